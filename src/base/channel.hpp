@@ -1,0 +1,72 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <mutex>
+#include <optional>
+
+namespace edgepipe {
+
+/// A bounded queue between threads.
+template <typename Item>
+class Channel {
+ public:
+  explicit Channel(std::size_t capacity) : capacity_(capacity) {}
+
+  /// Waits for room. Returns false, discarding the item, once the channel is closed.
+  bool push(Item item) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return closed_ || items_.size() < capacity_; });
+    return append(std::move(item));
+  }
+
+  /// Never waits: makes room by discarding the oldest item, and returns whether it had to.
+  bool push_dropping_oldest(Item item) {
+    const std::scoped_lock lock(mutex_);
+    const bool full = !closed_ && items_.size() == capacity_;
+    if (full) items_.pop_front();
+    append(std::move(item));
+    return full;
+  }
+
+  /// Waits for an item. Returns nothing once the channel is closed and empty.
+  std::optional<Item> pop() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return closed_ || !items_.empty(); });
+    if (items_.empty()) return std::nullopt;
+    std::optional<Item> item = std::move(items_.front());
+    items_.pop_front();
+    changed_.notify_all();
+    return item;
+  }
+
+  /// Returns false if `pop` would still block after the timeout.
+  bool wait_for(std::chrono::milliseconds timeout) {
+    std::unique_lock lock(mutex_);
+    return changed_.wait_for(lock, timeout, [this] { return closed_ || !items_.empty(); });
+  }
+
+  /// Wakes everybody. What is queued can still be popped.
+  void close() {
+    const std::scoped_lock lock(mutex_);
+    closed_ = true;
+    changed_.notify_all();
+  }
+
+ private:
+  bool append(Item item) {
+    if (closed_) return false;
+    items_.push_back(std::move(item));
+    changed_.notify_all();
+    return true;
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Item> items_;
+  std::size_t capacity_;
+  bool closed_ = false;
+};
+
+}  // namespace edgepipe

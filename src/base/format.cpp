@@ -1,0 +1,53 @@
+#include "base/format.hpp"
+
+#include <fmt/core.h>
+
+namespace edgepipe {
+
+bool is_rgb(PixelFormat pixels) {
+  return pixels == PixelFormat::rgb || pixels == PixelFormat::rgba;
+}
+
+bool is_yuv(PixelFormat pixels) { return pixels != PixelFormat::gray && !is_rgb(pixels); }
+
+LumaRange luma_range(ColorRange range) {
+  return range == ColorRange::limited ? LumaRange{16, 235} : LumaRange{0, 255};
+}
+
+ColorMatrix customary_matrix(int height) {
+  return height > 576 ? ColorMatrix::bt709 : ColorMatrix::bt601;
+}
+
+std::vector<PlaneShape> plane_shapes(const VideoFormat& format) {
+  const int width = format.width;
+  const int height = format.height;
+  const int half_width = divide_up(width, 2);
+  const int half_height = divide_up(height, 2);
+  switch (format.pixels) {
+    case PixelFormat::gray: return {{width, height, 1}};
+    case PixelFormat::nv12: return {{width, height, 1}, {half_width, half_height, 2}};
+    case PixelFormat::rgba: return {{width, height, 4}};
+    case PixelFormat::i420:
+      return {{width, height, 1}, {half_width, half_height, 1}, {half_width, half_height, 1}};
+    case PixelFormat::yuyv:
+    case PixelFormat::uyvy: return {{half_width, height, 4}};
+    case PixelFormat::rgb: return {{width, height, 3}};
+  }
+  return {};
+}
+
+std::size_t picture_bytes(const VideoFormat& format) {
+  std::size_t bytes = 0;
+  for (const PlaneShape& shape : plane_shapes(format)) bytes += shape.samples();
+  return bytes;
+}
+
+std::string describe(const VideoFormat& format) {
+  std::string text = fmt::format("{}x{} {}", format.width, format.height, name_of(format.pixels));
+  if (is_yuv(format.pixels)) {
+    text += fmt::format(" {} {}", name_of(format.matrix), name_of(format.range));
+  }
+  return text;
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/format.hpp"
+#include "base/plane.hpp"
+
+namespace edgepipe {
+
+/// A plane in host memory that stays valid, and unchanged, for as long as `owner` is held.
+struct SharedPlane {
+  ConstPlane view;
+  std::shared_ptr<const void> owner;
+};
+
+struct FrameTime {
+  std::int64_t index = 0;            ///< Counts the source's frames from 0, dropped ones too.
+  std::chrono::nanoseconds start{};  ///< From the source's first frame.
+  std::chrono::nanoseconds duration{};
+};
+
+/// A picture on its way from a source or to an output. Copies share the pixels.
+struct Frame {
+  VideoFormat format;
+  std::vector<SharedPlane> planes;
+  FrameTime time;
+};
+
+/// What an analysis stage found in one frame, as a JSON object.
+struct Record {
+  std::string json;
+  FrameTime time;
+};
+
+/// What an output is given for each frame.
+using Product = std::variant<Frame, Record>;
+
+}  // namespace edgepipe

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace edgepipe {
+
+/// A file that appears under its name only when it is complete.
+///
+/// Until `publish` it has no name at all where the file system allows that, so not even a killed
+/// process leaves anything behind. A device or a pipe is written in place.
+class PendingFile {
+ public:
+  /// Throws if the file cannot be written, or exists and `overwrite` is not set.
+  PendingFile(std::filesystem::path path, bool overwrite);
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile();
+
+  int descriptor() const { return descriptor_; }
+
+  void write(std::string_view bytes);
+
+  /// Throws what `publish` would run into: a disk that only now says that it is full, or a file
+  /// that has taken the name meanwhile.
+  void prepare();
+
+  void publish();
+
+  /// Throws the error for a write that failed for this cause.
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  void open_beside_target();
+  bool link_as(const std::filesystem::path& name) const;
+  [[noreturn]] void refuse_existing() const;
+
+  std::filesystem::path path_;       ///< As the user gave it.
+  std::filesystem::path target_;     ///< With links resolved; empty when written in place.
+  std::filesystem::path temporary_;  ///< Its present name, if it has one.
+  bool overwrite_;
+  int descriptor_ = -1;
+};
+
+/// Whether two paths lead to one file, by whatever links, or would once it exists.
+bool same_file(const std::filesystem::path& first, const std::filesystem::path& second);
+
+}  // namespace edgepipe

@@ -1,0 +1,84 @@
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <system_error>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace edgepipe {
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), std::size_t{0});
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string join(const std::vector<std::string>& items, std::string_view separator) {
+  std::string joined;
+  for (const std::string& item : items) {
+    if (&item != items.data()) joined += separator;
+    joined += item;
+  }
+  return joined;
+}
+
+std::string printable(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (code < 0x20 || code == 0x7f) {
+      escaped += fmt::format("\\x{:02x}", code);
+    } else {
+      escaped += letter;
+    }
+  }
+  return escaped;
+}
+
+std::string byte_size(std::uint64_t bytes) {
+  const auto value = static_cast<double>(bytes);
+  if (value >= 1e9) return fmt::format("{:.1f} GB", value / 1e9);
+  if (value >= 1e6) return fmt::format("{:.1f} MB", value / 1e6);
+  if (value >= 1e3) return fmt::format("{:.1f} kB", value / 1e3);
+  return fmt::format("{} B", bytes);
+}
+
+std::string system_message(int error_number) {
+  return std::generic_category().message(error_number);
+}
+
+std::string suggest(std::string_view unknown, const std::vector<std::string>& valid) {
+  if (valid.empty()) return "there is none to choose from";
+  constexpr std::size_t kLongestCompared = 100;
+  const std::string word = lower_case(unknown.substr(0, kLongestCompared));
+  const auto distance = [&](const std::string& name) {
+    return edit_distance(word, lower_case(name));
+  };
+  const std::string& nearest = *std::ranges::min_element(valid, {}, distance);
+  if (distance(nearest) <= std::max<std::size_t>(2, nearest.size() / 2)) {
+    return fmt::format("did you mean '{}'?", nearest);
+  }
+  return "use one of: " + join(valid);
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace edgepipe {
+
+std::string lower_case(std::string_view text);
+
+std::string join(const std::vector<std::string>& items, std::string_view separator = ", ");
+
+/// Escapes control characters, so that a user's text cannot break a line or drive a terminal.
+std::string printable(std::string_view text);
+
+/// "3.1 MB"
+std::string byte_size(std::uint64_t bytes);
+
+/// What the C library says of an `errno` value.
+std::string system_message(int error_number);
+
+/// The remedy for an unknown name: the nearest valid one, or all of them when none is near.
+std::string suggest(std::string_view unknown, const std::vector<std::string>& valid);
+
+/// The `name` of each item.
+template <typename Items>
+std::vector<std::string> names_of(const Items& items) {
+  std::vector<std::string> names;
+  names.reserve(std::size(items));
+  for (const auto& item : items) names.emplace_back(item.name);
+  return names;
+}
+
+/// The item with this `name`, or null.
+template <typename Items>
+auto find_named(Items& items, std::string_view name) -> decltype(&*std::begin(items)) {
+  for (auto& item : items) {
+    if (item.name == name) return &item;
+  }
+  return nullptr;
+}
+
+}  // namespace edgepipe
