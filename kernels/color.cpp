@@ -1,0 +1,74 @@
+#include "kernels/color.hpp"
+
+#include "kernels/color_patches.hpp"
+#include "kernels/for_each_patch.hpp"
+
+namespace edgepipe::kernels {
+namespace {
+
+/// Converts from `From` channels to whichever of the other two counts the target has.
+template <int From, int First, int Second>
+void change_channels_from(const Stream& stream, const ConstPlane& source, const Plane& target) {
+  if (target.channels == First) {
+    for_each_patch(stream, target, ChangeChannels<From, First>{{}, source, target});
+  } else {
+    for_each_patch(stream, target, ChangeChannels<From, Second>{{}, source, target});
+  }
+}
+
+}  // namespace
+
+void nv12_to_rgb(const Stream& stream, const Nv12<ConstPlane>& source, const Plane& rgb,
+                 YuvEncoding encoding) {
+  const auto transform = ColorTransform::yuv_to_rgb(encoding);
+  const int black = luma_range(encoding.range).black;
+  if (rgb.channels == 3) {
+    for_each_patch(stream, rgb, Nv12ToRgb<3>{{}, source, rgb, transform, black});
+  } else {
+    for_each_patch(stream, rgb, Nv12ToRgb<4>{{}, source, rgb, transform, black});
+  }
+}
+
+void rgb_to_nv12(const Stream& stream, const ConstPlane& rgb, const Nv12<Plane>& target,
+                 YuvEncoding encoding) {
+  const auto transform = ColorTransform::rgb_to_yuv(encoding);
+  if (rgb.channels == 3) {
+    for_each_patch(stream, rgb, RgbToNv12<3>{{}, rgb, target, transform});
+  } else {
+    for_each_patch(stream, rgb, RgbToNv12<4>{{}, rgb, target, transform});
+  }
+}
+
+void reencode_nv12(const Stream& stream, const Nv12<ConstPlane>& source, const Nv12<Plane>& target,
+                   YuvEncoding from, YuvEncoding to) {
+  for_each_patch(stream, target.luma,
+                 ReencodeNv12{{}, source, target, ColorTransform::yuv_to_yuv(from, to)});
+}
+
+void packed_to_nv12(const Stream& stream, const ConstPlane& packed, PixelFormat order,
+                    const Nv12<Plane>& target) {
+  if (order == PixelFormat::yuyv) {
+    for_each_patch(stream, target.luma, PackedToNv12<0>{{}, packed, target});
+  } else {
+    for_each_patch(stream, target.luma, PackedToNv12<1>{{}, packed, target});
+  }
+}
+
+void interleave_chroma(const Stream& stream, const ConstPlane& u, const ConstPlane& v,
+                       const Plane& chroma) {
+  for_each_patch(stream, chroma, InterleaveChroma{{}, u, v, chroma});
+}
+
+void split_chroma(const Stream& stream, const ConstPlane& chroma, const Plane& u, const Plane& v) {
+  for_each_patch(stream, chroma, SplitChroma{{}, chroma, u, v});
+}
+
+void change_channels(const Stream& stream, const ConstPlane& source, const Plane& target) {
+  switch (source.channels) {
+    case 1: return change_channels_from<1, 3, 4>(stream, source, target);
+    case 3: return change_channels_from<3, 1, 4>(stream, source, target);
+    default: return change_channels_from<4, 1, 3>(stream, source, target);
+  }
+}
+
+}  // namespace edgepipe::kernels

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "kernels/convolve.hpp"
+#include "kernels/cuda/words.cuh"
+
+namespace edgepipe::kernels::cuda {
+
+/// The `finish` of every convolution filter.
+class Rescaling {
+ public:
+  explicit Rescaling(const Rescale& rescale)
+      : rescale_(rescale),
+        black_(static_cast<float>(rescale.range.black)),
+        white_(static_cast<float>(rescale.range.white)) {}
+
+  template <typename Sum>
+  __device__ __forceinline__ std::uint32_t finish(const Sum* sums) const {
+    const auto value = [&](int i) {
+      return fminf(fmaxf(rescale_.unrounded(static_cast<float>(sums[i])), black_), white_);
+    };
+    return round_to_bytes(value(0), value(1), value(2), value(3));
+  }
+
+ private:
+  Rescale rescale_;
+  float black_;
+  float white_;
+};
+
+}  // namespace edgepipe::kernels::cuda

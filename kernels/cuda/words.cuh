@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "base/plane.hpp"
+
+/// Arithmetic on bytes packed into 32-bit words.
+namespace edgepipe::kernels::cuda {
+
+/// The widest load or store.
+inline constexpr int kChunkBytes = sizeof(uint4);
+
+/// Whether every row starts on a chunk boundary.
+EDGEPIPE_HOST_DEVICE bool is_aligned(const ConstPlane& plane) {
+  return (reinterpret_cast<std::uintptr_t>(plane.data) | plane.stride) % kChunkBytes == 0;
+}
+
+__device__ __forceinline__ std::uint32_t byte_of(std::uint32_t word, int index) {
+  return __byte_perm(word, 0, 0x4440 | index);
+}
+
+/// Four taps of type `Tap`, signed or unsigned bytes, as one operand of dp4a or dp2a.
+template <typename Tap>
+struct PackedTaps {
+  std::uint32_t word = 0;
+
+  void set(int index, int tap) { word |= (static_cast<std::uint32_t>(tap) & 0xff) << (8 * index); }
+
+  /// `sum` plus the dot product with four unsigned bytes.
+  __device__ __forceinline__ int dot4(std::uint32_t bytes, int sum) const {
+    if constexpr (std::is_signed_v<Tap>) {  // NOLINT(bugprone-branch-clone): the asm differs
+      asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(bytes), "r"(word));
+    } else {
+      asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(bytes), "r"(word));
+    }
+    return sum;
+  }
+
+  /// `sum` plus the dot product of the first two taps with two unsigned 16-bit values.
+  __device__ __forceinline__ int dot2(std::uint32_t halves, int sum) const {
+    if constexpr (std::is_signed_v<Tap>) {  // NOLINT(bugprone-branch-clone): the asm differs
+      asm("dp2a.lo.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(word));
+    } else {
+      asm("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(word));
+    }
+    return sum;
+  }
+};
+
+/// `round_to_byte` of four values, packed. The conversion and the packing are one instruction.
+__device__ __forceinline__ std::uint32_t round_to_bytes(float a, float b, float c, float d) {
+  const auto prepend = [](float low, float high, std::uint32_t rest) {
+    std::uint32_t word = 0;
+    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;"
+        : "=r"(word)
+        : "r"(__float2int_rn(high)), "r"(__float2int_rn(low)), "r"(rest));
+    return word;
+  };
+  return prepend(a, b, prepend(c, d, 0));
+}
+
+/// Stores the first `count` bytes of a chunk, at any address.
+__device__ __forceinline__ void store_bytes(std::uint8_t* to, uint4 chunk, int count) {
+#pragma unroll 1
+  for (int i = 0; i < count; ++i) {
+    to[i] = static_cast<std::uint8_t>(chunk.x);
+    chunk = {__funnelshift_r(chunk.x, chunk.y, 8), __funnelshift_r(chunk.y, chunk.z, 8),
+             __funnelshift_r(chunk.z, chunk.w, 8), chunk.w >> 8};
+  }
+}
+
+}  // namespace edgepipe::kernels::cuda

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "base/plane.hpp"
+#include "kernels/stream.hpp"
+
+namespace edgepipe::kernels {
+
+inline constexpr int kMaxGaussianSize = 31;
+
+/// The blur of OpenCV's 8-bit GaussianBlur.
+struct Gaussian {
+  /// `size` is odd. A `sigma` of 0 is derived from the size.
+  Gaussian(int size, double sigma);
+
+  int size() const { return static_cast<int>(taps.size()); }
+
+  /// True of a very small sigma, which leaves all the weight on the centre.
+  bool changes_nothing() const { return taps[taps.size() / 2] == 256; }
+
+  double sigma;
+  std::vector<int> taps;  ///< Out of 256.
+};
+
+/// For planes of 1, 2 or 4 channels.
+void gaussian(const Stream& stream, const ConstPlane& source, const Plane& target,
+              const Gaussian& blur);
+
+namespace cuda {
+decltype(kernels::gaussian) gaussian;
+}
+
+}  // namespace edgepipe::kernels
