@@ -1,0 +1,165 @@
+#include <cuda_runtime_api.h>
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "device/cuda_driver.hpp"
+#include "device/device.hpp"
+#include "kernels/cuda/check.hpp"
+#include "kernels/histogram.hpp"
+
+namespace edgepipe {
+namespace {
+
+using kernels::cuda::check;
+
+class CudaStream final : public Stream {
+ public:
+  explicit CudaStream(int multiprocessors) : handle_{nullptr, multiprocessors} {
+    check(cudaStreamCreateWithFlags(&handle_.cuda, cudaStreamNonBlocking), "create a stream");
+  }
+  CudaStream(const CudaStream&) = delete;
+  CudaStream& operator=(const CudaStream&) = delete;
+
+  ~CudaStream() override {
+    cudaStreamSynchronize(handle_.cuda);
+    cudaStreamDestroy(handle_.cuda);
+  }
+
+  kernels::Stream handle() const override { return handle_; }
+
+ private:
+  kernels::Stream handle_;
+};
+
+class CudaEvent final : public Event {
+ public:
+  explicit CudaEvent(EventUse use) {
+    const unsigned flags =
+        use == EventUse::timing ? cudaEventDefault : cudaEventBlockingSync | cudaEventDisableTiming;
+    check(cudaEventCreateWithFlags(&event_, flags), "create an event");
+  }
+  CudaEvent(const CudaEvent&) = delete;
+  CudaEvent& operator=(const CudaEvent&) = delete;
+  ~CudaEvent() override { cudaEventDestroy(event_); }
+
+  void record(const Stream& stream) override {
+    check(cudaEventRecord(event_, stream.handle().cuda), "record an event");
+  }
+
+  void wait() const override { check(cudaEventSynchronize(event_), "finish a frame"); }
+
+  std::chrono::nanoseconds since(const Event& earlier) const override {
+    float milliseconds = 0;
+    check(
+        cudaEventElapsedTime(&milliseconds, dynamic_cast<const CudaEvent&>(earlier).event_, event_),
+        "time a step");
+    return std::chrono::round<std::chrono::nanoseconds>(
+        std::chrono::duration<double, std::milli>(milliseconds));
+  }
+
+ private:
+  cudaEvent_t event_ = nullptr;
+};
+
+/// Makes a context current for a scope. Memory is allocated and freed on GStreamer's threads too,
+/// where a hardware decoder may have made its own context current, one that it will destroy.
+class InContext {
+ public:
+  explicit InContext(CUcontext context) { EDGEPIPE_DRIVER(cuCtxPushCurrent)(context); }
+  InContext(const InContext&) = delete;
+  InContext& operator=(const InContext&) = delete;
+
+  ~InContext() {
+    CUcontext popped = nullptr;
+    pop_(&popped);
+  }
+
+ private:
+  decltype(&cuCtxPopCurrent) pop_ = EDGEPIPE_DRIVER(cuCtxPopCurrent);
+};
+
+std::string why_unusable(cudaError_t status) {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) return "no NVIDIA driver is installed";
+  if (status == cudaErrorNoDevice) return "the NVIDIA driver shows no GPU";
+  if (status == cudaErrorInsufficientDriver) {
+    return fmt::format("the driver supports CUDA {}.{}, but this program was built with CUDA {}",
+                       driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+  }
+  return fmt::format("CUDA did not start ({})", cudaGetErrorString(status));
+}
+
+class CudaDevice final : public Device {
+ public:
+  CudaDevice() {
+    int count = 0;
+    if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+      cudaGetLastError();
+      throw Error(why_unusable(status));
+    }
+    // Whether a wait spins by default varies by platform.
+    check(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), "start");
+    check(cudaGetDeviceProperties(&properties_, 0), "describe itself");
+    check(cudaFree(nullptr), "start");  // Makes the primary context current.
+    EDGEPIPE_DRIVER(cuCtxGetCurrent)(&context_);
+    run_trial_kernel();
+  }
+
+  std::string name() const override { return properties_.name; }
+
+  MemoryMode preferred_memory_mode() const override {
+    return properties_.integrated != 0 ? MemoryMode::mapped : MemoryMode::copy;
+  }
+
+  Memory allocate(std::size_t bytes, MemoryKind kind) override {
+    const InContext scope(context_);
+    const bool shared = kind == MemoryKind::shared;
+    void* data = nullptr;
+    // With unified addressing, kernels use the same pointer as the host.
+    check(shared ? cudaHostAlloc(&data, bytes, cudaHostAllocMapped | cudaHostAllocPortable)
+                 : cudaMalloc(&data, bytes),
+          ((shared ? "pin " : "allocate ") + byte_size(bytes)).c_str());
+    return {static_cast<std::uint8_t*>(data), [context = context_, shared](std::uint8_t* block) {
+              const InContext freeing(context);
+              shared ? cudaFreeHost(block) : cudaFree(block);
+            }};
+  }
+
+  bool can_read(const void* address) const override {
+    const InContext scope(context_);
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, address), "look up an address");
+    return attributes.type == cudaMemoryTypeHost;
+  }
+
+  std::unique_ptr<Stream> create_stream() override {
+    return std::make_unique<CudaStream>(properties_.multiProcessorCount);
+  }
+
+  std::unique_ptr<Event> create_event(EventUse use) override {
+    return std::make_unique<CudaEvent>(use);
+  }
+
+ private:
+  /// Finds a GPU that is busy, or too old for our code, while falling back is still possible.
+  void run_trial_kernel() {
+    const Memory pixel = allocate(1, MemoryKind::shared);
+    const Memory counts = allocate(sizeof(kernels::Histogram), MemoryKind::device);
+    *pixel = 0;
+    const CudaStream stream(1);
+    kernels::histogram(stream.handle(), {{1, 1, 1}, pixel.get(), 1},
+                       reinterpret_cast<kernels::Histogram*>(counts.get()));
+    check(cudaStreamSynchronize(stream.handle().cuda), "run a kernel");
+  }
+
+  cudaDeviceProp properties_{};
+  CUcontext context_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cuda_device() { return std::make_unique<CudaDevice>(); }
+
+}  // namespace edgepipe

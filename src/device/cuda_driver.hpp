@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include "base/error.hpp"
+
+namespace edgepipe {
+
+/// The driver is not linked, so that the program starts on a machine without one.
+template <typename Function>
+Function* find_driver_function(const char* name) {
+  static void* const kDriver = dlopen("libcuda.so.1", RTLD_NOW);
+  void* function = kDriver != nullptr ? dlsym(kDriver, name) : nullptr;
+  if (function == nullptr) throw Error(std::string("the NVIDIA driver is too old to have ") + name);
+  return reinterpret_cast<Function*>(function);
+}
+
+}  // namespace edgepipe
+
+#define EDGEPIPE_QUOTE(name) #name
+
+/// A function of cuda.h. That header renames some, and this looks up the name that it chose.
+#define EDGEPIPE_DRIVER(name) edgepipe::find_driver_function<decltype(name)>(EDGEPIPE_QUOTE(name))

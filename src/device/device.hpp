@@ -1,0 +1,82 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "base/format.hpp"
+#include "kernels/stream.hpp"
+
+namespace edgepipe {
+
+/// How pixels get between the host's buffers and the kernels.
+enum class MemoryMode {
+  host,    ///< There is no GPU.
+  mapped,  ///< Kernels read and write pinned host memory directly.
+  copy,    ///< The copy engines move frames to and from GPU memory.
+};
+
+template <>
+inline constexpr std::array<std::string_view, 3> kNames<MemoryMode>{"host", "mapped", "copy"};
+
+enum class MemoryKind {
+  device,  ///< For kernels alone.
+  shared,  ///< For the CPU too: pinned and mapped, where there is a GPU.
+};
+
+/// Aligned to `kMemoryAlignment`, and freed by its last holder.
+using Memory = std::shared_ptr<std::uint8_t>;
+inline constexpr int kMemoryAlignment = 64;
+
+/// A queue of work that runs in order. Destroying it waits for that work.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  virtual kernels::Stream handle() const = 0;
+};
+
+enum class EventUse { waiting, timing };
+
+/// A point in a stream.
+class Event {
+ public:
+  virtual ~Event() = default;
+  virtual void record(const Stream& stream) = 0;
+
+  /// Sleeps until the stream has passed the point. Throws if its work failed.
+  virtual void wait() const = 0;
+
+  /// For two timing events that have been passed.
+  virtual std::chrono::nanoseconds since(const Event& earlier) const = 0;
+};
+
+/// CUDA or the CPU. Safe to use from several threads.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// "NVIDIA Orin"
+  virtual std::string name() const = 0;
+
+  /// `host` if, and only if, this is the CPU.
+  virtual MemoryMode preferred_memory_mode() const = 0;
+
+  virtual Memory allocate(std::size_t bytes, MemoryKind kind) = 0;
+
+  /// Whether kernels and copy engines can read this host address directly.
+  virtual bool can_read(const void* address) const = 0;
+
+  virtual std::unique_ptr<Stream> create_stream() = 0;
+  virtual std::unique_ptr<Event> create_event(EventUse use) = 0;
+
+  bool is_gpu() const { return preferred_memory_mode() != MemoryMode::host; }
+};
+
+std::unique_ptr<Device> open_cpu_device();
+
+/// The first GPU that CUDA_VISIBLE_DEVICES leaves. Throws an `Error` that says why there is none.
+std::unique_ptr<Device> open_cuda_device();
+
+}  // namespace edgepipe

@@ -1,0 +1,44 @@
+#include "device/pool.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
+namespace edgepipe {
+
+struct Pool::Shelf {
+  std::mutex mutex;
+  std::size_t block_bytes = 0;
+  std::vector<Memory> idle;
+};
+
+Pool::Pool(Device& device) : device_(&device), shelf_(std::make_shared<Shelf>()) {}
+
+Memory Pool::acquire(std::size_t bytes) {
+  Memory block;
+  {
+    const std::scoped_lock lock(shelf_->mutex);
+    if (bytes > shelf_->block_bytes) shelf_->idle.clear();
+    bytes = shelf_->block_bytes = std::max(bytes, shelf_->block_bytes);
+    if (!shelf_->idle.empty()) {
+      block = std::move(shelf_->idle.back());
+      shelf_->idle.pop_back();
+    }
+  }
+  if (!block) {
+    block = device_->allocate(bytes, MemoryKind::shared);
+    // Encoders read a row's padding to fill their last block. Gray disturbs that block least.
+    std::fill_n(block.get(), bytes, 128);
+  }
+  return {block.get(), [shelf = shelf_, block, bytes](std::uint8_t* /*data*/) {
+            const std::scoped_lock lock(shelf->mutex);
+            if (bytes == shelf->block_bytes) shelf->idle.push_back(block);
+          }};
+}
+
+void Pool::reserve(std::size_t bytes, int count) {
+  std::vector<Memory> held(count);
+  for (Memory& block : held) block = acquire(bytes);
+}
+
+}  // namespace edgepipe
