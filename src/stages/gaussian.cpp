@@ -1,0 +1,59 @@
+#include "kernels/gaussian.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "stages/support/conversion.hpp"
+#include "stages/support/stage.hpp"
+
+namespace edgepipe {
+namespace {
+
+int size_for(double sigma) {
+  if (sigma == 0) return 5;
+  const int size = static_cast<int>(std::lrint(6 * sigma + 1)) | 1;
+  if (size <= kernels::kMaxGaussianSize) return size;
+  throw ArgumentError(
+      "sigma", fmt::format("sigma {} needs a size of {}, and the limit is {}; use 5 or less, give "
+                           "'size' to cut the curve off, or blur a smaller picture",
+                           sigma, size, kernels::kMaxGaussianSize));
+}
+
+Stage configure(const Arguments& arguments) {
+  const double sigma = arguments.get<double>("sigma");
+  const std::optional<int> size = arguments.find<int>("size");
+  const kernels::Gaussian blur(size ? *size : size_for(sigma), sigma);
+
+  return [blur](Recipe& recipe, const Picture& input) {
+    const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
+    Picture target = recipe.add_picture(source.format);
+    const auto run = [blur](const Launch& launch) {
+      for (std::size_t i = 0; i < launch.out.size(); ++i) {
+        kernels::gaussian(launch.stream, launch.in[i], launch.out[i], blur);
+      }
+    };
+    recipe.add_step({fmt::format("gaussian {0}x{0}", blur.size()), Access::gather, source.planes,
+                     target.planes, run});
+    return target;
+  };
+}
+
+const StageRegistration kRegistration({
+    .name = "gaussian",
+    .summary = "Blurs with a Gaussian curve.",
+    .details = "Acts on every plane, and equals OpenCV's GaussianBlur of each.",
+    .example = "size: 7, sigma: 1.5",
+    .parameters =
+        {
+            {"size",
+             Integer{1, kernels::kMaxGaussianSize, true},
+             {},
+             "Width and height of the window. If left out, it follows from sigma, or is 5."},
+            {"sigma", Number{0, 100}, 0.0, "Standard deviation in pixels. 0 derives it from size."},
+        },
+    .configure = configure,
+});
+
+}  // namespace
+}  // namespace edgepipe

@@ -1,0 +1,79 @@
+#include "kernels/histogram.hpp"
+
+#include <array>
+#include <cstring>
+
+#include <nlohmann/json.hpp>
+
+#include "stages/support/conversion.hpp"
+#include "stages/support/luma.hpp"
+#include "stages/support/stage.hpp"
+
+namespace edgepipe {
+namespace {
+
+using kernels::kLevels;
+
+/// The lowest level with at least `rank` samples at or below it.
+int level_of_rank(const kernels::Histogram& counts, std::uint64_t rank) {
+  int level = 0;
+  for (std::uint64_t seen = counts.bins[0]; seen < rank; seen += counts.bins[level]) ++level;
+  return level;
+}
+
+void describe_counts(const kernels::Histogram& counts, int bin_count,
+                     nlohmann::ordered_json& json) {
+  std::vector<std::uint64_t> bins(bin_count);
+  std::uint64_t total = 0;
+  std::uint64_t sum = 0;
+  for (int level = 0; level < kLevels; ++level) {
+    const std::uint64_t count = counts.bins[level];
+    bins[level * bin_count / kLevels] += count;
+    total += count;
+    sum += count * level;
+  }
+  json["mean"] = static_cast<double>(sum) / static_cast<double>(total);
+  json["min"] = level_of_rank(counts, 1);
+  json["max"] = level_of_rank(counts, total);
+  for (const int percent : {1, 5, 25, 50, 75, 95, 99}) {
+    json["percentiles"][std::to_string(percent)] =
+        level_of_rank(counts, (total * percent + 99) / 100);
+  }
+  json["bins"] = bins;
+}
+
+Stage configure(const Arguments& arguments) {
+  return [bin_count = arguments.get<int>("bins")](Recipe& recipe, const Picture& input) {
+    const Picture measured =
+        is_rgb(input.format.pixels)
+            ? as_one_of(recipe, input, {PixelFormat::gray})
+            : as_one_of(recipe, input, {PixelFormat::gray, PixelFormat::nv12, PixelFormat::i420});
+    recipe.add_findings(count_luma(recipe, measured),
+                        [bin_count](const std::uint8_t* bytes, nlohmann::ordered_json& json) {
+                          kernels::Histogram counts{};
+                          std::memcpy(&counts, bytes, sizeof counts);
+                          describe_counts(counts, bin_count, json);
+                        });
+    return input;
+  };
+}
+
+const StageRegistration kRegistration({
+    .name = "histogram",
+    .summary = "Measures brightness, and passes the picture on.",
+    .details =
+        "Counts luma as it is stored (16 to 235 in limited-range video), or the gray of an RGB "
+        "picture. A .jsonl output gets mean, min, max, percentiles (1, 5, 25, 50, 75, 95 and 99, "
+        "by "
+        "nearest rank) and bins.",
+    .example = "bins: 64",
+    .parameters =
+        {
+            {"bins", Integer{1, kLevels}, kLevels,
+             "How many equal parts 0 to 255 is cut into. The other figures stay exact."},
+        },
+    .configure = configure,
+});
+
+}  // namespace
+}  // namespace edgepipe

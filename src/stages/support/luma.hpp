@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "stages/support/recipe.hpp"
+
+/// Steps on a picture's first plane that several stages are built from.
+namespace edgepipe {
+
+/// A constant `kernels::LookupTable`.
+BufferId add_table(Recipe& recipe, const std::function<std::uint8_t(int level)>& value_of);
+
+/// Sends luma through a table. The other planes are shared.
+Picture map_luma(Recipe& recipe, const Picture& picture, BufferId table, std::string operation);
+
+/// Returns the buffer of a `kernels::Histogram`.
+BufferId count_luma(Recipe& recipe, const Picture& picture);
+
+}  // namespace edgepipe

@@ -1,0 +1,49 @@
+#include "stages/support/parameter.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace edgepipe {
+namespace {
+
+std::string wording(Flag /*flag*/) { return "true or false"; }
+
+std::string wording(const Integer& type) {
+  return fmt::format("{} whole number from {} to {}", type.odd ? "an odd" : "a", type.min,
+                     type.max);
+}
+
+std::string wording(const Number& type) {
+  return fmt::format("a number from {} to {}", type.min, type.max);
+}
+
+std::string wording(const Choice& type) { return "one of " + join(type.names); }
+
+std::string wording(const Grid& type) {
+  return fmt::format("rows of numbers, of odd width and height up to {}", type.max_side);
+}
+
+template <typename Scalar>
+std::string yaml(const Scalar& value) {
+  return fmt::format("{}", value);
+}
+
+template <typename Item>
+std::string yaml(const std::vector<Item>& items) {
+  std::vector<std::string> texts(items.size());
+  std::ranges::transform(items, texts.begin(), [](const Item& item) { return yaml(item); });
+  return "[" + join(texts) + "]";
+}
+
+}  // namespace
+
+std::string describe(const ParameterType& type) {
+  return std::visit([](const auto& held) { return wording(held); }, type);
+}
+
+std::string describe(const Value& value) {
+  return std::visit([](const auto& held) { return yaml(held); }, value);
+}
+
+}  // namespace edgepipe

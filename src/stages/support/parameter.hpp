@@ -1,0 +1,101 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/format.hpp"
+
+namespace edgepipe {
+
+using Rows = std::vector<std::vector<double>>;
+using Value = std::variant<bool, int, double, std::string, Rows>;
+
+/// The types of parameter. They hold, in order: bool, int, double, std::string and Rows.
+struct Flag {};
+
+struct Integer {
+  int min;
+  int max;
+  bool odd = false;
+};
+
+struct Number {
+  double min;
+  double max;
+};
+
+struct Choice {
+  std::vector<std::string> names;
+
+  template <typename Enum>
+  static Choice of() {
+    return {{kNames<Enum>.begin(), kNames<Enum>.end()}};
+  }
+};
+
+/// Rows of numbers, odd in number and in length.
+struct Grid {
+  int max_side;
+  Number entry;
+};
+
+using ParameterType = std::variant<Flag, Integer, Number, Choice, Grid>;
+
+/// The one declaration of a key. Parsing, range checks and the reference all follow from it.
+struct Parameter {
+  std::string name;
+  ParameterType type;
+  std::optional<Value> fallback;  ///< The default. Without one, the key may be absent.
+  std::string help;
+  bool required = false;
+};
+
+/// What a type accepts: "an odd whole number from 1 to 31".
+std::string describe(const ParameterType& type);
+
+/// The value as YAML.
+std::string describe(const Value& value);
+
+/// Checked values, with the defaults filled in.
+class Arguments {
+ public:
+  void set(const std::string& name, Value value) { values_[name] = std::move(value); }
+
+  template <typename Type>
+  const Type& get(const std::string& name) const {
+    return std::get<Type>(values_.at(name));
+  }
+
+  /// For a key without a default. An enum type reads a `Choice::of` that enum.
+  template <typename Type>
+  std::optional<Type> find(const std::string& name) const {
+    if (!values_.contains(name)) return std::nullopt;
+    if constexpr (std::is_enum_v<Type>) {
+      const auto& names = kNames<Type>;
+      return static_cast<Type>(std::ranges::find(names, get<std::string>(name)) - names.begin());
+    } else {
+      return get<Type>(name);
+    }
+  }
+
+ private:
+  std::map<std::string, Value> values_;
+};
+
+/// A value that is within its own range, but does not go with the others or with the picture.
+/// The graph adds the key's file and line.
+class ArgumentError : public Error {
+ public:
+  ArgumentError(const char* key, const std::string& message) : Error(message), key_(key) {}
+  const char* key() const { return key_; }
+
+ private:
+  const char* key_;
+};
+
+}  // namespace edgepipe

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "base/format.hpp"
+#include "base/plane.hpp"
+#include "kernels/stream.hpp"
+
+namespace edgepipe {
+
+/// An index into a recipe's buffers. One step at most writes a buffer, so any number can share it.
+using BufferId = std::size_t;
+using BufferIds = std::vector<BufferId>;
+
+enum class BufferRole {
+  source,    ///< A plane of the frame that comes in.
+  pixels,    ///< A plane that a step makes.
+  data,      ///< Something small that a step makes, as one row of bytes.
+  constant,  ///< Made on the host before the first frame.
+};
+
+struct Buffer {
+  PlaneShape shape;
+  BufferRole role;
+  std::vector<std::uint8_t> contents;  ///< Of a constant, without padding.
+};
+
+/// A picture that will exist for each frame.
+struct Picture {
+  VideoFormat format;
+  BufferIds planes;
+
+  bool operator==(const Picture&) const = default;
+};
+
+/// What a step is given for one frame: its buffers, in the order in which it declared them.
+struct Launch {
+  kernels::Stream stream;
+  std::span<const ConstPlane> in;
+  std::span<const Plane> out;
+
+  template <typename Data>
+  const Data* in_as(std::size_t index) const {
+    return reinterpret_cast<const Data*>(in[index].data);
+  }
+
+  template <typename Data>
+  Data* out_as(std::size_t index) const {
+    return reinterpret_cast<Data*>(out[index].data);
+  }
+};
+
+/// How a step reads its planes. Only a streaming read is cheap on memory that is not cached.
+enum class Access {
+  stream,  ///< Each sample once, in order.
+  gather,
+};
+
+/// One operation on one frame. `run` only queues work: it neither allocates nor waits.
+struct Step {
+  std::string operation;
+  Access access;
+  BufferIds reads;
+  BufferIds writes;
+  std::function<void(const Launch&)> run;
+  bool is_transfer = false;
+  std::string owner = {};  ///< The stage that asked for it, if one did.
+
+  /// What its time is counted under.
+  const std::string& label() const { return owner.empty() ? operation : owner; }
+};
+
+/// What an analysis stage finds: a data buffer, and how to put its bytes into words.
+struct Findings {
+  std::string stage;
+  BufferId buffer;
+  std::function<void(const std::uint8_t*, nlohmann::ordered_json&)> describe;
+};
+
+/// The buffers and steps that stages ask for, before it is decided where each buffer lives.
+class Recipe {
+ public:
+  /// Names the owner of the steps and findings that follow.
+  void begin(const std::string& owner) { owner_ = owner; }
+
+  BufferId add_plane(const PlaneShape& shape, BufferRole role = BufferRole::pixels);
+  Picture add_picture(const VideoFormat& format, BufferRole role = BufferRole::pixels);
+
+  template <typename Data>
+  BufferId add_data() {
+    return add_plane({sizeof(Data), 1}, BufferRole::data);
+  }
+
+  BufferId add_constant(const PlaneShape& shape, std::vector<std::uint8_t> contents);
+
+  template <typename Data>
+  BufferId add_constant(const Data* items, std::size_t count = 1) {
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(items);
+    const std::size_t size = sizeof(Data) * count;
+    return add_constant({static_cast<int>(size), 1}, {bytes, bytes + size});
+  }
+
+  void add_step(Step step);
+  void add_findings(BufferId buffer, decltype(Findings::describe) describe);
+
+  /// Lets branches share a conversion: `make` runs only the first time that it is asked for.
+  Picture convert_once(const Picture& from, const VideoFormat& to,
+                       const std::function<Picture()>& make);
+
+  const std::vector<Buffer>& buffers() const { return buffers_; }
+  const std::vector<Step>& steps() const { return steps_; }
+
+  /// Null if the stage has none.
+  const Findings* findings_of(const std::string& stage) const;
+
+ private:
+  struct Conversion {
+    Picture from;
+    Picture to;
+  };
+
+  std::string owner_;
+  std::vector<Buffer> buffers_;
+  std::vector<Step> steps_;
+  std::vector<Findings> findings_;
+  std::vector<Conversion> conversions_;
+};
+
+}  // namespace edgepipe
