@@ -1,0 +1,126 @@
+#include "graph/arguments.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace edgepipe {
+namespace {
+
+constexpr const char* kDecimalComma = "write decimals with a point, not a comma";
+
+/// NaN if the scalar is no number.
+double to_number(const Node& node) {
+  const std::string text = node.text();
+  const char* end = text.data() + text.size();
+  double number = 0;
+  const auto result = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number);
+  return result.ec == std::errc{} && result.ptr == end ? number : std::nan("");
+}
+
+bool read(const Node& node, Flag type) {
+  const std::string word = lower_case(node.text());
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  node.refuse(describe(type));
+}
+
+int read(const Node& node, const Integer& type) {
+  const double number = to_number(node);
+  const bool valid = number >= type.min && number <= type.max && number == std::floor(number) &&
+                     (!type.odd || static_cast<int>(number) % 2 != 0);
+  if (!valid) node.refuse(describe(type));
+  return static_cast<int>(number);
+}
+
+double read(const Node& node, const Number& type) {
+  const double number = to_number(node);
+  if (number >= type.min && number <= type.max) return number;
+  node.refuse(describe(type), node.written.find(',') != std::string::npos ? kDecimalComma : "");
+}
+
+std::string read(const Node& node, const Choice& type) {
+  std::string word = lower_case(node.text());
+  if (std::ranges::find(type.names, word) != type.names.end()) return word;
+  const std::string remedy = suggest(word, type.names);
+  node.refuse(describe(type), remedy.ends_with('?') && !word.empty() ? remedy : "");
+}
+
+Rows read(const Node& node, const Grid& type) {
+  const auto check_count = [&](const Node& list, const char* whole, const char* parts) {
+    const std::size_t count = list.items.size();
+    if (count % 2 == 1 && std::cmp_less_equal(count, type.max_side)) return;
+    throw UsageError(list.origin, fmt::format("{}'{}' has {} {}; it needs an odd number, up to {}",
+                                              whole, node.name, count, parts, type.max_side));
+  };
+  node.require(Node::Kind::list, describe(type));
+  Rows rows;
+  for (const Node& row : node.items) {
+    row.require(Node::Kind::list,
+                fmt::format("a row of '{}' in brackets of its own, as in [[1, 2, 1]]", node.name));
+    if (!rows.empty() && row.items.size() != rows.front().size()) {
+      throw UsageError(
+          row.origin,
+          fmt::format("row {} of '{}' has {} numbers, but the first has {}", rows.size() + 1,
+                      node.name, row.items.size(), rows.front().size()));
+    }
+    check_count(row, "a row of ", "numbers");
+    rows.emplace_back();
+    for (const Node& entry : row.items) rows.back().push_back(read(entry, type.entry));
+  }
+  check_count(node, "", "rows");
+  return rows;
+}
+
+}  // namespace
+
+void refuse_unknown_keys(const Node& mapping, const std::vector<std::string>& valid,
+                         const std::string& owner) {
+  for (const Node& entry : mapping.items) {
+    if (std::ranges::find(valid, entry.name) != valid.end()) continue;
+    std::string remedy = suggest(entry.name, valid);
+    if (entry.kind == Node::Kind::empty) {
+      // Inside braces, YAML takes the 5 of "sigma: 1,5", and all of "sigma:1", for a key.
+      if (entry.name.find_first_not_of("0123456789") == std::string::npos) remedy = kDecimalComma;
+      if (const std::size_t colon = entry.name.find(':'); colon != std::string::npos) {
+        throw UsageError(entry.origin,
+                         fmt::format("put a space after '{}'", entry.name.substr(0, colon + 1)));
+      }
+    }
+    throw UsageError(entry.origin,
+                     fmt::format("unknown key '{}' in {}; {}", entry.name, owner, remedy));
+  }
+}
+
+Arguments read_arguments(const Node& mapping, const std::vector<Parameter>& parameters,
+                         std::vector<std::string> other_keys, const std::string& owner) {
+  std::vector<std::string> valid = names_of(parameters);
+  std::ranges::move(other_keys, std::back_inserter(valid));
+  refuse_unknown_keys(mapping, valid, owner);
+
+  Arguments arguments;
+  for (const Parameter& parameter : parameters) {
+    if (const Node* given = find_named(mapping.items, parameter.name)) {
+      const auto read_given = [&](const auto& type) { return Value(read(*given, type)); };
+      arguments.set(parameter.name, std::visit(read_given, parameter.type));
+    } else if (parameter.fallback) {
+      arguments.set(parameter.name, *parameter.fallback);
+    } else if (parameter.required) {
+      throw UsageError(mapping.origin, fmt::format("{} needs '{}': {}", owner, parameter.name,
+                                                   describe(parameter.type)));
+    }
+  }
+  return arguments;
+}
+
+const Origin& origin_of(const Node& mapping, const std::string& key) {
+  const Node* entry = find_named(mapping.items, key);
+  return entry != nullptr ? entry->origin : mapping.origin;
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/document.hpp"
+
+namespace edgepipe {
+
+inline constexpr std::size_t kMaxSectionEntries = 256;
+inline constexpr std::size_t kMaxNameBytes = 100;
+
+/// What the command line changes in a pipeline file.
+struct Overrides {
+  std::vector<std::string> inputs;    ///< [NAME=]URI
+  std::vector<std::string> outputs;   ///< [NAME=]URI
+  std::vector<std::string> settings;  ///< NAME.KEY=VALUE
+};
+
+/// A pipeline's three sections, each a list of named mappings whose keys are not yet checked.
+struct Draft {
+  std::vector<Node> sources;
+  std::vector<Node> stages;
+  std::vector<Node> outputs;
+};
+
+Draft read_draft(const Node& document);
+
+void apply_overrides(const Overrides& overrides, Draft& draft);
+
+/// `base`, or if that is taken, the first of base_2, base_3 ... that is not.
+std::string unused_name(const std::string& base, const std::vector<std::string>& taken);
+
+}  // namespace edgepipe

@@ -1,0 +1,170 @@
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "graph/draft.hpp"
+
+namespace edgepipe {
+namespace {
+
+Node option_node(Node::Kind kind, std::string name, std::string text, const Origin& option) {
+  return {kind, std::move(name), std::move(text), {}, option, true};
+}
+
+void set_entry(Node& mapping, Node entry) {
+  std::erase_if(mapping.items, [&](const Node& old) { return old.name == entry.name; });
+  mapping.items.push_back(std::move(entry));
+}
+
+void set_text(Node& mapping, const std::string& key, const std::string& text,
+              const Origin& option) {
+  set_entry(mapping, option_node(Node::Kind::scalar, key, text, option));
+}
+
+std::vector<std::string> picture_names(const Draft& draft) {
+  std::vector<std::string> names = names_of(draft.sources);
+  std::ranges::move(names_of(draft.stages), std::back_inserter(names));
+  return names;
+}
+
+bool contains(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+struct NamedUri {
+  std::string name;  ///< Empty if none was given.
+  std::string uri;
+};
+
+/// Paths and URIs may hold a '=' too, so only a known name or a plain word counts as NAME.
+NamedUri split_name(const std::string& argument, const std::vector<std::string>& known) {
+  const std::size_t equals = argument.find('=');
+  if (equals == std::string::npos) return {"", argument};
+  const std::string name = argument.substr(0, equals);
+  const bool is_word = !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_' || letter == '-';
+  });
+  std::error_code ignored;
+  if (contains(known, name) || (is_word && !std::filesystem::exists(argument, ignored))) {
+    return {name, argument.substr(equals + 1)};
+  }
+  return {"", argument};
+}
+
+/// Gives URIs to the sources or to the outputs.
+class UriSetter {
+ public:
+  /// `noun` is what an entry is, and `base_name` what an unnamed new one is called.
+  UriSetter(std::vector<Node>& entries, Origin option, std::string noun, std::string base_name)
+      : entries_(entries),
+        declared_(names_of(entries)),
+        option_(std::move(option)),
+        noun_(std::move(noun)),
+        base_name_(std::move(base_name)) {}
+
+  /// Returns the entry. A name that the file does not declare makes a new one if the file declares
+  /// none, or if it is among `addable`.
+  Node& set(const NamedUri& given, const std::vector<std::string>& addable,
+            const std::vector<std::string>& reserved) {
+    const std::string name = given.name.empty() ? implied_name(reserved) : given.name;
+    if (!given.name.empty() && !declared_.empty() && !contains(declared_, name) &&
+        !contains(addable, name)) {
+      throw UsageError(option_, fmt::format("the pipeline has no {} named '{}'; {}", noun_, name,
+                                            suggest(name, declared_)));
+    }
+    if (contains(reserved, name) || !set_.insert(name).second) {
+      throw UsageError(option_, fmt::format("the name '{}' is used twice", name));
+    }
+    if (find_named(entries_, name) == nullptr) {
+      entries_.push_back(option_node(Node::Kind::mapping, name, "", option_));
+    }
+    Node& entry = *find_named(entries_, name);
+    set_text(entry, "uri", given.uri, option_);
+    return entry;
+  }
+
+ private:
+  std::string implied_name(std::vector<std::string> reserved) const {
+    if (declared_.size() > 1) {
+      throw UsageError(option_, fmt::format("the pipeline has several {}s ({}); say which, as in "
+                                            "{} {}=...",
+                                            noun_, join(declared_), option_, declared_.front()));
+    }
+    if (declared_.size() == 1 && !set_.contains(declared_.front())) return declared_.front();
+    std::ranges::move(names_of(entries_), std::back_inserter(reserved));
+    return unused_name(base_name_, reserved);
+  }
+
+  std::vector<Node>& entries_;
+  std::vector<std::string> declared_;
+  Origin option_;
+  std::string noun_;
+  std::string base_name_;
+  std::set<std::string> set_;
+};
+
+void apply_inputs(const std::vector<std::string>& arguments, Draft& draft) {
+  UriSetter sources(draft.sources, "-i", "source", "input");
+  for (const std::string& argument : arguments) {
+    sources.set(split_name(argument, names_of(draft.sources)), {}, names_of(draft.stages));
+  }
+}
+
+void apply_outputs(const std::vector<std::string>& arguments, Draft& draft) {
+  const std::vector<std::string> declared = names_of(draft.outputs);
+  const std::vector<std::string> pictures = picture_names(draft);
+  std::vector<std::string> known = declared;
+  known.insert(known.end(), pictures.begin(), pictures.end());
+
+  UriSetter outputs(draft.outputs, "-o", "output", "output");
+  for (const std::string& argument : arguments) {
+    NamedUri given = split_name(argument, known);
+    const std::string tapped = given.name;
+    const bool taps = contains(pictures, tapped) && !contains(declared, tapped);
+    // A stage may be tapped more than once: for its picture and for its results, say.
+    if (taps) given.name = unused_name(tapped, names_of(draft.outputs));
+    Node& output = outputs.set(given, taps ? std::vector{given.name} : pictures, {});
+    if (taps) set_text(output, "input", tapped, "-o");
+  }
+}
+
+void apply_setting(const std::string& setting, Draft& draft) {
+  const std::size_t equals = setting.find('=');
+  const std::size_t dot = setting.rfind('.', equals);
+  if (equals == std::string::npos || dot == std::string::npos) {
+    throw UsageError("--set", "write NAME.KEY=VALUE, as in --set gaussian.size=7");
+  }
+  const std::string name = setting.substr(0, dot);
+  const std::string key = setting.substr(dot + 1, equals - dot - 1);
+  const std::string value = setting.substr(equals + 1);
+  const Origin option = "--set " + setting.substr(0, equals);
+  if (key == "name") throw UsageError(option, "a name cannot be changed with --set");
+
+  // An output may share a stage's name, but only outputs and sources have a uri.
+  Node* entry = find_named(draft.sources, name);
+  if (entry == nullptr && key == "uri") entry = find_named(draft.outputs, name);
+  if (entry == nullptr) entry = find_named(draft.stages, name);
+  if (entry == nullptr) entry = find_named(draft.outputs, name);
+  if (entry == nullptr) {
+    std::vector<std::string> names = picture_names(draft);
+    std::ranges::move(names_of(draft.outputs), std::back_inserter(names));
+    throw UsageError(option, fmt::format("nothing is named '{}'; {}", name, suggest(name, names)));
+  }
+  if (!value.starts_with('[') || key == "uri") return set_text(*entry, key, value, option);
+  Node list = parse_option_value(value, option);
+  list.name = key;
+  set_entry(*entry, std::move(list));
+}
+
+}  // namespace
+
+void apply_overrides(const Overrides& overrides, Draft& draft) {
+  apply_inputs(overrides.inputs, draft);
+  apply_outputs(overrides.outputs, draft);
+  for (const std::string& setting : overrides.settings) apply_setting(setting, draft);
+}
+
+}  // namespace edgepipe

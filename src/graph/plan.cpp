@@ -1,0 +1,128 @@
+#include "graph/plan.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "graph/arguments.hpp"
+#include "stages/support/conversion.hpp"
+
+namespace edgepipe {
+namespace {
+
+Picture for_h264(Recipe& recipe, const Picture& picture, const OutputSpec& output) {
+  const VideoFormat& format = picture.format;
+  // GStreamer's MP4 muxer takes nothing smaller.
+  const int least = output.kind == OutputKind::mp4 ? 16 : 2;
+  const int width = std::max(least, round_up(format.width, 2));
+  const int height = std::max(least, round_up(format.height, 2));
+  if (width != format.width || height != format.height) {
+    throw UsageError(
+        origin_of(output.entry, "uri"),
+        fmt::format("H.264 needs an even width and height{}, but '{}' would be {}x{}; add a stage "
+                    "{{type: resize, width: {}, height: {}}}, or write .y4m or .png",
+                    std::min(format.width, format.height) < least
+                        ? fmt::format(" of {} or more", least)
+                        : "",
+                    output.label(), format.width, format.height, width, height));
+  }
+  return as_one_of(recipe, picture, {PixelFormat::nv12, PixelFormat::i420});
+}
+
+Picture for_png(Recipe& recipe, const Picture& picture) {
+  const PixelFormat color = picture.format.has_alpha ? PixelFormat::rgba : PixelFormat::rgb;
+  return as_one_of(recipe, picture, {PixelFormat::gray, color});
+}
+
+/// JPEG has no tags: its colour is always full-range BT.601.
+Picture for_jpeg(Recipe& recipe, const Picture& picture) {
+  if (picture.format.pixels == PixelFormat::gray) return picture;
+  VideoFormat format = with_pixels(picture.format, PixelFormat::i420);
+  format.matrix = ColorMatrix::bt601;
+  format.range = ColorRange::full;
+  return convert(recipe, picture, format);
+}
+
+/// Y4M can tag the range, but its readers guess the matrix from the height.
+Picture for_y4m(Recipe& recipe, const Picture& picture) {
+  VideoFormat format = with_pixels(picture.format, PixelFormat::i420);
+  if (!is_yuv(picture.format.pixels)) format.matrix = customary_matrix(format.height);
+  return convert(recipe, picture, format);
+}
+
+Findings findings_for(const Recipe& recipe, const OutputSpec& output) {
+  if (const Findings* findings = recipe.findings_of(output.input)) return *findings;
+  throw UsageError(origin_of(output.entry, "input"),
+                   fmt::format("'{}' gives no results to write to '{}'; make that output's input "
+                               "an analysis stage, such as histogram",
+                               output.input, output.label()));
+}
+
+PlannedOutput plan_output(Recipe& recipe, const Picture& picture, const OutputSpec& output) {
+  switch (output.kind) {
+    case OutputKind::mp4:
+    case OutputKind::mkv: return {output.name, for_h264(recipe, picture, output), {}};
+    case OutputKind::y4m: return {output.name, for_y4m(recipe, picture), {}};
+    case OutputKind::png: return {output.name, for_png(recipe, picture), {}};
+    case OutputKind::jpg: return {output.name, for_jpeg(recipe, picture), {}};
+    case OutputKind::jsonl:
+      return {output.name, {picture.format, {}}, findings_for(recipe, output)};
+    case OutputKind::null: break;
+  }
+  return {output.name, picture, {}};
+}
+
+bool is_picture(const Buffer& buffer) {
+  return buffer.role == BufferRole::source || buffer.role == BufferRole::pixels;
+}
+
+}  // namespace
+
+int Plan::passes() const {
+  return static_cast<int>(std::ranges::count_if(steps, [&](const Step& step) {
+    return !step.is_transfer && is_picture(buffers[step.reads.front()]);
+  }));
+}
+
+std::size_t Plan::transferred_bytes() const {
+  std::size_t bytes = 0;
+  for (const Step& step : steps) {
+    if (!step.is_transfer) continue;
+    for (const BufferId id : step.reads) {
+      if (is_picture(buffers[id])) bytes += buffers[id].shape.samples();
+    }
+  }
+  return bytes;
+}
+
+Plan make_plan(const Graph& graph, const std::string& source, const VideoFormat& format,
+               MemoryMode mode) {
+  Recipe recipe;
+  Plan plan;
+  plan.source = recipe.add_picture(format, BufferRole::source);
+  std::map<std::string, Picture> pictures{{source, plan.source}};
+
+  for (const StageSpec& stage : graph.stages) {
+    if (!pictures.contains(stage.input)) continue;
+    recipe.begin(stage.name);
+    try {
+      pictures[stage.name] = stage.stage(recipe, pictures[stage.input]);
+    } catch (const ArgumentError& error) {
+      throw UsageError(origin_of(stage.entry, error.key()), error.what());
+    }
+    plan.stages.push_back({stage.name, pictures[stage.name].format});
+  }
+  for (const OutputSpec& output : graph.outputs) {
+    if (!pictures.contains(output.input)) continue;
+    recipe.begin({});
+    plan.outputs.push_back(plan_output(recipe, pictures[output.input], output));
+  }
+
+  for (const Buffer& buffer : recipe.buffers()) plan.buffers.push_back({buffer, Home::device});
+  plan.steps = recipe.steps();
+  place_buffers(plan, mode);
+  return plan;
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "device/device.hpp"
+#include "graph/graph.hpp"
+#include "stages/support/recipe.hpp"
+
+namespace edgepipe {
+
+/// Where a buffer lives.
+enum class Home {
+  source,  ///< In the frame that comes in.
+  device,  ///< In device memory: one for each frame in flight, or one in all if it is constant.
+  shared,  ///< In shared memory, for outputs: from a pool, or one in all if it is constant.
+};
+
+struct PlacedBuffer : Buffer {
+  Home home;
+};
+
+struct PlannedStage {
+  std::string name;
+  VideoFormat format;
+};
+
+struct PlannedOutput {
+  std::string name;
+  Picture picture;                   ///< Without planes if the output takes findings.
+  std::optional<Findings> findings;  ///< For .jsonl.
+};
+
+/// All that is done to each frame of one source. Every step comes after those that it reads from.
+struct Plan {
+  Picture source;
+  std::vector<PlacedBuffer> buffers;
+  std::vector<Step> steps;
+  std::vector<PlannedStage> stages;
+  std::vector<PlannedOutput> outputs;
+
+  /// The steps, other than transfers, that go over a picture.
+  int passes() const;
+
+  /// The pixels that the transfers of one frame move.
+  std::size_t transferred_bytes() const;
+};
+
+/// Plans the stages and outputs that the named source feeds. Throws `UsageError` for those that
+/// cannot take its pictures.
+Plan make_plan(const Graph& graph, const std::string& source, const VideoFormat& format,
+               MemoryMode mode);
+
+/// Gives each buffer its home, and adds the transfers between them.
+void place_buffers(Plan& plan, MemoryMode mode);
+
+}  // namespace edgepipe
