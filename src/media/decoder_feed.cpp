@@ -1,0 +1,227 @@
+#include <fstream>
+#include <mutex>
+#include <string_view>
+
+#include <fmt/core.h>
+#include <gst/pbutils/pbutils.h>
+
+#include "base/error.hpp"
+#include "media/feed.hpp"
+#include "media/gst_caps.hpp"
+
+namespace edgepipe {
+namespace {
+
+/// decodebin's GstAutoplugSelectResult, which no header declares.
+enum AutoplugChoice { kTryFactory = 0, kSkipFactory = 2 };
+
+std::string_view media_type(const GstCaps* caps) {
+  if (caps == nullptr || gst_caps_get_size(caps) == 0) return "";
+  return gst_structure_get_name(gst_caps_get_structure(caps, 0));
+}
+
+bool is_a(GstElementFactory* factory, GstElementFactoryListType type) {
+  return factory != nullptr && gst_element_factory_list_is_type(factory, type) != FALSE;
+}
+
+std::string packages_for(std::string_view type) {
+  for (const std::string_view good :
+       {"quicktime", "matroska", "webm", "msvideo", "flv", "png", "jpeg", "vp8", "vp9"}) {
+    if (type.ends_with(good)) return gst::kGood;
+  }
+  if (type.ends_with("mpegts") || type.ends_with("ivf")) return gst::kBad;
+  return fmt::format("{} (and {} for parsers)", gst::kLibav, gst::kBad);
+}
+
+/// GStreamer (as of 1.22) opens these, and then stalls on the one and garbles the other.
+void refuse_misread_kinds(const std::filesystem::path& file) {
+  constexpr std::size_t kPngDepthAt = 24;  // Its colour type follows.
+  std::string start(kPngDepthAt + 2, '\0');
+  std::ifstream(file, std::ios::binary)
+      .read(start.data(), static_cast<std::streamsize>(start.size()));
+  if (start.starts_with("GIF8")) throw Error("GIF is not supported; convert it to MP4 or PNG");
+  if (start.starts_with("\x89PNG") && start.substr(kPngDepthAt) == "\x10\x02") {
+    throw Error("16-bit RGB PNG is not supported; save it with 8 bits");
+  }
+}
+
+/// The first video stream of any file that GStreamer can decode.
+class DecoderFeed final : public Feed {
+ public:
+  DecoderFeed(gst::Pipeline& pipeline, GstElement* next, const std::filesystem::path& file)
+      : bin_(pipeline.add({"decodebin", gst::kBase})), next_(next) {
+    GstElement* reader = pipeline.add({"filesrc", gst::kCore});
+    g_object_set(reader, "location", file.c_str(), nullptr);
+    gst::Pipeline::link({reader, bin_});
+    g_signal_connect(bin_, "autoplug-continue", G_CALLBACK(wants_decoded), this);
+    g_signal_connect(bin_, "autoplug-select", G_CALLBACK(choose_factory), this);
+    g_signal_connect(bin_, "element-added", G_CALLBACK(on_element), this);
+    g_signal_connect(bin_, "pad-added", G_CALLBACK(on_stream), this);
+    g_signal_connect(bin_, "no-more-pads", G_CALLBACK(on_all_streams), this);
+  }
+
+  std::string decoder() const override {
+    const std::scoped_lock lock(mutex_);
+    return decoder_;
+  }
+
+  std::optional<std::chrono::nanoseconds> duration() const override {
+    gint64 length = 0;
+    if (gst_element_query_duration(next_, GST_FORMAT_TIME, &length) == FALSE || length <= 0)
+      return {};
+    return std::chrono::nanoseconds(length);
+  }
+
+  GstVideoColorimetry container_tags() const override {
+    const std::scoped_lock lock(mutex_);
+    return container_tags_;
+  }
+
+  std::vector<std::string> caveats() const override {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::string> caveats;
+    if (has_audio_) caveats.emplace_back("its sound is not copied to the outputs");
+    if (is_turned_) caveats.emplace_back("its rotation tag is neither applied nor copied");
+    return caveats;
+  }
+
+  void observe(GstMessage* message) override {
+    if (message->type == GST_MESSAGE_TAG) note_orientation(message);
+    if (gst_is_missing_plugin_message(message) != FALSE) note_missing_plugin(message);
+  }
+
+  std::string explain(const GError& error) const override {
+    const auto is = [&](GstStreamError code) {
+      return g_error_matches(&error, GST_STREAM_ERROR, code) != FALSE;
+    };
+    if (is(GST_STREAM_ERROR_TYPE_NOT_FOUND) || is(GST_STREAM_ERROR_WRONG_TYPE)) {
+      return "it is not a video or a picture that can be decoded";
+    }
+    const std::scoped_lock lock(mutex_);
+    if (!missing_plugin_.empty() && !has_video_) return missing_plugin_;
+    return fmt::format("it is damaged, cut short or not supported ({})", error.message);
+  }
+
+ private:
+  static gboolean wants_decoded(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* caps,
+                                DecoderFeed* self) {
+    if (!media_type(caps).starts_with("audio/")) return TRUE;
+    const std::scoped_lock lock(self->mutex_);
+    self->has_audio_ = true;
+    return media_type(caps) == "audio/x-m4a" ? TRUE : FALSE;  // That one is a container.
+  }
+
+  /// Passes over decoders that keep their frames in memory of their own.
+  static AutoplugChoice choose_factory(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* /*caps*/,
+                                       GstElementFactory* factory, DecoderFeed* /*self*/) {
+    const gst::Ptr<GstCaps> raw(gst_caps_new_empty_simple("video/x-raw"));
+    const bool unusable =
+        is_a(factory, GST_ELEMENT_FACTORY_TYPE_DECODER | GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO) &&
+        gst_element_factory_can_src_any_caps(factory, raw.get()) == FALSE;
+    return unusable ? kSkipFactory : kTryFactory;
+  }
+
+  static void on_element(GstBin* /*bin*/, GstElement* element, DecoderFeed* self) {
+    GstElementFactory* factory = gst_element_get_factory(element);
+    if (factory == nullptr) return;
+    const std::string name = GST_OBJECT_NAME(factory);
+    if (name == "h264parse" || name == "h265parse") self->prefer_bitstream_tags(element);
+    if (is_a(factory, GST_ELEMENT_FACTORY_TYPE_DECODER)) {
+      const std::scoped_lock lock(self->mutex_);
+      self->decoder_ = name;
+    }
+  }
+
+  /// A parser keeps the container's tags if it is given any, and qtdemux (as of 1.22) calls
+  /// full-range video limited. So they are held back, for what the bitstream leaves unsaid.
+  void prefer_bitstream_tags(GstElement* parser) {
+    gst::add_probe(
+        parser, "sink", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, [this](GstPadProbeInfo* info) {
+          GstEvent* event = gst_pad_probe_info_get_event(info);
+          if (event->type != GST_EVENT_CAPS) return GST_PAD_PROBE_OK;
+          GstCaps* tagged = nullptr;
+          gst_event_parse_caps(event, &tagged);
+          const std::scoped_lock lock(mutex_);
+          container_tags_ = gst::stated_tags(tagged);
+          const gst::Ptr<GstCaps> untagged(gst_caps_copy(tagged));
+          gst_structure_remove_field(gst_caps_get_structure(untagged.get(), 0), "colorimetry");
+          info->data = gst_event_new_caps(untagged.get());
+          gst_event_unref(event);
+          return GST_PAD_PROBE_OK;
+        });
+  }
+
+  static void on_stream(GstElement* bin, GstPad* pad, DecoderFeed* self) {
+    const gst::Ptr<GstCaps> caps(gst_pad_get_current_caps(pad));
+    const gst::Ptr<GstPad> sink(gst_element_get_static_pad(self->next_, "sink"));
+    if (media_type(caps.get()) != "video/x-raw" || gst_pad_is_linked(sink.get()) != FALSE) return;
+    try {
+      int width = 0;
+      int height = 0;
+      gst_structure_get(gst_caps_get_structure(caps.get(), 0), "width", G_TYPE_INT, &width,
+                        "height", G_TYPE_INT, &height, nullptr);
+      gst::check_picture_size(width, height);
+    } catch (const Error& error) {
+      return gst::post_error(bin, error.what());
+    }
+    const bool linked = gst_pad_link(pad, sink.get()) == GST_PAD_LINK_OK;
+    const std::scoped_lock lock(self->mutex_);
+    self->has_video_ = linked;
+  }
+
+  static void on_all_streams(GstElement* bin, DecoderFeed* self) {
+    std::unique_lock lock(self->mutex_);
+    if (self->has_video_) return;
+    const std::string cause = self->missing_plugin_.empty()
+                                  ? "it has no video stream that can be decoded"
+                                  : self->missing_plugin_;
+    lock.unlock();
+    gst::post_error(bin, cause);
+  }
+
+  void note_orientation(GstMessage* message) {
+    GstTagList* tags = nullptr;
+    gst_message_parse_tag(message, &tags);
+    const gchar* orientation = nullptr;
+    if (gst_tag_list_peek_string_index(tags, GST_TAG_IMAGE_ORIENTATION, 0, &orientation) != FALSE) {
+      const std::scoped_lock lock(mutex_);
+      is_turned_ = std::string_view(orientation) != "rotate-0";
+    }
+    gst_tag_list_unref(tags);
+  }
+
+  void note_missing_plugin(GstMessage* message) {
+    const GValue* detail = gst_structure_get_value(gst_message_get_structure(message), "detail");
+    if (detail == nullptr || detail->g_type != GST_TYPE_CAPS) return;
+    const std::string_view type = media_type(gst_value_get_caps(detail));
+    const std::scoped_lock lock(mutex_);
+    if (type.starts_with("video/") || type.starts_with("image/")) {
+      missing_plugin_ = fmt::format("GStreamer has no {}; install the package {}",
+                                    gst::take(gst_missing_plugin_message_get_description(message)),
+                                    packages_for(type));
+    } else if (missing_plugin_.empty()) {
+      missing_plugin_ = fmt::format("it is {}, not a video or a picture", type);
+    }
+  }
+
+  GstElement* bin_;
+  GstElement* next_;
+
+  mutable std::mutex mutex_;
+  std::string decoder_ = "raw video";
+  std::string missing_plugin_;
+  GstVideoColorimetry container_tags_{};
+  bool has_video_ = false;
+  bool has_audio_ = false;
+  bool is_turned_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Feed> add_decoder_feed(gst::Pipeline& pipeline, GstElement* next,
+                                       const std::filesystem::path& file) {
+  refuse_misread_kinds(file);
+  return std::make_unique<DecoderFeed>(pipeline, next, file);
+}
+
+}  // namespace edgepipe

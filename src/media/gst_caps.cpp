@@ -1,0 +1,102 @@
+#include "media/gst_caps.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+
+namespace edgepipe::gst {
+namespace {
+
+/// In the order of `PixelFormat`, and of `ColorMatrix`.
+constexpr std::array kFormats{GST_VIDEO_FORMAT_GRAY8, GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_RGBA,
+                              GST_VIDEO_FORMAT_I420,  GST_VIDEO_FORMAT_YUY2, GST_VIDEO_FORMAT_UYVY,
+                              GST_VIDEO_FORMAT_RGB};
+constexpr std::array kMatrices{GST_VIDEO_COLOR_MATRIX_BT601, GST_VIDEO_COLOR_MATRIX_BT709,
+                               GST_VIDEO_COLOR_MATRIX_BT2020};
+
+ColorMatrix matrix_of(GstVideoColorMatrix tag, int height) {
+  const auto* known = std::ranges::find(kMatrices, tag);
+  if (known == kMatrices.end()) return customary_matrix(height);
+  return static_cast<ColorMatrix>(known - kMatrices.begin());
+}
+
+}  // namespace
+
+GstVideoFormat video_format_of(PixelFormat pixels) {
+  return kFormats.at(static_cast<std::size_t>(pixels));
+}
+
+Ptr<GstCaps> supported_caps(bool only_yuv) {
+  std::vector<GstVideoFormat> formats;
+  for (std::size_t i = 0; i < kFormats.size(); ++i) {
+    if (!only_yuv || is_yuv(static_cast<PixelFormat>(i))) formats.push_back(kFormats.at(i));
+  }
+  return Ptr<GstCaps>(gst_video_make_raw_caps(formats.data(), static_cast<guint>(formats.size())));
+}
+
+Ptr<GstCaps> caps_of(const VideoFormat& format) {
+  Ptr<GstCaps> caps(gst_caps_new_simple(
+      "video/x-raw", "format", G_TYPE_STRING,
+      gst_video_format_to_string(video_format_of(format.pixels)),              //
+      "width", G_TYPE_INT, format.width, "height", G_TYPE_INT, format.height,  //
+      "framerate", GST_TYPE_FRACTION, format.frame_rate.numerator, format.frame_rate.denominator,
+      "pixel-aspect-ratio", GST_TYPE_FRACTION, format.pixel_aspect.numerator,
+      format.pixel_aspect.denominator, "interlace-mode", G_TYPE_STRING, "progressive", nullptr));
+  if (!is_yuv(format.pixels)) return caps;
+
+  const GstVideoColorimetry tags{
+      format.range == ColorRange::full ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235,
+      kMatrices.at(static_cast<std::size_t>(format.matrix)),
+      gst_video_transfer_function_from_iso(format.transfer),
+      gst_video_color_primaries_from_iso(format.primaries)};
+  gst_caps_set_simple(caps.get(), "colorimetry", G_TYPE_STRING,
+                      take(gst_video_colorimetry_to_string(&tags)).c_str(), nullptr);
+  return caps;
+}
+
+GstVideoColorimetry stated_tags(const GstCaps* caps) {
+  GstVideoColorimetry tags{};
+  const gchar* text = gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry");
+  if (text != nullptr) gst_video_colorimetry_from_string(&tags, text);
+  return tags;
+}
+
+VideoFormat format_of(const GstCaps* caps, const GstVideoColorimetry& fallback) {
+  GstVideoInfo info;
+  if (gst_video_info_from_caps(&info, caps) == FALSE) throw Error("its picture format is invalid");
+  check_picture_size(info.width, info.height);
+
+  const GstVideoColorimetry stated = stated_tags(caps);
+  const auto tag = [&](auto field) {  // Zero means "unknown" in each field.
+    return stated.*field != 0 ? stated.*field : fallback.*field;
+  };
+  VideoFormat format;
+  format.pixels =
+      static_cast<PixelFormat>(std::ranges::find(kFormats, info.finfo->format) - kFormats.begin());
+  format.width = info.width;
+  format.height = info.height;
+  format.primaries =
+      static_cast<int>(gst_video_color_primaries_to_iso(tag(&GstVideoColorimetry::primaries)));
+  format.transfer =
+      static_cast<int>(gst_video_transfer_function_to_iso(tag(&GstVideoColorimetry::transfer)));
+  format.has_alpha = format.pixels == PixelFormat::rgba;
+  format.pixel_aspect = {info.par_n, info.par_d};
+  format.frame_rate = {info.fps_n, info.fps_d};
+  if (is_yuv(format.pixels)) {
+    format.matrix = matrix_of(tag(&GstVideoColorimetry::matrix), info.height);
+    const bool full = tag(&GstVideoColorimetry::range) == GST_VIDEO_COLOR_RANGE_0_255;
+    format.range = full ? ColorRange::full : ColorRange::limited;
+  }
+  return format;
+}
+
+void check_picture_size(int width, int height) {
+  if (std::min(width, height) >= 1 && std::max(width, height) <= kMaxPictureSide) return;
+  throw Error(fmt::format("its pictures are {}x{}, and each side must be from 1 to {}", width,
+                          height, kMaxPictureSide));
+}
+
+}  // namespace edgepipe::gst

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "base/format.hpp"
+#include "media/gst_ptr.hpp"
+
+/// Between `VideoFormat` and GStreamer's caps.
+namespace edgepipe::gst {
+
+GstVideoFormat video_format_of(PixelFormat pixels);
+
+/// Raw video in any `PixelFormat`, or only in those that are YUV.
+Ptr<GstCaps> supported_caps(bool only_yuv = false);
+
+Ptr<GstCaps> caps_of(const VideoFormat& format);
+
+/// The colour tags that the caps state. Unlike `GstVideoInfo`, this guesses nothing, and does not
+/// discard a range that comes without a matrix.
+GstVideoColorimetry stated_tags(const GstCaps* caps);
+
+/// For caps within `supported_caps`. A tag that they lack comes from `fallback`, or else is
+/// assumed: limited range, and the customary matrix.
+VideoFormat format_of(const GstCaps* caps, const GstVideoColorimetry& fallback);
+
+/// Throws if a picture of this size is empty, or larger than `kMaxPictureSide`.
+void check_picture_size(int width, int height);
+
+}  // namespace edgepipe::gst

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <string>
+
+#include "media/gst_ptr.hpp"
+
+namespace edgepipe::gst {
+
+/// A kind of element, and the Debian package that has it.
+struct Factory {
+  const char* name;
+  const char* package;
+};
+
+inline constexpr const char* kCore = "libgstreamer1.0-0";
+inline constexpr const char* kBase = "gstreamer1.0-plugins-base";
+inline constexpr const char* kGood = "gstreamer1.0-plugins-good";
+inline constexpr const char* kBad = "gstreamer1.0-plugins-bad";
+inline constexpr const char* kUgly = "gstreamer1.0-plugins-ugly";
+inline constexpr const char* kLibav = "gstreamer1.0-libav";
+
+/// A GStreamer pipeline, built element by element: users' text only ever becomes a property's
+/// value, never part of a description. It needs no main loop.
+class Pipeline {
+ public:
+  /// Called on whichever thread posts the message.
+  using Listener = std::function<void(GstMessage*)>;
+
+  explicit Pipeline(Listener listener);
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  ~Pipeline();
+
+  /// The pipeline owns the element. Throws, naming the package, if its plugin is missing.
+  GstElement* add(const Factory& factory);
+
+  static void link(std::initializer_list<GstElement*> chain);
+
+  /// A failure reaches the listener as an error message.
+  void play();
+
+  /// Joins every streaming thread: no callback runs after it.
+  void stop();
+
+  GstElement* element() const { return pipeline_.get(); }
+
+ private:
+  Listener listener_;
+  Ptr<GstElement> pipeline_;
+};
+
+/// Sets a property from the text of its value, whatever its type.
+inline void set(GstElement* element, const char* property, const std::string& value) {
+  gst_util_set_object_arg(G_OBJECT(element), property, value.c_str());
+}
+
+/// Calls `probe` on the streaming thread, for as long as the element lives.
+void add_probe(GstElement* element, const char* pad, int types,
+               std::function<GstPadProbeReturn(GstPadProbeInfo*)> probe);
+
+struct ErrorReport {
+  Ptr<GError> error;
+  std::string details;
+};
+
+ErrorReport error_of(GstMessage* message);
+
+/// Posts an error whose text is already fit for the user.
+void post_error(GstElement* element, const std::string& text);
+bool is_posted_by_us(const GError& error);
+
+}  // namespace edgepipe::gst

@@ -1,0 +1,97 @@
+#include "media/shared_allocator.hpp"
+
+#include <atomic>
+#include <memory>
+
+#include "base/log.hpp"
+#include "device/pool.hpp"
+
+namespace edgepipe::gst {
+namespace {
+
+struct SharedAllocator : GstAllocator {
+  Pool* pool;
+  GstMemoryCopyFunction copy_bytes;
+};
+
+struct SharedMemory : GstMemory {
+  Memory block;
+  void* start = nullptr;
+  std::atomic<int> writers = 0;
+};
+
+SharedAllocator* derived(GstAllocator* allocator) {
+  return static_cast<SharedAllocator*>(allocator);
+}
+SharedMemory* derived(GstMemory* memory) { return static_cast<SharedMemory*>(memory); }
+
+GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* params) {
+  const gsize alignment = params->align + 1;
+  const gsize bytes = params->prefix + size + params->padding;
+  std::size_t room = bytes + alignment;
+  try {
+    auto memory = std::make_unique<SharedMemory>();
+    memory->block = derived(allocator)->pool->acquire(room);
+    memory->start = memory->block.get();
+    std::align(alignment, bytes, memory->start, room);
+    gst_memory_init(memory.get(), GstMemoryFlags{}, allocator, nullptr, bytes, params->align,
+                    params->prefix, size);
+    return memory.release();
+  } catch (const std::exception& error) {
+    log::warning(error.what());
+    return nullptr;
+  }
+}
+
+gpointer map(GstMemory* memory, GstMapInfo* info, gsize /*size*/) {
+  if ((info->flags & GST_MAP_WRITE) != 0) ++derived(memory)->writers;
+  return derived(memory)->start;
+}
+
+void unmap(GstMemory* memory, GstMapInfo* info) {
+  if ((info->flags & GST_MAP_WRITE) != 0) --derived(memory)->writers;
+}
+
+GstMemory* view(GstMemory* memory, gssize offset, gssize size) {
+  auto* alias = new SharedMemory();
+  alias->block = derived(memory)->block;
+  alias->start = derived(memory)->start;
+  gst_memory_init(alias, GST_MEMORY_FLAG_READONLY, memory->allocator, nullptr, memory->maxsize,
+                  memory->align, memory->offset + offset, size < 0 ? memory->size - offset : size);
+  return alias;
+}
+
+GstMemory* copy(GstMemory* memory, gssize offset, gssize size) {
+  if (derived(memory)->writers > 0) return view(memory, offset, size);
+  return derived(memory->allocator)->copy_bytes(memory, offset, size);
+}
+
+void init_class(gpointer type_class, gpointer /*data*/) {
+  GST_ALLOCATOR_CLASS(type_class)->alloc = allocate;
+  GST_ALLOCATOR_CLASS(type_class)->free = [](GstAllocator* /*allocator*/, GstMemory* memory) {
+    delete derived(memory);
+  };
+  G_OBJECT_CLASS(type_class)->finalize = [](GObject* object) {
+    delete derived(GST_ALLOCATOR(object))->pool;
+    G_OBJECT_CLASS(g_type_class_peek(GST_TYPE_ALLOCATOR))->finalize(object);
+  };
+}
+
+}  // namespace
+
+Ptr<GstAllocator> new_shared_allocator(Device& device) {
+  static const GType kType = g_type_register_static_simple(
+      GST_TYPE_ALLOCATOR, "EdgepipeSharedAllocator", sizeof(GstAllocatorClass), init_class,
+      sizeof(SharedAllocator), nullptr, GTypeFlags{});
+  Ptr<GstAllocator> allocator(GST_ALLOCATOR(gst_object_ref_sink(g_object_new(kType, nullptr))));
+  derived(allocator.get())->pool = new Pool(device);
+  derived(allocator.get())->copy_bytes = allocator->mem_copy;
+  allocator->mem_type = "EdgepipeShared";
+  allocator->mem_map_full = map;
+  allocator->mem_unmap_full = unmap;
+  allocator->mem_share = view;
+  allocator->mem_copy = copy;
+  return allocator;
+}
+
+}  // namespace edgepipe::gst
