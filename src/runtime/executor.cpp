@@ -1,0 +1,166 @@
+#include "runtime/executor.hpp"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "device/profiler_range.hpp"
+#include "kernels/copy.hpp"
+#include "runtime/json_text.hpp"
+
+namespace edgepipe {
+
+struct Executor::Slot {
+  int index = 0;
+  Frame source;                ///< Held until the device is done with it.
+  std::vector<Memory> memory;  ///< By buffer; null for the source's planes.
+  std::vector<ConstPlane> reads;
+  std::vector<Plane> writes;
+  std::vector<std::unique_ptr<Event>> edges;
+  std::unique_ptr<Event> done;
+  std::unique_ptr<Stream> stream;  ///< Last, so that its work ends before the memory is freed.
+
+  /// The source's planes are the plan's first buffers.
+  SharedPlane plane(const Plan& plan, BufferId id) const {
+    if (plan.buffers[id].home == Home::source) return source.planes[id];
+    return {aligned_plane(plan.buffers[id].shape, memory[id].get()), memory[id]};
+  }
+};
+
+Executor::Executor(const Plan& plan, Device& device, const ExecutorOptions& options)
+    : plan_(plan),
+      device_(device),
+      constants_(plan.buffers.size()),
+      pools_(plan.buffers.size()),
+      reference_(device.create_event(EventUse::timing)),
+      free_(options.frames_in_flight),
+      busy_(options.frames_in_flight) {
+  const std::unique_ptr<Stream> set_up = device.create_stream();
+  for (BufferId id = 0; id < plan.buffers.size(); ++id) {
+    const PlacedBuffer& buffer = plan.buffers[id];
+    if (buffer.role == BufferRole::constant) {
+      constants_[id] = make_constant(buffer, *set_up);
+    } else if (buffer.home == Home::shared) {
+      pools_[id] = std::make_unique<Pool>(device);
+      // As many again are on their way through the outputs.
+      pools_[id]->reserve(aligned_bytes(buffer.shape), 2 * options.frames_in_flight);
+    }
+  }
+  for (int i = 0; i < options.frames_in_flight; ++i) {
+    slots_.push_back(make_slot(options.timed));
+    free_.push(slots_.back().get());
+  }
+  reference_->record(*set_up);
+  reference_->wait();
+}
+
+Executor::~Executor() = default;
+
+Memory Executor::make_constant(const PlacedBuffer& buffer, const Stream& stream) {
+  const ConstPlane contents{buffer.shape, buffer.contents.data(), buffer.shape.row_samples()};
+  const std::size_t bytes = aligned_bytes(buffer.shape);
+  const bool shared = buffer.home == Home::shared;
+  Memory memory =
+      shared ? Pool(device_).acquire(bytes) : device_.allocate(bytes, MemoryKind::device);
+  kernels::copy(shared ? kernels::Stream{} : stream.handle(), contents,
+                aligned_plane(buffer.shape, memory.get()));
+  return memory;
+}
+
+std::unique_ptr<Executor::Slot> Executor::make_slot(bool timed) {
+  auto slot = std::make_unique<Slot>();
+  slot->index = static_cast<int>(slots_.size());
+  slot->memory = constants_;
+  for (BufferId id = 0; id < plan_.buffers.size(); ++id) {
+    const PlacedBuffer& buffer = plan_.buffers[id];
+    if (buffer.home == Home::device && !constants_[id]) {
+      slot->memory[id] = device_.allocate(aligned_bytes(buffer.shape), MemoryKind::device);
+    }
+  }
+  slot->edges.resize(timed ? plan_.steps.size() + 1 : 0);
+  for (auto& edge : slot->edges) edge = device_.create_event(EventUse::timing);
+  slot->done = device_.create_event(EventUse::waiting);
+  slot->stream = device_.create_stream();
+  return slot;
+}
+
+bool Executor::submit(Frame frame) {
+  Slot* slot = free_.pop().value_or(nullptr);
+  if (slot == nullptr) return false;
+  const ProfilerRange range("submit frame");
+  slot->source = std::move(frame);
+  for (BufferId id = 0; id < pools_.size(); ++id) {
+    if (pools_[id]) slot->memory[id] = pools_[id]->acquire(aligned_bytes(plan_.buffers[id].shape));
+  }
+  launch_steps(*slot);
+  slot->done->record(*slot->stream);
+  return busy_.push(slot);
+}
+
+void Executor::launch_steps(Slot& slot) {
+  const auto mark = [&](std::size_t edge) {
+    if (!slot.edges.empty()) slot.edges[edge]->record(*slot.stream);
+  };
+  mark(0);
+  for (std::size_t i = 0; i < plan_.steps.size(); ++i) {
+    const Step& step = plan_.steps[i];
+    const ProfilerRange range(step.label().c_str());
+    slot.reads.clear();
+    slot.writes.clear();
+    for (const BufferId id : step.reads) slot.reads.push_back(slot.plane(plan_, id).view);
+    for (const BufferId id : step.writes) {
+      slot.writes.push_back(aligned_plane(plan_.buffers[id].shape, slot.memory[id].get()));
+    }
+    step.run({slot.stream->handle(), slot.reads, slot.writes});
+    mark(i + 1);
+  }
+}
+
+std::optional<FinishedFrame> Executor::collect() {
+  Slot* slot = busy_.pop().value_or(nullptr);
+  if (slot == nullptr) return std::nullopt;
+  const ProfilerRange range("collect frame");
+  slot->done->wait();
+
+  FinishedFrame finished{slot->source.time, {}, slot->index, read_edges(*slot)};
+  for (const PlannedOutput& output : plan_.outputs) {
+    finished.products.push_back(product_of(output, *slot));
+  }
+  slot->source = {};
+  for (BufferId id = 0; id < pools_.size(); ++id) {
+    if (pools_[id]) slot->memory[id].reset();
+  }
+  free_.push(slot);
+  return finished;
+}
+
+Product Executor::product_of(const PlannedOutput& output, const Slot& slot) const {
+  const FrameTime& time = slot.source.time;
+  if (output.findings) {
+    nlohmann::ordered_json json{{"frame", time.index},
+                                {"time", std::chrono::duration<double>(time.start).count()},
+                                {"stage", output.findings->stage}};
+    output.findings->describe(slot.memory[output.findings->buffer].get(), json);
+    return Record{json_text(json), time};
+  }
+  Frame frame{output.picture.format, {}, time};
+  for (const BufferId id : output.picture.planes) frame.planes.push_back(slot.plane(plan_, id));
+  return frame;
+}
+
+std::vector<std::chrono::nanoseconds> Executor::read_edges(Slot& slot) {
+  std::vector<std::chrono::nanoseconds> times;
+  if (slot.edges.empty()) return times;
+  for (const auto& edge : slot.edges) times.push_back(reference_time_ + edge->since(*reference_));
+  // CUDA gives intervals as floats, which would blur a step's time an hour after one fixed event.
+  std::swap(reference_, slot.edges.front());
+  reference_time_ = times.front();
+  return times;
+}
+
+void Executor::close() {
+  free_.close();
+  busy_.close();
+}
+
+}  // namespace edgepipe

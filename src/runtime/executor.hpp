@@ -1,0 +1,69 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/channel.hpp"
+#include "base/frame.hpp"
+#include "device/device.hpp"
+#include "device/pool.hpp"
+#include "graph/plan.hpp"
+
+namespace edgepipe {
+
+struct ExecutorOptions {
+  int frames_in_flight = 4;  ///< One each to upload, compute and download, and one to hand over.
+  bool timed = false;        ///< Whether to record an event between each two steps.
+};
+
+struct FinishedFrame {
+  FrameTime time;
+  std::vector<Product> products;  ///< One for each of the plan's outputs.
+  int stream = 0;
+
+  /// If timed: when each step began, and the last one ended, on the device's clock since start-up.
+  std::vector<std::chrono::nanoseconds> step_edges;
+};
+
+/// Runs a plan on several frames at once, each in a slot with its own stream and buffers. Frames
+/// finish in order. One thread may submit while another collects.
+class Executor {
+ public:
+  /// Allocates all that frames will need. The plan and the device must outlive the executor.
+  Executor(const Plan& plan, Device& device, const ExecutorOptions& options);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  ~Executor();
+
+  /// Waits for a free slot, and queues the frame's steps. The device must be able to read the
+  /// frame. Returns false once closed.
+  bool submit(Frame frame);
+
+  /// Waits for the oldest frame. Returns nothing once closed and drained.
+  std::optional<FinishedFrame> collect();
+
+  void close();
+
+ private:
+  struct Slot;
+
+  Memory make_constant(const PlacedBuffer& buffer, const Stream& stream);
+  std::unique_ptr<Slot> make_slot(bool timed);
+  void launch_steps(Slot& slot);
+  Product product_of(const PlannedOutput& output, const Slot& slot) const;
+  std::vector<std::chrono::nanoseconds> read_edges(Slot& slot);
+
+  const Plan& plan_;
+  Device& device_;
+  std::vector<Memory> constants_;             ///< By buffer.
+  std::vector<std::unique_ptr<Pool>> pools_;  ///< By buffer, for those that outputs take away.
+  std::unique_ptr<Event> reference_;          ///< A recent event, whose time is known.
+  std::chrono::nanoseconds reference_time_{};
+  std::vector<std::unique_ptr<Slot>> slots_;
+  Channel<Slot*> free_;
+  Channel<Slot*> busy_;
+};
+
+}  // namespace edgepipe

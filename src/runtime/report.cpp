@@ -1,0 +1,55 @@
+#include "runtime/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "runtime/json_text.hpp"
+
+namespace edgepipe {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json entry(const EndpointReport& endpoint) {
+  return {{"uri", endpoint.uri},
+          {"codec", endpoint.codec},
+          {"format", describe(endpoint.format)},
+          {"frames", endpoint.frames}};
+}
+
+Json entry(const TimeReport& time) {
+  const double total = std::chrono::duration<double, std::milli>(time.total).count();
+  return {{"total_ms", total},
+          {"mean_ms", time.frames > 0 ? total / static_cast<double>(time.frames) : 0}};
+}
+
+template <typename Item>
+Json by_name(const std::vector<Item>& items) {
+  Json object = Json::object();
+  for (const Item& item : items) object[item.name] = entry(item);
+  return object;
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+  const Json json{{"device", report.device()},
+                  {"device_name", report.device_name},
+                  {"memory", name_of(report.memory)},
+                  {"frames_in_flight", report.frames_in_flight},
+                  {"frames_in", report.frames_in},
+                  {"frames_out", report.frames_out},
+                  {"frames_dropped", report.frames_dropped},
+                  {"interrupted", report.interrupted},
+                  {"seconds", report.elapsed.count()},
+                  {"fps", report.fps()},
+                  {"cpu_copied_bytes", report.cpu_copied_bytes},
+                  {"gpu_copied_bytes", report.gpu_copied_bytes},
+                  {"passes", report.passes},
+                  {"stages", by_name(report.stages)},
+                  {"other_steps", by_name(report.other_steps)},
+                  {"sources", by_name(report.sources)},
+                  {"outputs", by_name(report.outputs)}};
+  return json_text(json, 2) + '\n';
+}
+
+}  // namespace edgepipe

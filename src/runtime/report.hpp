@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/format.hpp"
+#include "device/device.hpp"
+
+namespace edgepipe {
+
+struct EndpointReport {
+  std::string name;
+  std::string uri;
+  std::string codec;
+  VideoFormat format;
+  std::int64_t frames = 0;
+};
+
+struct TimeReport {
+  std::string name;
+  std::int64_t frames = 0;
+  std::chrono::nanoseconds total{};
+};
+
+/// What a run did. With several sources, the counts are their sums.
+struct Report {
+  std::string device_name;
+  MemoryMode memory = MemoryMode::host;
+  int frames_in_flight = 0;
+  bool interrupted = false;  ///< Whether a source was stopped before its end.
+  std::chrono::duration<double> elapsed{};
+  std::int64_t frames_in = 0;
+  std::int64_t frames_out = 0;
+  std::int64_t frames_dropped = 0;
+  std::uint64_t cpu_copied_bytes = 0;
+  std::uint64_t gpu_copied_bytes = 0;
+  int passes = 0;
+  std::vector<EndpointReport> sources;
+  std::vector<EndpointReport> outputs;
+  std::vector<TimeReport> stages;
+  std::vector<TimeReport> other_steps;  ///< Transfers, and conversions for outputs.
+
+  double fps() const { return static_cast<double>(frames_out) / elapsed.count(); }
+  std::string device() const { return memory == MemoryMode::host ? "cpu" : "cuda"; }
+};
+
+std::string to_json(const Report& report);
+
+}  // namespace edgepipe
