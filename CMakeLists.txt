@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.22)
+project(edgepipe VERSION 0.1.0 LANGUAGES CXX)
+
+option(EDGEPIPE_CUDA "Build the CUDA back end if there is a toolkit" ON)
+option(EDGEPIPE_TESTS "Build the tests and the benchmark" ON)
+option(EDGEPIPE_WERROR "Treat warnings in the source as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(GNUInstallDirs)
+set(EDGEPIPE_PIPELINES_DIR ${CMAKE_INSTALL_DATADIR}/edgepipe/pipelines)
+
+include(cmake/Cuda.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Options.cmake)
+
+add_subdirectory(src)
+add_subdirectory(kernels)
+if(EDGEPIPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+# The program finds the shipped pipelines from its own place, here and where it is installed.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/edgepipe)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/pipelines ${PROJECT_BINARY_DIR}/share/edgepipe/pipelines
+     SYMBOLIC)
+install(TARGETS edgepipe)
+install(DIRECTORY pipelines/ DESTINATION ${EDGEPIPE_PIPELINES_DIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})

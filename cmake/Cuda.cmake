@@ -1,0 +1,46 @@
+# Sets EDGEPIPE_WITH_CUDA, and enables the language if there is a toolkit that can build us.
+
+set(EDGEPIPE_WITH_CUDA OFF)
+if(NOT EDGEPIPE_CUDA)
+  return()
+endif()
+
+find_program(CMAKE_CUDA_COMPILER nvcc HINTS $ENV{CUDA_PATH}/bin PATHS /usr/local/cuda/bin)
+if(NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "No CUDA toolkit found: building for the CPU only")
+  return()
+endif()
+
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_banner)
+string(REGEX MATCH "release ([0-9.]+)" nvcc_release "${nvcc_banner}")
+if(NOT CMAKE_MATCH_1 VERSION_GREATER_EQUAL 12.0)
+  message(STATUS "CUDA ${nvcc_release} is older than 12.0: building for the CPU only")
+  return()
+endif()
+
+# Orin's machine code is always built. So is this machine's; if it has no GPU, PTX stands in, which
+# the driver of any GPU from Turing on compiles at first use.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE capabilities ERROR_QUIET)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+  set(architectures 75-virtual)
+  if(capabilities MATCHES "^([0-9]+)\\.([0-9])")
+    set(own ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
+    if(own GREATER_EQUAL 75 AND known MATCHES "sm_${own}")
+      set(architectures ${own}-real)
+    endif()
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPUs to build for, besides Orin")
+endif()
+list(APPEND CMAKE_CUDA_ARCHITECTURES 87-real)
+list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
+
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+set(EDGEPIPE_WITH_CUDA ON)
+
+# CMake knows nvcc's C++20 flag only from 3.25.2.
+set(CMAKE_CUDA_STANDARD_DEFAULT "")
+string(APPEND CMAKE_CUDA_FLAGS " -std=c++20")

@@ -1,0 +1,30 @@
+# What every target is compiled with.
+add_library(edgepipe_options INTERFACE)
+target_include_directories(edgepipe_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(edgepipe_options INTERFACE EDGEPIPE_WITH_CUDA=$<BOOL:${EDGEPIPE_WITH_CUDA}>)
+
+# A fused multiply-add rounds once where another platform rounds twice, which changes pixels.
+# Nothing reads floating-point flags, and promising so lets GCC vectorise comparisons.
+target_compile_options(edgepipe_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-trapping-math;-Wall;-Wextra;-Wpedantic>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;-Xcompiler=-ffp-contract=off,-Wall,-Wextra>")
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+  # It sees an overlap in every "text" + std::string.
+  target_compile_options(edgepipe_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+endif()
+
+# A library of the product: one for each folder, linked only to those below it.
+function(edgepipe_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT" "" "SOURCES;PUBLIC;PRIVATE")
+  if(arg_OBJECT)
+    add_library(${name} OBJECT ${arg_SOURCES})
+  else()
+    add_library(${name} STATIC ${arg_SOURCES})
+  endif()
+  target_link_libraries(${name} PUBLIC edgepipe_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  if(EDGEPIPE_WERROR)
+    target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Werror>
+                                           $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+  endif()
+endfunction()

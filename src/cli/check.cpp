@@ -1,0 +1,125 @@
+#include <map>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/set_up.hpp"
+#include "graph/plan.hpp"
+#include "media/source.hpp"
+
+namespace edgepipe::cli {
+namespace {
+
+constexpr VideoFormat kAssumedFormat{.pixels = PixelFormat::nv12,
+                                     .width = 1920,
+                                     .height = 1080,
+                                     .matrix = ColorMatrix::bt709,
+                                     .range = ColorRange::limited};
+
+struct PlannedSource {
+  std::string name;
+  std::string label;
+  Plan plan;
+};
+
+std::string what_is_written(const PlannedOutput& output) {
+  return output.findings ? "results" : describe(output.picture.format);
+}
+
+void print_plan(const Graph& graph, const PlannedSource& source) {
+  const Plan& plan = source.plan;
+  const auto row = [](const std::string& kind, const std::string& name, const std::string& what,
+                      const std::string& format) {
+    fmt::print("  {:<7} {:<12} {:<30} {}\n", kind, name, printable(what), format);
+  };
+  fmt::print("\nGraph\n");
+  row("source", source.name, source.label, describe(plan.source.format));
+  for (const PlannedStage& stage : plan.stages) {
+    const StageSpec& spec = *find_named(graph.stages, stage.name);
+    row("stage", stage.name, spec.type->name + " of " + spec.input, describe(stage.format));
+  }
+  for (const PlannedOutput& output : plan.outputs) {
+    const OutputSpec& spec = *find_named(graph.outputs, output.name);
+    row("output", output.name, spec.label() + " from " + spec.input, what_is_written(output));
+  }
+
+  fmt::print("\nSteps for each frame: {} over a picture, {} transferred\n",
+             plan.passes() == 1 ? "1 pass" : fmt::format("{} passes", plan.passes()),
+             byte_size(plan.transferred_bytes()));
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+    const Step& step = plan.steps[i];
+    fmt::print("  {:>2}. {}{}\n", i + 1, step.owner.empty() ? "" : step.owner + ": ",
+               step.operation);
+  }
+}
+
+/// A Graphviz string, with each item on its own line.
+std::string quoted(const std::vector<std::string>& lines) {
+  std::vector<std::string> escaped;
+  for (const std::string& line : lines) {
+    escaped.emplace_back();
+    for (const char letter : printable(line)) {
+      if (letter == '"' || letter == '\\') escaped.back() += '\\';
+      escaped.back() += letter == '&' ? "&amp;" : std::string(1, letter);
+    }
+  }
+  return '"' + join(escaped, "\\n") + '"';
+}
+
+void print_dot(const Graph& graph, const std::vector<PlannedSource>& sources) {
+  const auto node = [](const std::string& id, const char* shape,
+                       const std::vector<std::string>& label) {
+    fmt::print("  {} [shape={}, label={}];\n", quoted({id}), shape, quoted(label));
+  };
+  const auto edge = [](const std::string& from, const std::string& to) {
+    fmt::print("  {} -> {};\n", quoted({from}), quoted({to}));
+  };
+  fmt::print("digraph pipeline {{\n  rankdir=LR;\n");
+  for (const auto& [name, label, plan] : sources) {
+    node(name, "ellipse", {name, label, describe(plan.source.format)});
+    for (const PlannedStage& stage : plan.stages) {
+      const StageSpec& spec = *find_named(graph.stages, stage.name);
+      node(stage.name, "box", {stage.name, spec.type->name, describe(stage.format)});
+      edge(spec.input, stage.name);
+    }
+    for (const PlannedOutput& output : plan.outputs) {
+      const OutputSpec& spec = *find_named(graph.outputs, output.name);
+      const std::string id = "output\t" + output.name;  // No stage's name has a tab.
+      node(id, "ellipse", {output.name, spec.label(), what_is_written(output)});
+      edge(spec.input, id);
+    }
+  }
+  fmt::print("}}\n");
+}
+
+}  // namespace
+
+int check(const CheckArguments& arguments) {
+  const auto [file, graph, has_source] = load_pipeline(arguments);
+  warn_of_unread_stages(graph);
+
+  // Naming a memory mode shows a GPU's plan on any machine.
+  const std::optional<MemoryMode> asked = memory_mode(arguments.memory);
+  const bool for_any_gpu = asked && arguments.device == "auto";
+  const std::unique_ptr<Device> device = open_device(for_any_gpu ? "cpu" : arguments.device);
+  MemoryMode mode = device->preferred_memory_mode();
+  if (for_any_gpu || device->is_gpu()) mode = asked.value_or(mode);
+
+  std::vector<PlannedSource> sources;
+  for (const SourceSpec& source : graph.sources) {
+    const VideoFormat format = has_source ? open_source(source, *device)->format() : kAssumedFormat;
+    sources.push_back({source.name, has_source ? source.label() : "(assumed; give one with -i)",
+                       make_plan(graph, source.name, format, mode)});
+  }
+  if (arguments.dot) {
+    print_dot(graph, sources);
+    return 0;
+  }
+  fmt::print("{} is valid.\nPlanned for {}.\n", printable(file.string()),
+             describe_device(for_any_gpu ? "any GPU" : device->name(), mode));
+  for (const PlannedSource& source : sources) print_plan(graph, source);
+  return 0;
+}
+
+}  // namespace edgepipe::cli

@@ -1,0 +1,91 @@
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/set_up.hpp"
+#include "runtime/job.hpp"
+
+namespace edgepipe::cli {
+namespace {
+
+std::atomic<int> stop_signal = 0;
+std::atomic<bool> impatient = false;
+
+/// The first signal finishes the files. A later one, once that is seen to take time, kills: tools
+/// such as `timeout` send the same signal twice at once.
+extern "C" void on_stop_signal(int number) {
+  stop_signal = number;
+  if (!impatient) return;
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
+void run_to_the_end(Job& job) {
+  constexpr std::chrono::milliseconds kTick{100};
+  constexpr int kPatientTicks = 10;
+  const ProgressBar bar;
+  int ticks_since_stop = 0;
+  while (!job.wait_for(kTick)) {
+    if (stop_signal != 0) {
+      job.stop();
+      impatient = ++ticks_since_stop > kPatientTicks;
+    }
+    bar.show(job.progress());
+  }
+}
+
+void print_summary(const Report& report) {
+  const auto line = [](const char* label, const std::string& text) {
+    fmt::print(stderr, "  {:<7} {}\n", label, printable(text));
+  };
+  fmt::print(stderr, "{} {} {} in {:.2f} s ({:.1f} fps){}\n",
+             report.interrupted ? "Stopped early, after" : "Processed", report.frames_out,
+             report.frames_out == 1 ? "frame" : "frames", report.elapsed.count(), report.fps(),
+             report.frames_dropped > 0 ? fmt::format(", {} dropped", report.frames_dropped) : "");
+  line("device", describe_device(report.device_name, report.memory));
+  for (const EndpointReport& source : report.sources) {
+    line("input", fmt::format("{}: {}, {}", source.uri, source.codec, describe(source.format)));
+  }
+  for (const EndpointReport& output : report.outputs) {
+    line("output", fmt::format("{}: {}, {}", output.uri, output.codec, describe(output.format)));
+  }
+  if (report.cpu_copied_bytes > 0) {
+    line("copied", byte_size(report.cpu_copied_bytes) + " of pixels, by the CPU");
+  }
+}
+
+}  // namespace
+
+int run(const RunArguments& arguments) {
+  const auto [file, graph, has_source] = load_pipeline(arguments);
+  if (!has_source) throw UsageError("the pipeline has no source; give one, as in -i video.mp4");
+  if (graph.outputs.empty()) {
+    throw UsageError("the pipeline has no output; give one, as in -o result.mp4 or -o null://");
+  }
+  JobOptions options{memory_mode(arguments.memory),
+                     {},
+                     arguments.overwrite,
+                     file,
+                     arguments.report,
+                     arguments.trace};
+  if (arguments.frames_in_flight != 0) options.frames_in_flight = arguments.frames_in_flight;
+
+  Job job(graph, options);
+  warn_of_unread_stages(graph);
+  job.start(open_device(arguments.device));
+  std::signal(SIGINT, on_stop_signal);
+  std::signal(SIGTERM, on_stop_signal);
+  run_to_the_end(job);
+
+  const Report report = job.finish();
+  print_summary(report);
+  // A script must not take a shortened file for the whole.
+  return report.interrupted ? 128 + stop_signal : 0;
+}
+
+}  // namespace edgepipe::cli

@@ -1,0 +1,89 @@
+#include "cli/set_up.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+
+namespace edgepipe::cli {
+namespace fs = std::filesystem;
+namespace {
+
+/// Found from the program's own place, so that an installation can be moved.
+fs::path shipped_folder() {
+  std::error_code ignored;
+  const fs::path here = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  const fs::path in_build_tree = here / "share/edgepipe/pipelines";
+  if (fs::is_directory(in_build_tree, ignored)) return fs::canonical(in_build_tree);
+  return (here / EDGEPIPE_PIPELINES_FROM_BIN).lexically_normal();
+}
+
+fs::path find_pipeline(const std::string& name) {
+  std::error_code ignored;
+  if (fs::exists(name, ignored) && !fs::is_directory(name, ignored)) return name;
+  if (name.find('/') != std::string::npos) {
+    if (name.find("://") == std::string::npos) return name;  // Reading it will say what is wrong.
+    throw UsageError("the pipeline must be a file or a name; a source's URI goes after -i");
+  }
+  const std::vector<std::string> shipped = shipped_pipeline_names();
+  if (std::ranges::find(shipped, name) != shipped.end()) return shipped_folder() / (name + ".yaml");
+  throw UsageError(fmt::format("'{}' is neither a file nor a shipped pipeline; {}", name,
+                               suggest(fs::path(name).stem().string(), shipped)));
+}
+
+}  // namespace
+
+std::vector<std::string> shipped_pipeline_names() {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(shipped_folder(), ignored)) {
+    if (entry.path().extension() == ".yaml") names.push_back(entry.path().stem().string());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+LoadedPipeline load_pipeline(const PipelineArguments& arguments) {
+  const fs::path file = find_pipeline(arguments.pipeline);
+  Draft draft = read_draft(read_document(file));
+  Overrides overrides = arguments.overrides;
+  const bool has_source = !draft.sources.empty() || !overrides.inputs.empty();
+  if (!has_source) overrides.inputs = {"test://"};
+  apply_overrides(overrides, draft);
+  return {file, build_graph(draft, file.parent_path()), has_source};
+}
+
+void warn_of_unread_stages(const Graph& graph) {
+  if (graph.outputs.empty()) return;
+  for (const std::string& name : graph.unread()) {
+    log::warning(fmt::format("no stage or output reads '{}'", name));
+  }
+}
+
+std::unique_ptr<Device> open_device(const std::string& choice) {
+  if (choice == "cpu") return open_cpu_device();
+  try {
+    return open_cuda_device();
+  } catch (const Error& error) {
+    if (choice == "cuda") {
+      throw Error(fmt::format("no GPU for --device cuda: {}; --device cpu gives the same pixels",
+                              error.what()));
+    }
+    log::note(fmt::format("falling back to the CPU: {}", error.what()));
+    return open_cpu_device();
+  }
+}
+
+std::optional<MemoryMode> memory_mode(const std::string& choice) {
+  if (choice == "auto") return std::nullopt;
+  return choice == "mapped" ? MemoryMode::mapped : MemoryMode::copy;
+}
+
+std::string describe_device(const std::string& name, MemoryMode mode) {
+  return fmt::format("{} ({}), memory mode {}", mode == MemoryMode::host ? "cpu" : "cuda", name,
+                     name_of(mode));
+}
+
+}  // namespace edgepipe::cli

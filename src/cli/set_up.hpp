@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/commands.hpp"
+#include "device/device.hpp"
+#include "graph/graph.hpp"
+
+/// From the arguments that `run` and `check` share to what they stand for.
+namespace edgepipe::cli {
+
+std::vector<std::string> shipped_pipeline_names();
+
+struct LoadedPipeline {
+  std::filesystem::path file;
+  Graph graph;
+  bool has_source;  ///< If not, the graph has a stand-in, so that the rest could be checked.
+};
+
+LoadedPipeline load_pipeline(const PipelineArguments& arguments);
+
+void warn_of_unread_stages(const Graph& graph);
+
+/// For "auto", says why if it falls back to the CPU.
+std::unique_ptr<Device> open_device(const std::string& choice);
+
+std::optional<MemoryMode> memory_mode(const std::string& choice);
+
+/// "cuda (NVIDIA Orin), memory mode mapped"
+std::string describe_device(const std::string& name, MemoryMode mode);
+
+}  // namespace edgepipe::cli

@@ -1,0 +1,88 @@
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "stages/support/stage.hpp"
+
+namespace edgepipe::cli {
+namespace {
+
+void print_wrapped(const std::string& text, std::size_t indent, std::size_t columns) {
+  std::istringstream words(text);
+  std::string line;
+  for (std::string word; words >> word;) {
+    if (!line.empty() && indent + line.size() + 1 + word.size() > columns) {
+      fmt::print("{:{}}{}\n", "", indent, line);
+      line.clear();
+    }
+    line += (line.empty() ? "" : " ") + word;
+  }
+  fmt::print("{:{}}{}\n", "", indent, line);
+}
+
+std::string example_of(const StageType& type) {
+  return fmt::format("- {{type: {}{}{}}}", type.name, type.example.empty() ? "" : ", ",
+                     type.example);
+}
+
+void print_list() {
+  for (const StageType& type : stage_types()) fmt::print("{:<11} {}\n", type.name, type.summary);
+  fmt::print("\n'edgepipe stages TYPE' shows a stage's parameters.\n");
+}
+
+void print_text(const StageType& type) {
+  constexpr std::size_t kColumns = 80;
+  fmt::print("{}: {}\n\n", type.name, type.summary);
+  print_wrapped(type.details, 0, kColumns);
+  fmt::print("\n  {}\n", example_of(type));
+  for (const Parameter& parameter : type.parameters) {
+    fmt::print("\n{}: {}{}{}\n", parameter.name, describe(parameter.type),
+               parameter.required ? " (required)" : "",
+               parameter.fallback ? " (default " + describe(*parameter.fallback) + ")" : "");
+    print_wrapped(parameter.help, 4, kColumns);
+  }
+}
+
+void print_markdown(const StageType& type) {
+  fmt::print("\n## {}\n\n", type.name);
+  print_wrapped(type.summary + " " + type.details, 0, 100);
+  fmt::print("\n```yaml\n{}\n```\n", example_of(type));
+  if (type.parameters.empty()) return;
+  fmt::print("\n| Key | Value | Default | Meaning |\n|---|---|---|---|\n");
+  for (const Parameter& parameter : type.parameters) {
+    const std::string absent = parameter.required ? "required" : "";
+    fmt::print("| `{}` | {} | {} | {} |\n", parameter.name, describe(parameter.type),
+               parameter.fallback ? "`" + describe(*parameter.fallback) + "`" : absent,
+               parameter.help);
+  }
+}
+
+void print_page() {
+  fmt::print(
+      "<!-- Made by `edgepipe stages --markdown` from the declarations in src/stages. -->\n"
+      "# Stages\n\n"
+      "Every stage runs on CUDA and on the CPU, and gives the same bytes on both. Each also takes\n"
+      "`name` and `input`; see [the pipeline file](pipelines.md). Borders are mirrored without\n"
+      "repeating the edge pixel, as is OpenCV's default.\n");
+  for (const StageType& type : stage_types()) print_markdown(type);
+}
+
+}  // namespace
+
+int stages(const StagesArguments& arguments) {
+  if (arguments.type.empty()) {
+    arguments.markdown ? print_page() : print_list();
+    return 0;
+  }
+  const StageType* type = find_named(stage_types(), lower_case(arguments.type));
+  if (type == nullptr) {
+    throw UsageError(fmt::format("unknown stage type '{}'; {}", arguments.type,
+                                 suggest(arguments.type, names_of(stage_types()))));
+  }
+  arguments.markdown ? print_markdown(*type) : print_text(*type);
+  return 0;
+}
+
+}  // namespace edgepipe::cli
