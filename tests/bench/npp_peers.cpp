@@ -1,0 +1,178 @@
+#include <array>
+
+#include <fmt/core.h>
+#include <nppi.h>
+
+#include "base/text.hpp"
+#include "kernels/cuda/check.hpp"
+#include "tests/bench/operations.hpp"
+
+namespace edgepipe::bench {
+namespace {
+
+/// A launch in NPP's terms: the first plane in, and the first plane out.
+struct Call {
+  const Launch& launch;
+  NppStreamContext context;
+  const Npp8u* in = launch.in[0].data;
+  int in_step = launch.in[0].stride;
+  NppiSize in_size{launch.in[0].width, launch.in[0].height};
+  Npp8u* out = launch.out[0].data;
+  int out_step = launch.out[0].stride;
+  NppiSize size{launch.out[0].width, launch.out[0].height};
+};
+
+class Peers {
+ public:
+  Peers(std::vector<Operation>& operations, const Rig& rig) : operations_(operations), rig_(rig) {
+    cudaDeviceProp gpu{};
+    kernels::cuda::check(cudaGetDeviceProperties(&gpu, 0), "describe itself");
+    context_ = {rig.handle().cuda,
+                0,
+                rig.handle().multiprocessors,
+                gpu.maxThreadsPerMultiProcessor,
+                gpu.maxThreadsPerBlock,
+                gpu.sharedMemPerBlock,
+                gpu.major,
+                gpu.minor,
+                cudaStreamNonBlocking,
+                0};
+  }
+
+  void add_filters() {
+    for (const Operation& operation : operations_) {
+      if (operation.name.starts_with("gaussian")) add_gaussian(operation);
+      if (operation.name.starts_with("convolve")) add_convolution(operation);
+    }
+    // It writes 16 bits a pixel, into the spare room behind our output.
+    add("sobel 3x3", "NPP", {}, [](const Call& c) {
+      return nppiGradientVectorSobelBorder_8u16s_C1R_Ctx(
+          c.in, c.in_step, c.size, {}, nullptr, 0, nullptr, 0, reinterpret_cast<Npp16s*>(c.out),
+          2 * c.out_step, nullptr, 0, c.size, NPP_MASK_SIZE_3_X_3, nppiNormL1, NPP_BORDER_REPLICATE,
+          c.context);
+    });
+  }
+
+  void add_tones() {
+    const PlaneShape plane = operations_.front().reads[0];
+    std::size_t bytes = 0;
+    nppiHistogramEvenGetBufferSize_8u_C1R_Ctx({plane.width, plane.height}, 257, &bytes, context_);
+    add("histogram", "NPP", 0,
+        [scratch = rig_.device().allocate(bytes, MemoryKind::device)](const Call& c) {
+          return nppiHistogramEven_8u_C1R_Ctx(c.in, c.in_step, c.in_size,
+                                              c.launch.out_as<Npp32s>(0), 257, 0, 256,
+                                              scratch.get(), c.context);
+        });
+    add("lookup", "NPP", 0, [](const Call& c) {
+      return nppiLUTPalette_8u_C1R_Ctx(c.in, c.in_step, c.out, c.out_step, c.size,
+                                       c.launch.in[1].data, 8, c.context);
+    });
+  }
+
+  void add_resizes() {
+    const auto resize = [](NppiInterpolationMode mode) {
+      return [mode](const Call& c) {
+        return nppiResize_8u_C1R_Ctx(c.in, c.in_step, c.in_size,
+                                     {0, 0, c.in_size.width, c.in_size.height}, c.out, c.out_step,
+                                     c.size, {0, 0, c.size.width, c.size.height}, mode, c.context);
+      };
+    };
+    add("resize bilinear 2/3", "NPP", {}, resize(NPPI_INTER_LINEAR));
+    add("resize area 2/3", "NPP", 1, resize(NPPI_INTER_SUPER));
+    add("resize area 1/4", "NPP", 1, resize(NPPI_INTER_SUPER));
+  }
+
+  void add_conversions() {
+    add("nv12 to rgb", "NPP", {}, [](const Call& c) {
+      const std::array planes{c.in, c.launch.in[1].data};
+      return nppiNV12ToRGB_709CSC_8u_P2C3R_Ctx(planes.data(), c.in_step, c.out, c.out_step, c.size,
+                                               c.context);
+    });
+    add("rgb to nv12", "NPP", {}, [](const Call& c) {
+      const Plane& chroma = c.launch.out[1];
+      std::array planes{c.out, chroma.data, chroma.data + chroma.samples() / 2};
+      std::array steps{c.out_step, chroma.width, chroma.width};
+      return nppiRGBToYCbCr420_8u_C3P3R_Ctx(c.in, c.in_step, planes.data(), steps.data(), c.size,
+                                            c.context);
+    });
+    add("rgb to gray", "NPP", 1, [](const Call& c) {
+      return nppiRGBToGray_8u_C3C1R_Ctx(c.in, c.in_step, c.out, c.out_step, c.size, c.context);
+    });
+    add("yuyv to nv12", "NPP", {}, [](const Call& c) {
+      const Plane& chroma = c.launch.out[1];
+      return nppiYCbCr422ToYCbCr420_8u_C2P2R_Ctx(c.in, c.in_step, c.out, c.out_step, chroma.data,
+                                                 chroma.stride, c.size, c.context);
+    });
+  }
+
+ private:
+  void add(const std::string& operation, const std::string& name, std::optional<double> tolerance,
+           const std::function<NppStatus(const Call&)>& call) {
+    const auto run = [call, context = context_](const Launch& launch) {
+      const NppStatus status = call({launch, context});
+      if (status < NPP_SUCCESS)
+        throw Error(fmt::format("NPP failed with status {}", static_cast<int>(status)));
+    };
+    find_named(operations_, operation)->peers.push_back({name, run, tolerance});
+  }
+
+  /// NPP flips its kernel.
+  Memory upload_taps(const Operation& operation, int type) const {
+    cv::Mat taps;
+    operation.taps.convertTo(taps, type);
+    cv::flip(taps, taps, -1);
+    return rig_.upload(taps);
+  }
+
+  void add_gaussian(const Operation& operation) {
+    // Its weights are its own.
+    const NppiMaskSize mask =
+        operation.name.ends_with("5x5") ? NPP_MASK_SIZE_5_X_5 : NPP_MASK_SIZE_11_X_11;
+    add(operation.name, "NPP", {}, [=](const Call& c) {
+      return nppiFilterGaussBorder_8u_C1R_Ctx(c.in, c.in_step, c.size, {}, c.out, c.out_step,
+                                              c.size, mask, NPP_BORDER_REPLICATE, c.context);
+    });
+  }
+
+  void add_convolution(const Operation& operation) {
+    const NppiSize window{operation.taps.cols, operation.taps.rows};
+    const NppiPoint centre{window.width / 2, window.height / 2};
+    if (operation.name.ends_with("float")) {
+      add(operation.name, "NPP", 1, [=, taps = upload_taps(operation, CV_32F)](const Call& c) {
+        return nppiFilterBorder32f_8u_C1R_Ctx(c.in, c.in_step, c.size, {}, c.out, c.out_step,
+                                              c.size, reinterpret_cast<Npp32f*>(taps.get()), window,
+                                              centre, NPP_BORDER_REPLICATE, c.context);
+      });
+      return;
+    }
+    const Memory taps = upload_taps(operation, CV_32S);
+    const auto divisor = static_cast<Npp32s>(operation.divisor);
+    add(operation.name, "NPP", 1, [=](const Call& c) {
+      return nppiFilterBorder_8u_C1R_Ctx(c.in, c.in_step, c.size, {}, c.out, c.out_step, c.size,
+                                         reinterpret_cast<Npp32s*>(taps.get()), window, centre,
+                                         divisor, NPP_BORDER_REPLICATE, c.context);
+    });
+    // It reads past the picture, into the spare room around it.
+    add(operation.name, "NPP, no border", 1, [=](const Call& c) {
+      return nppiFilter_8u_C1R_Ctx(c.in, c.in_step, c.out, c.out_step, c.size,
+                                   reinterpret_cast<Npp32s*>(taps.get()), window, centre, divisor,
+                                   c.context);
+    });
+  }
+
+  std::vector<Operation>& operations_;
+  const Rig& rig_;
+  NppStreamContext context_{};
+};
+
+}  // namespace
+
+void add_npp_peers(std::vector<Operation>& operations, const Rig& rig) {
+  Peers peers(operations, rig);
+  peers.add_filters();
+  peers.add_tones();
+  peers.add_resizes();
+  peers.add_conversions();
+}
+
+}  // namespace edgepipe::bench
