@@ -1,0 +1,48 @@
+#include "tests/support/process.hpp"
+
+#include "runtime/executor.hpp"
+
+namespace edgepipe::test {
+
+Graph graph_of(const std::string& yaml, const Overrides& overrides) {
+  Draft draft = read_draft(parse_document(yaml, "pipeline.yaml"));
+  apply_overrides(overrides, draft);
+  return build_graph(draft, "folder");
+}
+
+Plan plan_of(const Graph& graph, const VideoFormat& format, MemoryMode mode) {
+  return make_plan(graph, graph.sources.front().name, format, mode);
+}
+
+Outcome Backend::process(const Graph& graph, const Image& input, int padding) const {
+  const Plan plan = plan_of(graph, input.format, mode);
+  Executor executor(plan, *device, {.frames_in_flight = 1});
+  executor.submit(to_frame(input, *device, padding));
+  const FinishedFrame finished = executor.collect().value_or(FinishedFrame{});
+
+  Outcome outcome;
+  for (std::size_t i = 0; i < finished.products.size(); ++i) {
+    const std::string& name = plan.outputs[i].name;
+    if (const auto* frame = std::get_if<Frame>(&finished.products[i])) {
+      outcome.images[name] = from_frame(*frame);
+    } else {
+      outcome.records[name] = std::get<Record>(finished.products[i]).json;
+    }
+  }
+  return outcome;
+}
+
+Image Backend::apply(const std::string& stages, const Image& input) const {
+  return process(graph_of("stages: [" + stages + "]"), input).images.at("output");
+}
+
+cv::Mat Backend::apply(const std::string& stages, const cv::Mat& input) const {
+  return apply(stages, image_of(input)).planes.front();
+}
+
+Backend cpu_backend() {
+  static const std::unique_ptr<Device> kCpu = open_cpu_device();
+  return {kCpu.get(), MemoryMode::host};
+}
+
+}  // namespace edgepipe::test

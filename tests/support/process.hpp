@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "graph/plan.hpp"
+#include "tests/support/image.hpp"
+
+namespace edgepipe::test {
+
+/// Reads pipeline text as if it were the file "pipeline.yaml".
+Graph graph_of(const std::string& yaml,
+               const Overrides& overrides = {{"test://"}, {"null://"}, {}});
+
+/// Plans the graph's first source.
+Plan plan_of(const Graph& graph, const VideoFormat& format, MemoryMode mode);
+
+/// What each output of a plan was given, by name.
+struct Outcome {
+  std::map<std::string, Image> images;
+  std::map<std::string, std::string> records;
+};
+
+/// Where a test runs. The CPU can follow a GPU's plan too, which tests its transfers without one.
+struct Backend {
+  Device* device;
+  MemoryMode mode;
+
+  Outcome process(const Graph& graph, const Image& input, int padding = 0) const;
+
+  /// The picture after a list of stages, given as what goes between "stages: [" and "]".
+  Image apply(const std::string& stages, const Image& input) const;
+  cv::Mat apply(const std::string& stages, const cv::Mat& input) const;
+};
+
+Backend cpu_backend();
+
+}  // namespace edgepipe::test
