@@ -160,9 +160,9 @@ TEST_F(Video, FullChromaVideoKeepsItsMatrixAndRange) {
 }
 
 TEST_F(Video, AChangeOfRangeGetsAWarning) {
-  encode(std::vector(20, color_bars()),
-         "-pix_fmt yuv420p -colorspace bt709 -color_range tv a.h264");
-  encode(std::vector(20, color_bars()), "-pix_fmt yuvj420p -colorspace bt709 b.h264");
+  const std::string tags = "-colorspace bt709 -color_primaries bt709 -color_trc bt709 ";
+  encode(std::vector(20, color_bars()), tags + "-pix_fmt yuv420p a.h264");
+  encode(std::vector(20, color_bars()), tags + "-pix_fmt yuvj420p b.h264");
   EXPECT_THAT(shell("cat a.h264 b.h264 >in.h264; edgepipe run edges -i in.h264 -o null://").err,
               HasSubstr("bt709 full, but is all read as the first"));
 }
