@@ -17,6 +17,7 @@ class CpuStream final : public Stream {
 class CpuEvent final : public Event {
  public:
   void record(const Stream& /*stream*/) override { time_ = std::chrono::steady_clock::now(); }
+  void precede(const Stream& /*stream*/) const override {}
   void wait() const override {}
 
   std::chrono::nanoseconds since(const Event& earlier) const override {

@@ -35,8 +35,8 @@ class CudaStream final : public Stream {
 class CudaEvent final : public Event {
  public:
   explicit CudaEvent(EventUse use) {
-    const unsigned flags =
-        use == EventUse::timing ? cudaEventDefault : cudaEventBlockingSync | cudaEventDisableTiming;
+    unsigned flags = use == EventUse::timing ? cudaEventDefault : cudaEventDisableTiming;
+    if (use == EventUse::waiting) flags |= cudaEventBlockingSync;
     check(cudaEventCreateWithFlags(&event_, flags), "create an event");
   }
   CudaEvent(const CudaEvent&) = delete;
@@ -45,6 +45,10 @@ class CudaEvent final : public Event {
 
   void record(const Stream& stream) override {
     check(cudaEventRecord(event_, stream.handle().cuda), "record an event");
+  }
+
+  void precede(const Stream& stream) const override {
+    check(cudaStreamWaitEvent(stream.handle().cuda, event_), "order two frames");
   }
 
   void wait() const override { check(cudaEventSynchronize(event_), "finish a frame"); }

@@ -37,13 +37,16 @@ class Stream {
   virtual kernels::Stream handle() const = 0;
 };
 
-enum class EventUse { waiting, timing };
+enum class EventUse { ordering, waiting, timing };
 
 /// A point in a stream.
 class Event {
  public:
   virtual ~Event() = default;
   virtual void record(const Stream& stream) = 0;
+
+  /// What is queued on `stream` from now on starts after the latest recorded point, if any.
+  virtual void precede(const Stream& stream) const = 0;
 
   /// Sleeps until the stream has passed the point. Throws if its work failed.
   virtual void wait() const = 0;

@@ -27,8 +27,8 @@ struct FinishedFrame {
   std::vector<std::chrono::nanoseconds> step_edges;
 };
 
-/// Runs a plan on several frames at once, each in a slot with its own stream and buffers. Frames
-/// finish in order. One thread may submit while another collects.
+/// Runs a plan on several frames at once, each in a slot with its own stream and buffers. Every
+/// step takes the frames in order. One thread may submit while another collects.
 class Executor {
  public:
   /// Allocates all that frames will need. The plan and the device must outlive the executor.
@@ -57,9 +57,10 @@ class Executor {
 
   const Plan& plan_;
   Device& device_;
-  std::vector<Memory> constants_;             ///< By buffer.
-  std::vector<std::unique_ptr<Pool>> pools_;  ///< By buffer, for those that outputs take away.
-  std::unique_ptr<Event> reference_;          ///< A recent event, whose time is known.
+  std::vector<Memory> constants_;                  ///< By buffer.
+  std::vector<std::unique_ptr<Pool>> pools_;       ///< By buffer, for those that outputs take away.
+  std::vector<std::unique_ptr<Event>> last_runs_;  ///< By step: its end for the latest frame.
+  std::unique_ptr<Event> reference_;               ///< A recent event, whose time is known.
   std::chrono::nanoseconds reference_time_{};
   std::vector<std::unique_ptr<Slot>> slots_;
   Channel<Slot*> free_;
