@@ -20,7 +20,7 @@ edgepipe_library(edgepipe_graph
 edgepipe_library(edgepipe_media
   SOURCES media/decoder_feed.cpp media/gst_caps.cpp media/gst_pipeline.cpp media/output.cpp
           media/packing.cpp media/pool_offer.cpp media/shared_allocator.cpp media/source.cpp
-          media/test_feed.cpp media/y4m.cpp media/y4m_feed.cpp
+          media/task_threads.cpp media/test_feed.cpp media/y4m.cpp media/y4m_feed.cpp
   PUBLIC edgepipe_graph
   PRIVATE PkgConfig::gstreamer)
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "media/task_threads.hpp"
 
 namespace edgepipe::gst {
 namespace {
@@ -23,6 +24,7 @@ Ptr<GstElement> new_pipeline() {
 Pipeline::Pipeline(Listener listener) : listener_(std::move(listener)), pipeline_(new_pipeline()) {
   const Ptr<GstBus> bus(gst_element_get_bus(element()));
   const auto deliver = [](GstBus* /*bus*/, GstMessage* message, gpointer self) {
+    give_task_its_own_thread(message);
     static_cast<Pipeline*>(self)->listener_(message);
     gst_message_unref(message);
     return GST_BUS_DROP;

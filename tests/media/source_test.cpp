@@ -62,6 +62,22 @@ TEST_F(Sources, NeverChangeAFrameThatIsStillHeld) {
   }
 }
 
+TEST_F(Sources, LeaveNoStreamingThreadBehind) {
+  const auto streaming_threads = [] {
+    return std::ranges::count_if(
+        std::filesystem::directory_iterator("/proc/self/task"), [](const auto& thread) {
+          return read_file(thread.path() / "comm").starts_with("multiqueue");
+        });
+  };
+  make_clip("-pix_fmt yuv420p clip.mp4");
+  auto source = open(path("clip.mp4"));
+  EXPECT_GT(streaming_threads(), 0);
+  source.reset();
+  // The kernel lists a joined thread for a moment longer.
+  for (int i = 0; i < 50 && streaming_threads() > 0; ++i) std::this_thread::sleep_for(5ms);
+  EXPECT_EQ(streaming_threads(), 0);
+}
+
 TEST_F(Sources, CountWhatGStreamerConverts) {
   make_clip("-pix_fmt yuv420p10le -strict -1 deep.y4m");
   const auto source = open(path("deep.y4m"));
