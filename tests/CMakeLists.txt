@@ -18,6 +18,7 @@ add_executable(edgepipe-tests
   stages/filters_test.cpp
   stages/same_pixels_test.cpp
   stages/tones_test.cpp
+  support/start_up_leaks.cpp
   support/workspace.cpp)
 target_link_libraries(edgepipe-tests PRIVATE edgepipe_test_pictures edgepipe_cli GTest::gmock_main)
 target_compile_definitions(edgepipe-tests PRIVATE EDGEPIPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -26,6 +27,10 @@ target_compile_options(edgepipe-tests PRIVATE -O0)
 add_dependencies(edgepipe-tests edgepipe)
 gtest_discover_tests(edgepipe-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                      PROPERTIES TIMEOUT 900)
+
+if(CMAKE_CXX_FLAGS MATCHES "fsanitize=address")
+  target_sources(edgepipe PRIVATE support/start_up_leaks.cpp)
+endif()
 
 if(EDGEPIPE_WITH_CUDA)
   add_subdirectory(bench)
