@@ -1,5 +1,6 @@
 #include "runtime/trace.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <nlohmann/json.hpp>
@@ -8,6 +9,9 @@
 
 namespace edgepipe {
 namespace {
+
+/// Keeps a viewer's rounding from making one step overlap the next.
+constexpr std::chrono::nanoseconds kGap{2};
 
 double microseconds(std::chrono::nanoseconds time) {
   return std::chrono::duration<double, std::micro>(time).count();
@@ -39,7 +43,8 @@ void Trace::add_frame(int source, const Plan& plan, const FinishedFrame& frame) 
          {"pid", source},
          {"tid", frame.stream + 1},
          {"ts", microseconds(frame.step_edges[i])},
-         {"dur", microseconds(frame.step_edges[i + 1] - frame.step_edges[i])},
+         {"dur",
+          microseconds(std::max(frame.step_edges[i + 1] - frame.step_edges[i], kGap) - kGap)},
          {"args", {{"frame", frame.time.index}, {"operation", step.operation}}}});
   }
 }

@@ -180,7 +180,7 @@ TEST_P(WholeProgram, TracesEachStepOfEachFrame) {
     if (event["ph"] != "X") continue;
     steps.insert(event["name"].get<std::string>());
     EXPECT_GE(event["dur"], 0);
-    EXPECT_GE(event["ts"].get<double>() + 1, stream_free_at[event["tid"]]) << event;
+    EXPECT_GE(event["ts"].get<double>(), stream_free_at[event["tid"]]) << event;
     stream_free_at[event["tid"]] = event["ts"].get<double>() + event["dur"].get<double>();
   }
   EXPECT_EQ(stream_free_at.size(), 3);
