@@ -119,7 +119,8 @@ TEST(Docs, ExamplePipelinesAreValid) {
 }
 
 TEST_F(Commands, AnInstallationFindsItsPipelinesWhereverItIsMoved) {
-  succeed("cmake --install \"$0\" --prefix prefix && mv prefix moved");
+  // Naming the component keeps this from replacing the manifest of a real installation.
+  succeed("cmake --install \"$0\" --component Unspecified --prefix prefix && mv prefix moved");
   EXPECT_THAT(succeed("moved/bin/edgepipe check edges"),
               HasSubstr("/moved/share/edgepipe/pipelines/edges.yaml is valid"));
   succeed("moved/bin/edgepipe run edges -o out.mp4 --set input.frames=3" +
