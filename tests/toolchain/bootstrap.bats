@@ -42,12 +42,16 @@ teardown() { GNUPGHOME=$BATS_TEST_TMPDIR/gnupg gpgconf --kill gpg-agent; }
 
 field() { "$toolchain/deb-field" "$1" "$sysroot" - -; }
 
-@test "jetpack6 is jammy, with a package database, and is made once" {
+@test "jetpack6 is jammy, with a package database, and is made again only for other packages" {
   make_mirror jammy
   sysroot=$("$toolchain/bootstrap-sysroot" jetpack6)
   [[ $(field system-name) == 'JetPack 6 (Jetson Linux 36.4)' && $(field architecture) == arm64 ]]
   [[ $(cat "$sysroot/lib/$triplet/libexample.so") == example ]]
   grep -x 'Package: libstdc++-11-dev' "$sysroot/var/lib/dpkg/status"
+  sed -i 's/ libsystemd-dev//' "$sysroot/.contents"
+  remove_package "$sysroot" libsystemd-dev
+  "$toolchain/bootstrap-sysroot" jetpack6
+  grep -x 'Package: libsystemd-dev' "$sysroot/var/lib/dpkg/status"
   rm -r mirror
   [[ $("$toolchain/bootstrap-sysroot" jetpack6) == "$sysroot" ]]
 }

@@ -57,6 +57,16 @@ load stand_ins
   [[ ! -e cache ]]
 }
 
+@test "the last target's copy is refused once it lacks a library that is needed" {
+  make_root copy R36 4.3
+  remove_package copy libsystemd-dev
+  mkdir -p checkout/build-cross/sdk
+  cp -r "$toolchain" checkout
+  ln -s "$PWD/copy" checkout/build-cross/sdk/sysroot
+  run -1 checkout/toolchain/cross
+  says 'lacks libsystemd-dev' 'Name the board or the folder again'
+}
+
 @test "NVIDIA's OpenCV does for Ubuntu's" {
   make_root board R36 4.3
   make_board
