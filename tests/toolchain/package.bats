@@ -42,14 +42,35 @@ field() { "$toolchain/deb-field" "$1" root program "${2:-ON}"; }
   says 'driver'
 }
 
+@test "the package has the unit and the configuration as they are in the source" {
+  dpkg-deb --raw-extract "$CROSS_BUILD"/edgepipe_*_arm64.deb unpacked
+  diff "$checkout/systemd/edgepipe.service" unpacked/usr/lib/systemd/system/edgepipe.service
+  diff -r "$checkout/config" unpacked/etc/edgepipe
+  diff <(cd unpacked && find etc -type f -printf '/%p\n' | sort) unpacked/DEBIAN/conffiles
+}
+
+@test "an installation without a package names its own paths, and keeps an edited configuration" {
+  cmake --install "$CROSS_BUILD" --prefix prefix
+  prefix=$PWD/prefix
+  grep -x "ExecStart=$prefix/bin/edgepipe serve $prefix/etc/edgepipe/service.yaml" \
+    prefix/lib/systemd/system/edgepipe.service
+  DESTDIR=$PWD/staged cmake --install "$CROSS_BUILD" --prefix /usr
+  echo edited | tee {prefix,staged}/etc/edgepipe/camera.yaml
+  cmake --install "$CROSS_BUILD" --prefix prefix
+  DESTDIR=$PWD/staged cmake --install "$CROSS_BUILD" --prefix /usr
+  [[ $(<prefix/etc/edgepipe/camera.yaml) == edited && $(<staged/etc/edgepipe/camera.yaml) == edited ]]
+}
+
 @test "on JetPack it depends on the driver of that release, and on NVIDIA's OpenCV" {
   program_with_opencv
   run -0 field depends
   says 'libopencv (>= 4.8.0), gstreamer1.0-plugins-base' \
     'nvidia-l4t-cuda (>= 36.4), nvidia-l4t-cuda (<< 37)'
   [[ $(field depends OFF) != *nvidia* ]]
-  [[ $(field recommends) == 'nvidia-l4t-gstreamer, nvidia-l4t-multimedia-utils' ]]
+  [[ $(field recommends) == 'gstreamer1.0-x, nvidia-l4t-gstreamer, nvidia-l4t-multimedia-utils' ]]
   [[ $(field system-id) == jetpack6 ]]
+  rm root/etc/nv_tegra_release
+  [[ $(field recommends) == gstreamer1.0-x ]]
 }
 
 @test "versions come from the sysroot's database, by the symbols that are used" {

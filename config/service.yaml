@@ -1,0 +1,11 @@
+# What `edgepipe serve` runs. After changing this file or a pipeline:  sudo systemctl reload edgepipe
+# Every key is in /usr/share/doc/edgepipe/docs/service.md.
+
+# A name and a pipeline file for each camera.
+pipelines:
+  camera: camera.yaml
+
+# /healthz, /api/status, /metrics and snapshots. An address other than loopback needs `user` and
+# `password`, or `public: true`.
+http:
+  listen: "127.0.0.1:8080"
