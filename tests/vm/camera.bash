@@ -1,0 +1,48 @@
+# shellcheck shell=bash disable=SC2154
+# The kernel's vivid driver as a webcam, and what v4l2-ctl and FFmpeg say of its pictures.
+
+# plug_in NUMBER: a new camera, with every control at its default, and no text over its colour bars.
+plug_in() {
+  vm "modprobe --remove vivid
+      modprobe vivid node_types=1 num_inputs=1 input_types=0 vid_cap_nr=$1
+      udevadm settle
+      v4l2-ctl --device $1 --set-ctrl osd_text_mode=2"
+}
+
+unplug() { vm 'echo vivid.0 >/sys/bus/platform/drivers/vivid/unbind'; }
+
+# The driver starts a thread for each capture, so its number tells whether the camera was reopened.
+capture_thread() { vm 'pgrep ^vivid-000'; }
+
+# camera_mode: prints the present one, as in "YUYV 320x180 5".
+camera_mode() {
+  vm 'v4l2-ctl --get-fmt-video --get-parm' | awk -F "[:'] *" '
+    /Width\/Height/ { size = $2; sub("/", "x", size) }
+    /Pixel Format/ { format = $3 }
+    /Frames per second/ { print format, size, $2 + 0 }'
+}
+
+# best_size: of the largest mode up to 1920x1080 that gives 25 fps.
+best_size() {
+  vm 'v4l2-ctl --list-formats-ext' | awk -F '[ \t(x]+' '
+    /Size:/ { width = $4; height = $5 }
+    /Interval:/ && $5 >= 25 && width <= 1920 && height <= 1080 { print width * height, width "x" height }' |
+    sort -n | tail -n 1 | cut -d ' ' -f 2
+}
+
+# take_reference: leaves the idle camera's own picture in reference.yuv.
+take_reference() {
+  vm 'v4l2-ctl --set-fmt-video width=320,height=180,pixelformat=YU12 --set-parm 30 \
+        --stream-mmap --stream-count 1 --stream-to /mnt/reference.yuv'
+}
+
+# shows_reference VIDEO [FILTER]: its first frame is the reference, after that filter of FFmpeg's.
+shows_reference() {
+  local decibels
+  ffmpeg -v error -y -i "$1" -frames:v 1 -f rawvideo first.yuv || return
+  local raw=(-f rawvideo -pixel_format yuv420p -video_size 320x180 -i)
+  decibels=$(ffmpeg "${raw[@]}" first.yuv "${raw[@]}" "$share/reference.yuv" \
+    -lavfi "[1]${2:-null}[wanted];[0][wanted]psnr" -f null - 2>&1 | sed -n 's/.* average:\([0-9inf]*\).*/\1/p')
+  echo "PSNR: $decibels dB"
+  [[ $decibels == inf ]] || ((decibels >= 35))
+}
