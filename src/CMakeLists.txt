@@ -1,5 +1,6 @@
 edgepipe_library(edgepipe_base
-  SOURCES base/format.cpp base/log.cpp base/pending_file.cpp base/text.cpp
+  SOURCES base/address.cpp base/format.cpp base/health.cpp base/log.cpp base/pending_file.cpp
+          base/secrets.cpp base/text.cpp
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE spdlog::spdlog)
 
@@ -12,20 +13,26 @@ edgepipe_library(edgepipe_device
 add_subdirectory(stages)
 
 edgepipe_library(edgepipe_graph
-  SOURCES graph/arguments.cpp graph/document.cpp graph/draft.cpp graph/endpoints.cpp graph/graph.cpp
-          graph/overrides.cpp graph/placement.cpp graph/plan.cpp
+  SOURCES graph/access.cpp graph/arguments.cpp graph/document.cpp graph/draft.cpp graph/graph.cpp
+          graph/output_spec.cpp graph/overrides.cpp graph/placement.cpp graph/plan.cpp
+          graph/service_file.cpp graph/source_spec.cpp graph/uri.cpp
   PUBLIC edgepipe_stages edgepipe_device
   PRIVATE PkgConfig::yaml)
 
 edgepipe_library(edgepipe_media
-  SOURCES media/bitstream_tags.cpp media/cameras.cpp
-          media/decoder_choice.cpp media/decoder_feed.cpp media/encoder.cpp media/encoder_types.cpp
-          media/gst_caps.cpp media/gst_pipeline.cpp media/intake.cpp media/output.cpp
-          media/packing.cpp media/pool_offer.cpp media/sender.cpp media/shared_allocator.cpp
-          media/source.cpp media/task_threads.cpp media/test_feed.cpp media/y4m.cpp
-          media/y4m_feed.cpp
-          media/nvmm/importer.cpp media/nvmm/library.cpp media/nvmm/registration.cpp
-          media/nvmm/surface.cpp media/nvmm/surface_pool.cpp
+  SOURCES media/argus.cpp media/bitstream_tags.cpp media/camera_setup.cpp media/cameras.cpp
+          media/csi_feed.cpp media/decoder_choice.cpp media/decoder_feed.cpp media/encoder.cpp
+          media/encoder_types.cpp media/file_feed.cpp media/file_output.cpp media/gst_caps.cpp
+          media/gst_feed.cpp media/gst_log.cpp media/gst_pipeline.cpp media/intake.cpp
+          media/lines_output.cpp media/live_source.cpp media/muxer.cpp media/output.cpp
+          media/packet_output.cpp media/packing.cpp media/pool_offer.cpp media/raw_output.cpp
+          media/rtsp_feed.cpp media/sender.cpp media/sending_output.cpp media/shared_allocator.cpp
+          media/source.cpp media/task_threads.cpp media/test_feed.cpp media/udp_sink.cpp
+          media/v4l2_feed.cpp media/y4m.cpp media/y4m_feed.cpp media/nvmm/importer.cpp
+          media/nvmm/library.cpp media/nvmm/registration.cpp media/nvmm/surface.cpp
+          media/nvmm/surface_pool.cpp media/recording/archive.cpp media/recording/recorder.cpp
+          media/recording/segment.cpp media/rtsp/audience.cpp media/rtsp/clients.cpp
+          media/rtsp/server.cpp
   PUBLIC edgepipe_graph
   PRIVATE PkgConfig::gstreamer ${CMAKE_DL_LIBS})
 find_path(NVBUFSURFACE_INCLUDE_DIR nvbufsurface.h PATHS /usr/src/jetson_multimedia_api/include)
@@ -36,9 +43,17 @@ if(NVBUFSURFACE_INCLUDE_DIR)
 endif()
 
 edgepipe_library(edgepipe_runtime
-  SOURCES runtime/executor.cpp runtime/job.cpp runtime/lane.cpp runtime/report.cpp
-          runtime/route.cpp runtime/run_files.cpp runtime/trace.cpp
+  SOURCES runtime/decoupled_output.cpp runtime/executor.cpp runtime/job.cpp runtime/lane.cpp
+          runtime/meter.cpp runtime/report.cpp runtime/route.cpp runtime/run_files.cpp
+          runtime/trace.cpp
   PUBLIC edgepipe_media)
+
+edgepipe_library(edgepipe_service
+  SOURCES service/http.cpp service/main_loop.cpp service/metrics.cpp service/pipeline.cpp
+          service/service.cpp service/snapshot.cpp service/status.cpp service/systemd.cpp
+          service/telemetry.cpp
+  PUBLIC edgepipe_runtime
+  PRIVATE PkgConfig::httplib PkgConfig::systemd)
 
 edgepipe_library(edgepipe_checkup
   SOURCES checkup/board.cpp checkup/checkup.cpp checkup/checkup_json.cpp checkup/checkup_text.cpp
@@ -49,8 +64,8 @@ target_compile_definitions(edgepipe_checkup PRIVATE EDGEPIPE_VERSION="${PROJECT_
 
 edgepipe_library(edgepipe_cli
   SOURCES cli/check.cpp cli/doctor.cpp cli/progress_bar.cpp cli/run.cpp cli/selftest.cpp
-          cli/set_up.cpp cli/stages.cpp
-  PUBLIC edgepipe_checkup)
+          cli/serve.cpp cli/set_up.cpp cli/stages.cpp
+  PUBLIC edgepipe_checkup edgepipe_service)
 cmake_path(ABSOLUTE_PATH EDGEPIPE_PIPELINES_DIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
            OUTPUT_VARIABLE pipelines)
 file(RELATIVE_PATH pipelines_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${pipelines})

@@ -21,6 +21,12 @@ class Channel {
     return append(std::move(item));
   }
 
+  /// Never waits: returns false, discarding the item, if there is no room.
+  bool try_push(Item item) {
+    const std::scoped_lock lock(mutex_);
+    return items_.size() < capacity_ && append(std::move(item));
+  }
+
   /// Never waits: makes room by discarding the oldest item, and returns whether it had to.
   bool push_dropping_oldest(Item item) {
     const std::scoped_lock lock(mutex_);
@@ -42,7 +48,7 @@ class Channel {
   }
 
   /// Returns false if `pop` would still block after the timeout.
-  bool wait_for(std::chrono::milliseconds timeout) {
+  bool wait_for(std::chrono::nanoseconds timeout) {
     std::unique_lock lock(mutex_);
     return changed_.wait_for(lock, timeout, [this] { return closed_ || !items_.empty(); });
   }

@@ -36,6 +36,7 @@ struct FrameTime {
   std::int64_t index = 0;            ///< Counts the source's frames from 0, dropped ones too.
   std::chrono::nanoseconds start{};  ///< From the source's first frame.
   std::chrono::nanoseconds duration{};
+  std::chrono::steady_clock::time_point received{};  ///< When it came from the decoder.
 };
 
 /// A picture on its way from a source or to an output. Copies share the pixels.

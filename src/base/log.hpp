@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-/// One-line messages on standard error.
+/// One-line messages on standard error, without secrets, and with priorities for the journal.
 namespace edgepipe::log {
 
 void note(std::string_view message);

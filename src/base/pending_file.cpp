@@ -125,6 +125,7 @@ void PendingFile::publish() {
   if (!renamed && errno == EEXIST) refuse_existing();
   if (!renamed) fail(system_message(errno));
   temporary_.clear();
+  target_.clear();
 }
 
 void PendingFile::fail(const std::string& cause) const {

@@ -26,6 +26,7 @@ class PendingFile {
   /// that has taken the name meanwhile.
   void prepare();
 
+  /// It can still be written to afterwards. A second call does nothing.
   void publish();
 
   /// Throws the error for a write that failed for this cause.
@@ -37,7 +38,7 @@ class PendingFile {
   [[noreturn]] void refuse_existing() const;
 
   std::filesystem::path path_;       ///< As the user gave it.
-  std::filesystem::path target_;     ///< With links resolved; empty when written in place.
+  std::filesystem::path target_;     ///< With links resolved; empty once it is in place.
   std::filesystem::path temporary_;  ///< Its present name, if it has one.
   bool overwrite_;
   int descriptor_ = -1;

@@ -1,6 +1,8 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdlib>
 #include <numeric>
 #include <system_error>
 #include <utility>
@@ -34,12 +36,12 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string join(const std::vector<std::string>& items, std::string_view separator) {
-  std::string joined;
+  std::string text;
   for (const std::string& item : items) {
-    if (&item != items.data()) joined += separator;
-    joined += item;
+    if (&item != items.data()) text += separator;
+    text += item;
   }
-  return joined;
+  return text;
 }
 
 bool contains(const std::vector<std::string>& items, std::string_view item) {
@@ -69,6 +71,15 @@ std::string byte_size(std::uint64_t bytes) {
 
 std::string system_message(int error_number) {
   return std::generic_category().message(error_number);
+}
+
+std::string write_failure(int error_number) {
+  const bool is_barred = error_number == EROFS || error_number == EACCES;
+  const bool is_unit = std::getenv("STATE_DIRECTORY") != nullptr;
+  return system_message(error_number) +
+         (is_barred && is_unit ? "; the service's user must own the folder, and 'systemctl edit "
+                                 "edgepipe' must add it to ReadWritePaths"
+                               : "");
 }
 
 std::string suggest(std::string_view unknown, const std::vector<std::string>& valid) {

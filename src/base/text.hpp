@@ -22,6 +22,9 @@ std::string byte_size(std::uint64_t bytes);
 /// What the C library says of an `errno` value.
 std::string system_message(int error_number);
 
+/// The same for a file that cannot be written, with the remedy under systemd's sandbox.
+std::string write_failure(int error_number);
+
 /// The remedy for an unknown name: the nearest valid one, or all of them when none is near.
 std::string suggest(std::string_view unknown, const std::vector<std::string>& valid);
 
@@ -35,6 +38,13 @@ std::vector<std::string> names_of(const Lists&... lists) {
   };
   (add(lists), ...);
   return names;
+}
+
+/// One list after the other.
+template <typename Item>
+std::vector<Item> joined(std::vector<Item> first, const std::vector<Item>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
 
 /// The item with this `name`, or null.

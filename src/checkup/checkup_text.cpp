@@ -56,10 +56,7 @@ std::string camera_rows(const Camera& camera) {
   std::string rows = row(camera.device, camera.name + (camera.is_csi ? " (CSI)" : ""));
   if (!camera.stable_path.empty()) rows += row("", camera.stable_path);
   std::map<std::string, std::vector<std::string>> by_format;
-  for (const auto& [format, width, height, fps] : camera.modes) {
-    by_format[format].push_back(fmt::format("{}x{}", width, height) +
-                                (fps > 0 ? fmt::format("@{:.4g}", fps) : ""));
-  }
+  for (const CameraMode& mode : camera.modes) by_format[mode.format].push_back(describe(mode));
   for (const auto& [format, sizes] : by_format) rows += row("", format + " " + join(sizes, " "));
   return rows;
 }

@@ -6,6 +6,8 @@
 #include "cli/commands.hpp"
 #include "cli/set_up.hpp"
 #include "graph/plan.hpp"
+#include "graph/service_file.hpp"
+#include "media/source.hpp"
 #include "runtime/route.hpp"
 
 namespace edgepipe::cli {
@@ -41,7 +43,7 @@ void print_plan(std::FILE* out, const Graph& graph, const PlannedSource& source)
   row("source", source.name, source.label, describe_picture(plan.source, plan.source_in_surface));
   for (const PlannedStage& stage : plan.stages) {
     const StageSpec& spec = *find_named(graph.stages, stage.name);
-    row("stage", stage.name, spec.type->name + " of " + spec.input, describe(stage.format));
+    row("stage", stage.name, spec.type->name + " of " + spec.input, describe(stage.picture.format));
   }
   for (const PlannedOutput& output : plan.outputs) {
     const OutputSpec& spec = *find_named(graph.outputs, output.name);
@@ -84,7 +86,7 @@ void print_dot(std::FILE* out, const Graph& graph, const std::vector<PlannedSour
     node(name, "ellipse", {name, label, describe(plan.source.format)});
     for (const PlannedStage& stage : plan.stages) {
       const StageSpec& spec = *find_named(graph.stages, stage.name);
-      node(stage.name, "box", {stage.name, spec.type->name, describe(stage.format)});
+      node(stage.name, "box", {stage.name, spec.type->name, describe(stage.picture.format)});
       edge(spec.input, stage.name);
     }
     for (const PlannedOutput& output : plan.outputs) {
@@ -97,15 +99,58 @@ void print_dot(std::FILE* out, const Graph& graph, const std::vector<PlannedSour
   fmt::print(out, "}}\n");
 }
 
+/// A camera may be in use, or on another machine.
+PlannedSource plan_unopened(const Graph& graph, const SourceSpec& source, MemoryMode mode) {
+  return {source.name, source.label() + " (not opened)", make_plan_unseen(graph, source, mode)};
+}
+
+PlannedSource plan_opened(const Graph& graph, const SourceSpec& spec, MemoryMode mode,
+                          const MediaContext& context) {
+  const std::unique_ptr<Source> source = open_source(spec, context);
+  const Supply supply{source->status().format, source->gives_surfaces(), source->is_live()};
+  return {spec.name, spec.label(),
+          plan_route(std::make_shared<Graph>(graph), spec.name, supply, mode, context)->plan};
+}
+
+/// It runs beside the service, before each reload, so it takes no GPU, camera or port.
+int check_service(const CheckArguments& arguments) {
+  const auto& [inputs, outputs, settings] = arguments.overrides;
+  if (arguments.dot || !inputs.empty() || !outputs.empty() || !settings.empty()) {
+    throw UsageError("-i, -o, --set and --dot are for a pipeline file, and this is a service file");
+  }
+  const ServiceSpec service = read_service_file(arguments.pipeline);
+  std::string summary = printable(arguments.pipeline) + " is valid.\n";
+  for (const PipelineSpec& pipeline : service.pipelines) {
+    const Graph& graph = *pipeline.graph;
+    warn_of_unread_stages(graph);
+    for (const SourceSpec& source : graph.sources) {
+      std::vector<std::string> ends;
+      for (const OutputSpec* output : graph.outputs_of(source.name))
+        ends.push_back(output->label());
+      const std::vector<std::string> stages =
+          names_of(make_plan_unseen(graph, source, MemoryMode::host).stages);
+      std::vector<std::string> way = joined({source.label()}, stages);
+      if (!ends.empty()) way.push_back(join(ends));
+      summary += fmt::format("  {}: {}\n", pipeline.name, printable(join(way, " -> ")));
+    }
+  }
+  if (service.http) summary += fmt::format("  HTTP on {}\n", service.http->address.text());
+  print_whole(stdout, summary);
+  return 0;
+}
+
 }  // namespace
 
 int check(const CheckArguments& arguments) {
-  const auto [file, graph, has_source] = load_pipeline(arguments);
+  const std::filesystem::path file = find_pipeline(arguments.pipeline);
+  const Node document = read_document(file);
+  if (is_service_file(document)) return check_service(arguments);
+  const auto [graph, has_source] = load_pipeline(arguments, file, document);
   warn_of_unread_stages(graph);
   std::FILE* out = take_standard_output();
 
   // Naming a memory mode shows a GPU's plan on any machine.
-  const std::optional<MemoryMode> asked = memory_mode(arguments.memory);
+  const std::optional<MemoryMode> asked = chosen_memory_mode(arguments.memory);
   const bool for_any_gpu = asked && arguments.device == "auto";
   const std::unique_ptr<Device> device = open_device(for_any_gpu ? "cpu" : arguments.device);
   MemoryMode mode = device->preferred_memory_mode();
@@ -113,10 +158,11 @@ int check(const CheckArguments& arguments) {
 
   std::vector<PlannedSource> sources;
   for (const SourceSpec& source : graph.sources) {
-    if (has_source) {
-      const MediaContext context{*device, named<NvmmUse>(arguments.nvmm)};
+    if (source.is_camera() || source.kind == SourceKind::gst) {
+      sources.push_back(plan_unopened(graph, source, mode));
+    } else if (has_source) {
       sources.push_back(
-          {source.name, source.label(), open_route(graph, source, mode, context).plan});
+          plan_opened(graph, source, mode, {*device, named<NvmmUse>(arguments.nvmm)}));
     } else {
       sources.push_back({source.name, "(assumed; give one with -i)",
                          make_plan(graph, source.name, kAssumedFormat, mode)});

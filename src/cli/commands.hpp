@@ -27,6 +27,10 @@ struct CheckArguments : PipelineArguments {
   bool dot = false;
 };
 
+struct ServeArguments {
+  std::string config;
+};
+
 struct StagesArguments {
   std::string type;
   bool markdown = false;
@@ -44,6 +48,7 @@ struct SelftestArguments {
 
 int run(const RunArguments& arguments);
 int check(const CheckArguments& arguments);
+int serve(const ServeArguments& arguments);
 int stages(const StagesArguments& arguments);
 int doctor(const DoctorArguments& arguments);
 int selftest(const SelftestArguments& arguments);

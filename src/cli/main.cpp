@@ -47,9 +47,10 @@ void add_pipeline_options(CLI::App& command, PipelineArguments& arguments) {
       ->required()
       ->type_name("");
   add_repeatable("-i,--input", arguments.overrides.inputs, "[NAME=]URI",
-                 "A video or picture file, or test://");
+                 "A file, /dev/videoN, csi://N, rtsp://, gst:// or test://");
   add_repeatable("-o,--output", arguments.overrides.outputs, "[NAME=]URI",
-                 "A .mp4 .mkv .y4m .png .jpg or .jsonl file, or null://");
+                 "A .mp4 .mkv .ts .y4m .png .jpg or .jsonl file, rtsp://, udp://, display://, "
+                 "gst:// or null://");
   add_repeatable("--set", arguments.overrides.settings, "NAME.KEY=VALUE",
                  "Changes a key of a source, stage or output");
   add_device_option(command, arguments.device);
@@ -110,10 +111,16 @@ void add_run(CLI::App& app, Command& chosen) {
 }
 
 void add_check(CLI::App& app, Command& chosen) {
-  const auto [command, arguments] =
-      add_command(app, chosen, "check", "Validates a pipeline and prints its plan", check);
+  const auto [command, arguments] = add_command(
+      app, chosen, "check", "Validates a pipeline or a service file, and prints its plan", check);
   add_pipeline_options(*command, *arguments);
   command->add_flag("--dot", arguments->dot, "Prints the graph for Graphviz instead");
+}
+
+void add_serve(CLI::App& app, Command& chosen) {
+  const auto [command, arguments] =
+      add_command(app, chosen, "serve", "Runs live pipelines until it is stopped", serve);
+  command->add_option("CONFIG", arguments->config, "The service file")->required()->type_name("");
 }
 
 void add_stages(CLI::App& app, Command& chosen) {
@@ -143,7 +150,7 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);
   Command chosen;
-  for (const auto add : {add_run, add_check, add_stages, add_doctor, add_selftest})
+  for (const auto add : {add_run, add_serve, add_check, add_stages, add_doctor, add_selftest})
     add(app, chosen);
   app.footer(kExample);  // Last, or every command would inherit it.
 

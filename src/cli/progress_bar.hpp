@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "runtime/lane.hpp"
+#include "runtime/job.hpp"
 
 namespace edgepipe::cli {
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress_bar.hpp"
@@ -28,12 +29,18 @@ extern "C" void on_stop_signal(int number) {
 void run_to_the_end(Job& job) {
   constexpr std::chrono::milliseconds kTick{100};
   constexpr int kPatientTicks = 10;
+  constexpr int kLastTick = 100;
   const ProgressBar bar;
   int ticks_since_stop = 0;
   while (!job.wait_for(kTick)) {
     if (stop_signal != 0) {
       job.stop();
       impatient = ++ticks_since_stop > kPatientTicks;
+    }
+    // A file's frames may take any time to encode, but a live run keeps up or has hung.
+    if (ticks_since_stop > kLastTick && job.is_endless()) {
+      log::error("an output or a camera has not finished in 10 s, and is abandoned");
+      std::_Exit(EXIT_FAILURE);
     }
     bar.show(job.progress());
   }
@@ -49,8 +56,9 @@ void print_summary(const Report& report) {
              report.frames_dropped > 0 ? fmt::format(", {} dropped", report.frames_dropped) : "");
   line("device", describe_device(report.device_name, report.memory));
   const auto endpoint = [](const EndpointReport& end) {
-    return fmt::format("{}: {}, {}{}", end.uri, end.codec, describe(end.format),
-                       end.in_nvmm ? ", in NVMM" : "");
+    return fmt::format("{}: {}, {}{}{}", end.uri, end.codec, describe(end.format),
+                       end.in_nvmm ? ", in NVMM" : "",
+                       end.dropped > 0 ? fmt::format(", {} dropped", end.dropped) : "");
   };
   for (const EndpointReport& source : report.sources) line("input", endpoint(source));
   for (const EndpointReport& output : report.outputs) line("output", endpoint(output));
@@ -62,12 +70,13 @@ void print_summary(const Report& report) {
 }  // namespace
 
 int run(const RunArguments& arguments) {
-  const auto [file, graph, has_source] = load_pipeline(arguments);
+  const std::filesystem::path file = find_pipeline(arguments.pipeline);
+  const auto [graph, has_source] = load_pipeline(arguments, file, read_document(file));
   if (!has_source) throw UsageError("the pipeline has no source; give one, as in -i video.mp4");
   if (graph.outputs.empty()) {
     throw UsageError("the pipeline has no output; give one, as in -o result.mp4 or -o null://");
   }
-  JobOptions options{memory_mode(arguments.memory),
+  JobOptions options{chosen_memory_mode(arguments.memory),
                      {},
                      named<NvmmUse>(arguments.nvmm),
                      arguments.overwrite,

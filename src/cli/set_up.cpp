@@ -9,6 +9,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "graph/service_file.hpp"
 
 namespace edgepipe::cli {
 namespace fs = std::filesystem;
@@ -23,6 +24,8 @@ fs::path shipped_folder() {
   return (here / EDGEPIPE_PIPELINES_FROM_BIN).lexically_normal();
 }
 
+}  // namespace
+
 fs::path find_pipeline(const std::string& name) {
   std::error_code ignored;
   if (fs::exists(name, ignored) && !fs::is_directory(name, ignored)) return name;
@@ -36,8 +39,6 @@ fs::path find_pipeline(const std::string& name) {
                                suggest(fs::path(name).stem().string(), shipped)));
 }
 
-}  // namespace
-
 std::vector<std::string> shipped_pipeline_names() {
   std::vector<std::string> names;
   std::error_code ignored;
@@ -48,14 +49,17 @@ std::vector<std::string> shipped_pipeline_names() {
   return names;
 }
 
-LoadedPipeline load_pipeline(const PipelineArguments& arguments) {
-  const fs::path file = find_pipeline(arguments.pipeline);
-  Draft draft = read_draft(read_document(file));
+LoadedPipeline load_pipeline(const PipelineArguments& arguments, const fs::path& file,
+                             const Node& document) {
+  if (is_service_file(document)) {
+    throw UsageError(document.origin, "this is a service file; run it with 'edgepipe serve'");
+  }
+  Draft draft = read_draft(document);
   Overrides overrides = arguments.overrides;
   const bool has_source = !draft.sources.empty() || !overrides.inputs.empty();
   if (!has_source) overrides.inputs = {"test://"};
   apply_overrides(overrides, draft);
-  return {file, build_graph(draft, file.parent_path()), has_source};
+  return {build_graph(draft, file.parent_path()), has_source};
 }
 
 void warn_of_unread_stages(const Graph& graph) {
@@ -92,14 +96,8 @@ std::unique_ptr<Device> open_device(const std::string& choice) {
   }
 }
 
-std::optional<MemoryMode> memory_mode(const std::string& choice) {
-  if (choice == "auto") return std::nullopt;
-  return named<MemoryMode>(choice);
-}
-
 std::string describe_device(const std::string& name, MemoryMode mode) {
-  return fmt::format("{} ({}), memory mode {}", mode == MemoryMode::host ? "cpu" : "cuda", name,
-                     name_of(mode));
+  return fmt::format("{} ({}), memory mode {}", device_kind(mode), name, name_of(mode));
 }
 
 }  // namespace edgepipe::cli

@@ -3,7 +3,6 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,13 +15,16 @@ namespace edgepipe::cli {
 
 std::vector<std::string> shipped_pipeline_names();
 
+/// A file, or a shipped pipeline's name.
+std::filesystem::path find_pipeline(const std::string& name);
+
 struct LoadedPipeline {
-  std::filesystem::path file;
   Graph graph;
   bool has_source;  ///< If not, the graph has a stand-in, so that the rest could be checked.
 };
 
-LoadedPipeline load_pipeline(const PipelineArguments& arguments);
+LoadedPipeline load_pipeline(const PipelineArguments& arguments, const std::filesystem::path& file,
+                             const Node& document);
 
 void warn_of_unread_stages(const Graph& graph);
 
@@ -35,8 +37,6 @@ void print_whole(std::FILE* out, const std::string& text);
 
 /// For "auto", says why if it falls back to the CPU.
 std::unique_ptr<Device> open_device(const std::string& choice);
-
-std::optional<MemoryMode> memory_mode(const std::string& choice);
 
 /// "cuda (NVIDIA Orin), memory mode mapped"
 std::string describe_device(const std::string& name, MemoryMode mode);

@@ -23,6 +23,15 @@ enum class MemoryMode {
 template <>
 inline constexpr std::array<std::string_view, 3> kNames<MemoryMode>{"host", "mapped", "copy"};
 
+/// Nothing for "auto".
+inline std::optional<MemoryMode> chosen_memory_mode(std::string_view choice) {
+  return choice == "auto" ? std::nullopt : std::optional(named<MemoryMode>(choice));
+}
+
+inline const char* device_kind(MemoryMode mode) {
+  return mode == MemoryMode::host ? "cpu" : "cuda";
+}
+
 enum class MemoryKind {
   device,  ///< For kernels alone.
   shared,  ///< For the CPU too: pinned and mapped, where there is a GPU.

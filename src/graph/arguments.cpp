@@ -64,6 +64,15 @@ std::string read(const Node& node, const Choice& type) {
   node.refuse(describe(type), remedy.ends_with('?') && !word.empty() ? remedy : "");
 }
 
+std::string read(const Node& node, const Text& type) {
+  std::string text = node.text();
+  if (node.kind == Node::Kind::scalar && text.size() <= type.max_bytes && printable(text) == text) {
+    return text;
+  }
+  throw UsageError(node.origin,
+                   fmt::format("'{}' must be {}, best in quotes", node.name, describe(type)));
+}
+
 Rows read(const Node& node, const Grid& type) {
   const auto check_count = [&](const Node& list, const char* whole, const char* parts) {
     const std::size_t count = list.items.size();
@@ -98,6 +107,10 @@ void refuse_unknown_keys(const Node& mapping, const std::vector<std::string>& va
     if (contains(valid, entry.name)) continue;
     std::string remedy = suggest(entry.name, valid);
     if (entry.kind == Node::Kind::empty) {
+      // It may be what follows a comma in a password.
+      if (&entry != mapping.items.data() && (&entry - 1)->name == "password") {
+        throw UsageError(entry.origin, "a key here has no value; put quotes around the password");
+      }
       // Inside braces, YAML takes the 5 of "sigma: 1,5", and all of "sigma:1", for a key.
       if (entry.name.find_first_not_of("0123456789") == std::string::npos) remedy = kDecimalComma;
       if (const std::size_t colon = entry.name.find(':'); colon != std::string::npos) {

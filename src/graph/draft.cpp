@@ -25,13 +25,6 @@ std::vector<Node> read_section(const Node& document, const std::string& key, Nod
   return section->items;
 }
 
-void check_name(const std::string& name, const Origin& origin) {
-  if (name.empty() || name.size() > kMaxNameBytes || printable(name) != name) {
-    throw UsageError(origin,
-                     fmt::format("a name must be one line of 1 to {} bytes", kMaxNameBytes));
-  }
-}
-
 /// Sources and stages are both inputs, so no two of them may share a name.
 void name_stages(Draft& draft) {
   std::vector<std::string> taken = names_of(draft.sources);
@@ -57,6 +50,13 @@ void name_stages(Draft& draft) {
 }
 
 }  // namespace
+
+void check_name(const std::string& name, const Origin& origin) {
+  if (name.empty() || name.size() > kMaxNameBytes || printable(name) != name) {
+    throw UsageError(origin,
+                     fmt::format("a name must be one line of 1 to {} bytes", kMaxNameBytes));
+  }
+}
 
 Draft read_draft(const Node& document) {
   if (document.kind == Node::Kind::empty) {

@@ -24,6 +24,9 @@ struct Draft {
   std::vector<Node> outputs;
 };
 
+/// Throws unless it is one line of up to `kMaxNameBytes`.
+void check_name(const std::string& name, const Origin& origin);
+
 Draft read_draft(const Node& document);
 
 void apply_overrides(const Overrides& overrides, Draft& draft);

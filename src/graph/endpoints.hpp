@@ -4,21 +4,30 @@
 #include <string>
 #include <vector>
 
+#include "base/address.hpp"
 #include "graph/document.hpp"
 #include "stages/support/parameter.hpp"
 
 namespace edgepipe {
+
+/// A service never ends, so its files loop, and its video files are recordings.
+enum class Purpose { run, serve };
 
 enum class VideoCodec { h264, h265 };
 
 /// Which decoders or encoders may do the work.
 enum class CodecChoice { any, hardware, software };
 
+enum class Flip { none, horizontal, vertical, both };
+
 template <>
 inline constexpr std::array<std::string_view, 2> kNames<VideoCodec>{"h264", "h265"};
 template <>
 inline constexpr std::array<std::string_view, 3> kNames<CodecChoice>{"auto", "hardware",
                                                                      "software"};
+template <>
+inline constexpr std::array<std::string_view, 4> kNames<Flip>{"none", "horizontal", "vertical",
+                                                              "both"};
 
 inline bool allows(CodecChoice choice, bool hardware) {
   return choice != (hardware ? CodecChoice::software : CodecChoice::hardware);
@@ -27,39 +36,83 @@ inline bool allows(CodecChoice choice, bool hardware) {
 /// "H.264"
 std::string describe(VideoCodec codec);
 
-enum class SourceKind { file, test };
+enum class SourceKind { file, test, csi, v4l2, rtsp, gst };
 
 struct SourceSpec {
   std::string name;
   SourceKind kind;
-  std::filesystem::path path;  ///< Of a file.
-  Arguments options;           ///< By `source_parameters(kind)`.
+  Arguments options;                ///< By `source_parameters(kind)`.
+  std::filesystem::path path = {};  ///< Of a file or a V4L2 device.
+  std::string location = {};  ///< A sensor's number, a URL without credentials, or a description.
+  Credentials credentials = {};
 
   /// The path or URI, fit to be shown.
-  std::string label() const { return kind == SourceKind::test ? "test://" : path.string(); }
+  std::string label() const;
+
+  bool is_camera() const {
+    return kind == SourceKind::csi || kind == SourceKind::v4l2 || kind == SourceKind::rtsp;
+  }
+
+  bool loops() const { return options.find<bool>("loop").value_or(false); }
+
+  /// Whether it has to be held to its own speed.
+  bool is_paced() const { return loops() || options.find<bool>("realtime").value_or(false); }
+
+  /// Whether only a fault or a signal ends it.
+  bool is_endless() const {
+    return is_camera() || loops() || (kind == SourceKind::test && !options.find<int>("frames"));
+  }
+
+  bool operator==(const SourceSpec&) const = default;
 };
 
 const std::vector<Parameter>& source_parameters(SourceKind kind);
 
-enum class OutputKind { mp4, mkv, y4m, png, jpg, jsonl, null };
+enum class OutputKind { mp4, mkv, ts, y4m, png, jpg, jsonl, null, rtsp, udp, display, gst };
 
-struct OutputSpec {
-  std::string name;
-  OutputKind kind;
-  std::filesystem::path path;  ///< Empty for null://.
-  std::string input;           ///< Empty until the graph is linked, unless it was given.
+/// Where an output goes, and how. One that a reload leaves equal stays open.
+struct OutputTarget {
+  OutputKind kind = OutputKind::null;
   Arguments options;           ///< By `output_parameters(kind)`.
+  std::filesystem::path path;  ///< Of a file.
+  std::string location;        ///< An RTSP stream's path, or a description.
+  Address address;             ///< To listen on, or to send to.
+  Credentials credentials;
+  bool is_continuous = false;  ///< For a file: a recording, or lines that are appended.
+
+  /// The path or URI, fit to be shown.
+  std::string label() const;
+
+  bool is_still() const { return kind == OutputKind::png || kind == OutputKind::jpg; }
+  bool is_compressed() const { return options.find<VideoCodec>("codec").has_value(); }
+
+  /// Whether it is one file, of one picture format, that a run writes from start to end.
+  bool is_whole_file() const { return !path.empty() && !is_continuous; }
+
+  /// Whether it is watched as it is made.
+  bool needs_real_time() const {
+    return kind == OutputKind::rtsp || kind == OutputKind::udp || kind == OutputKind::display;
+  }
+
+  bool operator==(const OutputTarget&) const = default;
+};
+
+struct OutputSpec : OutputTarget {
+  std::string name;
+  std::string input;  ///< Empty until the graph is linked, unless it was given.
   Node entry;
 
-  std::string label() const { return kind == OutputKind::null ? "null://" : path.string(); }
-  bool is_still() const { return kind == OutputKind::png || kind == OutputKind::jpg; }
+  const OutputTarget& target() const { return *this; }
 };
 
 const std::vector<Parameter>& output_parameters(OutputKind kind);
 
 /// `folder` is the pipeline file's: the paths written in it start there.
-SourceSpec read_source(const Node& entry, const std::filesystem::path& folder);
-OutputSpec read_output(const Node& entry, const std::filesystem::path& folder);
+SourceSpec read_source(const Node& entry, const std::filesystem::path& folder, Purpose purpose);
+OutputSpec read_output(const Node& entry, const std::filesystem::path& folder, Purpose purpose);
+
+/// Refuses two outputs that cannot both be open, in one pipeline or in two.
+void check_apart(const OutputSpec& earlier, const OutputSpec& later);
 
 /// The `input` of a stage or output; empty if it has none.
 std::string read_input(const Node& entry);

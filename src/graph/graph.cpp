@@ -58,6 +58,7 @@ void link_inputs(Graph& graph) {
     above = stage.name;
   }
   for (OutputSpec& output : graph.outputs) link(output, above);
+  graph.last_picture = above;
 }
 
 [[noreturn]] void refuse_cycle(const std::vector<StageSpec>& unplaced) {
@@ -92,12 +93,29 @@ void sort_stages(Graph& graph) {
   }
 }
 
+/// A file that is streamed or shown would otherwise rush by.
+void pace_watched_sources(Graph& graph) {
+  for (const OutputSpec& output : graph.outputs) {
+    SourceSpec& source = *find_named(graph.sources, graph.source_of(output.input));
+    const bool undecided = !source.is_endless() && !source.options.find<bool>("realtime");
+    if (output.needs_real_time() && undecided) source.options.set("realtime", true);
+  }
+}
+
 }  // namespace
 
 const std::string& Graph::source_of(const std::string& name) const {
   const std::string* upstream = &name;
   while (const StageSpec* stage = find_named(stages, *upstream)) upstream = &stage->input;
   return find_named(sources, *upstream)->name;
+}
+
+std::vector<const OutputSpec*> Graph::outputs_of(const std::string& source) const {
+  std::vector<const OutputSpec*> fed;
+  for (const OutputSpec& output : outputs) {
+    if (source_of(output.input) == source) fed.push_back(&output);
+  }
+  return fed;
 }
 
 std::vector<std::string> Graph::unread() const {
@@ -107,13 +125,19 @@ std::vector<std::string> Graph::unread() const {
   return names;
 }
 
-Graph build_graph(const Draft& draft, const std::filesystem::path& folder) {
+Graph build_graph(const Draft& draft, const std::filesystem::path& folder, Purpose purpose) {
   Graph graph;
-  for (const Node& entry : draft.sources) graph.sources.push_back(read_source(entry, folder));
+  for (const Node& entry : draft.sources)
+    graph.sources.push_back(read_source(entry, folder, purpose));
   for (const Node& entry : draft.stages) graph.stages.push_back(read_stage(entry));
-  for (const Node& entry : draft.outputs) graph.outputs.push_back(read_output(entry, folder));
+  for (const Node& entry : draft.outputs) {
+    OutputSpec output = read_output(entry, folder, purpose);
+    for (const OutputSpec& earlier : graph.outputs) check_apart(earlier, output);
+    graph.outputs.push_back(std::move(output));
+  }
   link_inputs(graph);
   sort_stages(graph);
+  pace_watched_sources(graph);
   return graph;
 }
 

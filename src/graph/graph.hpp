@@ -24,15 +24,20 @@ struct Graph {
   std::vector<SourceSpec> sources;
   std::vector<StageSpec> stages;
   std::vector<OutputSpec> outputs;
+  std::string last_picture;  ///< The stage that is written last, or else the first source.
 
   /// The source that a source's or stage's picture comes from.
   const std::string& source_of(const std::string& name) const;
+
+  /// The outputs that a source feeds, in their order.
+  std::vector<const OutputSpec*> outputs_of(const std::string& source) const;
 
   /// The sources and stages that nothing reads.
   std::vector<std::string> unread() const;
 };
 
 /// Throws `UsageError`. The draft must have a source; `folder` is where its relative paths start.
-Graph build_graph(const Draft& draft, const std::filesystem::path& folder);
+Graph build_graph(const Draft& draft, const std::filesystem::path& folder,
+                  Purpose purpose = Purpose::run);
 
 }  // namespace edgepipe

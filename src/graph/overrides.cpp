@@ -141,7 +141,8 @@ void apply_setting(const std::string& setting, Draft& draft) {
     const std::vector<std::string> names = names_of(draft.sources, draft.stages, draft.outputs);
     throw UsageError(option, fmt::format("nothing is named '{}'; {}", name, suggest(name, names)));
   }
-  if (!value.starts_with('[') || key == "uri") return set_text(*entry, key, value, option);
+  if (!value.starts_with('[') || contains({"uri", "user", "password"}, key))
+    return set_text(*entry, key, value, option);
   Node list = parse_option_value(value, option);
   list.name = key;
   set_entry(*entry, std::move(list));

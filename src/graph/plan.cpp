@@ -1,10 +1,12 @@
 #include "graph/plan.hpp"
 
 #include <algorithm>
+#include <exception>
 #include <map>
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "graph/arguments.hpp"
 #include "stages/support/conversion.hpp"
 
@@ -68,15 +70,32 @@ PlannedOutput plan_output(Recipe& recipe, const Picture& picture, const OutputSp
                           const CodecNeeds& codecs) {
   switch (output.kind) {
     case OutputKind::mp4:
-    case OutputKind::mkv: return plan_video(recipe, picture, output, codecs);
+    case OutputKind::mkv:
+    case OutputKind::ts:
+    case OutputKind::rtsp:
+    case OutputKind::udp: return plan_video(recipe, picture, output, codecs);
     case OutputKind::y4m: return {output.name, for_y4m(recipe, picture), {}};
     case OutputKind::png: return {output.name, for_png(recipe, picture), {}};
     case OutputKind::jpg: return {output.name, for_jpeg(recipe, picture), {}};
     case OutputKind::jsonl:
       return {output.name, {picture.format, {}}, findings_for(recipe, output)};
+    case OutputKind::display:
+    case OutputKind::gst: return {output.name, as_one_of(recipe, picture, kAnyWorkingFormat), {}};
     case OutputKind::null: break;
   }
   return {output.name, picture, {}};
+}
+
+Picture conformed(Recipe& recipe, const Picture& picture, VideoFormat format) {
+  if (picture.format == format) return picture;
+  const bool packed = format.pixels == PixelFormat::yuyv || format.pixels == PixelFormat::uyvy;
+  if (packed) format.pixels = PixelFormat::nv12;
+  Arguments size;
+  size.set("width", format.width);
+  size.set("height", format.height);
+  size.set("method", "area");
+  const Stage resize = find_named(stage_types(), "resize")->configure(size);
+  return {format, convert(recipe, resize(recipe, picture), format).planes};
 }
 
 bool is_picture(const Buffer& buffer) {
@@ -108,7 +127,9 @@ Plan make_plan(const Graph& graph, const std::string& source, const VideoFormat&
   Plan plan;
   plan.source = recipe.add_picture(format, BufferRole::source);
   plan.source_in_surface = codecs.source_in_surface;
-  std::map<std::string, Picture> pictures{{source, plan.source}};
+  plan.staged_format = codecs.fixed_format.value_or(format);
+  std::map<std::string, Picture> pictures{
+      {source, conformed(recipe, plan.source, plan.staged_format)}};
 
   for (const StageSpec& stage : graph.stages) {
     if (!pictures.contains(stage.input)) continue;
@@ -118,7 +139,7 @@ Plan make_plan(const Graph& graph, const std::string& source, const VideoFormat&
     } catch (const ArgumentError& error) {
       throw UsageError(origin_of(stage.entry, error.key()), error.what());
     }
-    plan.stages.push_back({stage.name, pictures[stage.name].format});
+    plan.stages.push_back({stage.name, pictures[stage.name]});
   }
   for (const OutputSpec& output : graph.outputs) {
     if (!pictures.contains(output.input)) continue;
@@ -130,6 +151,23 @@ Plan make_plan(const Graph& graph, const std::string& source, const VideoFormat&
   plan.steps = recipe.steps();
   place_buffers(plan, mode);
   return plan;
+}
+
+Plan make_plan_unseen(const Graph& graph, const SourceSpec& source, MemoryMode mode) {
+  std::exception_ptr first_refusal;
+  for (const auto& [width, height] : {std::pair{1920, 1080}, {640, 480}, {3840, 2160}}) {
+    VideoFormat format{.width = source.options.find<int>("width").value_or(width),
+                       .height = source.options.find<int>("height").value_or(height)};
+    format.matrix =
+        source.options.find<ColorMatrix>("matrix").value_or(customary_matrix(format.height));
+    format.range = source.options.find<ColorRange>("range").value_or(ColorRange::limited);
+    try {
+      return make_plan(graph, source.name, format, mode);
+    } catch (const UsageError&) {
+      if (!first_refusal) first_refusal = std::current_exception();
+    }
+  }
+  std::rethrow_exception(first_refusal);
 }
 
 }  // namespace edgepipe

@@ -25,7 +25,7 @@ struct PlacedBuffer : Buffer {
 
 struct PlannedStage {
   std::string name;
-  VideoFormat format;
+  Picture picture;
 };
 
 struct PlannedOutput {
@@ -39,6 +39,7 @@ struct PlannedOutput {
 struct Plan {
   Picture source;
   bool source_in_surface = false;
+  VideoFormat staged_format;  ///< What the first stages see: the source's, unless it is fixed.
   std::vector<PlacedBuffer> buffers;
   std::vector<Step> steps;
   std::vector<PlannedStage> stages;
@@ -64,12 +65,19 @@ struct CodecNeeds {
   /// Asked once for each output of compressed video, with its picture as NV12.
   std::function<EncoderNeeds(const OutputSpec&, const VideoFormat&)> of_encoder =
       [](const OutputSpec& /*output*/, const VideoFormat& /*format*/) { return EncoderNeeds{}; };
+
+  /// Scales and converts the source to this first: a file that is under way cannot change format.
+  std::optional<VideoFormat> fixed_format = {};
 };
 
 /// Plans the stages and outputs that the named source feeds. Throws `UsageError` for those that
 /// cannot take its pictures.
 Plan make_plan(const Graph& graph, const std::string& source, const VideoFormat& format,
                MemoryMode mode, const CodecNeeds& codecs = {});
+
+/// The same for a source that has not been opened, with the size that it asks for. If it asks for
+/// none, it throws only what no usual size escapes.
+Plan make_plan_unseen(const Graph& graph, const SourceSpec& source, MemoryMode mode);
 
 /// Gives each buffer its home, and adds the transfers between them.
 void place_buffers(Plan& plan, MemoryMode mode);

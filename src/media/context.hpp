@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "device/device.hpp"
+#include "media/cameras.hpp"
 
 namespace edgepipe {
 
@@ -28,7 +29,12 @@ struct MediaContext {
   /// Told, on any thread, why a faster way than the one taken does not work.
   std::function<void(const std::string&)> on_fallback = log::note;
 
-  /// The same, with the endpoint's label before each reason.
+  /// Likewise told what a source has that will not reach the outputs.
+  std::function<void(const std::string&)> on_caveat = log::warning;
+
+  DeviceControl camera_control = control_device;
+
+  /// With the endpoint's label before each reason.
   MediaContext for_endpoint(const std::string& label) const {
     MediaContext own = *this;
     own.on_fallback = [tell = on_fallback, label](const std::string& reason) {

@@ -66,7 +66,9 @@ bool is_hardware(GstElementFactory* decoder) {
 
 bool gives_nvmm(GstElementFactory* decoder) { return can_give(decoder, /*nvmm=*/true); }
 
-DecoderChoice::DecoderChoice(CodecChoice allowed) : allowed_(allowed) {
+DecoderChoice::DecoderChoice(const SourceSpec& source)
+    : allowed_(source.options.find<CodecChoice>("decoder").value_or(CodecChoice::any)),
+      exact_only_(source.kind == SourceKind::file || allowed_ != CodecChoice::hardware) {
   static std::once_flag ranked;
   gst::start();
   std::call_once(ranked, rank_nvidia_first);
@@ -77,7 +79,7 @@ bool DecoderChoice::admits(GstElementFactory* decoder, const GstCaps* stream) {
   const bool hardware = is_hardware(decoder);
   const std::scoped_lock lock(mutex_);
   if (!allows(allowed_, hardware) || contains(ruled_out_, name)) return false;
-  if (hardware && !decodes_exactly(stream)) return false;
+  if (hardware && exact_only_ && !decodes_exactly(stream)) return false;
   if (!gives_nvmm(decoder)) return can_give(decoder, /*nvmm=*/false);
   try {
     Intake::check_nvmm();

@@ -17,7 +17,7 @@ bool gives_nvmm(GstElementFactory* decoder);
 /// is the source's own first frame. Safe to use from several threads.
 class DecoderChoice {
  public:
-  explicit DecoderChoice(CodecChoice allowed);
+  explicit DecoderChoice(const SourceSpec& source);
 
   /// Whether decodebin may try this decoder on this stream.
   bool admits(GstElementFactory* decoder, const GstCaps* stream);
@@ -40,6 +40,7 @@ class DecoderChoice {
   void rule_out(const std::string& decoder, const std::string& cause);
 
   CodecChoice allowed_;
+  bool exact_only_;  ///< A camera's MJPEG may be decoded in hardware, on request.
   mutable std::mutex mutex_;
   std::string hardware_on_trial_;
   std::vector<std::string> ruled_out_;

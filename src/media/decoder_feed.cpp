@@ -1,4 +1,4 @@
-#include <fstream>
+#include <atomic>
 #include <mutex>
 #include <string_view>
 
@@ -34,16 +34,17 @@ std::string packages_for(std::string_view type) {
   return fmt::format("{} (and {} for parsers)", gst::kLibav, gst::kBad);
 }
 
-/// GStreamer (as of 1.22) opens these, and then stalls on the one and garbles the other.
-void refuse_misread_kinds(const std::filesystem::path& file) {
-  constexpr std::size_t kPngDepthAt = 24;  // Its colour type follows.
-  std::string start(kPngDepthAt + 2, '\0');
-  std::ifstream(file, std::ios::binary)
-      .read(start.data(), static_cast<std::streamsize>(start.size()));
-  if (start.starts_with("GIF8")) throw Error("GIF is not supported; convert it to MP4 or PNG");
-  if (start.starts_with("\x89PNG") && start.substr(kPngDepthAt) == "\x10\x02") {
-    throw Error("16-bit RGB PNG is not supported; save it with 8 bits");
-  }
+/// Cameras pad a picture after its end marker. Inside it, 0xff is never followed by 0xd9.
+bool is_whole_jpeg(GstBuffer* buffer) {
+  GstMapInfo mapped{};
+  if (gst_buffer_map(buffer, &mapped, GST_MAP_READ) == FALSE) return false;
+  const std::string_view bytes(reinterpret_cast<const char*>(mapped.data), mapped.size);
+  const std::size_t end = bytes.rfind("\xff\xd9");
+  // An end before the last scan is a thumbnail's.
+  const bool whole = bytes.starts_with("\xff\xd8") && end != std::string_view::npos &&
+                     bytes.find("\xff\xda", end) == std::string_view::npos;
+  gst_buffer_unmap(buffer, &mapped);
+  return whole;
 }
 
 /// A file may start with a gap. Parsers then make up a picture size, and NVDEC (as of 1.22)
@@ -55,15 +56,16 @@ void drop_gaps(GstElement* element) {
   });
 }
 
-/// The first video stream of any file that GStreamer can decode.
+/// The first video stream of anything that GStreamer can decode.
 class DecoderFeed final : public Feed {
  public:
-  DecoderFeed(gst::Pipeline& pipeline, Intake& intake, const std::filesystem::path& file,
-              DecoderChoice& decoders)
-      : bin_(pipeline.add({"decodebin", gst::kBase})), intake_(intake), decoders_(decoders) {
-    GstElement* reader = pipeline.add({"filesrc", gst::kCore});
-    g_object_set(reader, "location", file.c_str(), nullptr);
-    gst::Pipeline::link({reader, bin_});
+  DecoderFeed(const FeedSite& site, GstElement* head, Explain explain)
+      : bin_(site.pipeline.add({"decodebin", gst::kBase})),
+        intake_(site.intake),
+        decoders_(site.decoders),
+        explain_(std::move(explain)) {
+    gst::Pipeline::link({head, bin_});
+    if (site.spec.kind != SourceKind::file) drop_cut_off_jpegs();
     g_signal_connect(bin_, "autoplug-continue", G_CALLBACK(wants_decoded), this);
     g_signal_connect(bin_, "autoplug-select", G_CALLBACK(choose_factory), this);
     g_signal_connect(bin_, "element-added", G_CALLBACK(on_element), this);
@@ -98,6 +100,8 @@ class DecoderFeed final : public Feed {
     return caveats;
   }
 
+  std::int64_t damaged_frames() const override { return damaged_frames_; }
+
   void observe(GstMessage* message) override {
     if (message->type == GST_MESSAGE_TAG) note_orientation(message);
     if (gst_is_missing_plugin_message(message) != FALSE) note_missing_plugin(message);
@@ -112,10 +116,20 @@ class DecoderFeed final : public Feed {
     }
     const std::scoped_lock lock(mutex_);
     if (!missing_plugin_.empty() && !has_video_) return missing_plugin_;
-    return fmt::format("it is damaged, cut short or not supported ({})", error.message);
+    return explain_ ? explain_(error) : error.message;
   }
 
  private:
+  /// USB loses packets. One such picture can stop a hardware decoder for good.
+  void drop_cut_off_jpegs() {
+    gst::add_probe(bin_, "sink", GST_PAD_PROBE_TYPE_BUFFER, [this](GstPadProbeInfo* info) {
+      if (media_type(gst::caps_at(bin_).get()) != "image/jpeg") return GST_PAD_PROBE_REMOVE;
+      if (is_whole_jpeg(gst_pad_probe_info_get_buffer(info))) return GST_PAD_PROBE_OK;
+      ++damaged_frames_;
+      return GST_PAD_PROBE_DROP;
+    });
+  }
+
   static gboolean wants_decoded(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* caps,
                                 DecoderFeed* self) {
     if (!media_type(caps).starts_with("audio/")) return TRUE;
@@ -130,18 +144,22 @@ class DecoderFeed final : public Feed {
     return usable ? kTryFactory : kSkipFactory;
   }
 
-  static void on_element(GstBin* /*bin*/, GstElement* element, DecoderFeed* self) {
+  static void on_element(GstBin* bin, GstElement* element, DecoderFeed* self) {
     GstElementFactory* factory = gst_element_get_factory(element);
     if (factory == nullptr) return;
     const std::string name = GST_OBJECT_NAME(factory);
     if (name == "h264parse" || name == "h265parse") {
       drop_gaps(element);
       self->prefer_bitstream_tags(element);
+      // A camera may give its headers only in the SDP, which a Jetson's decoder never sees.
+      gst::set(element, "config-interval", -1);
     }
     if (!decodes_pictures(factory)) return;
     self->decoders_.begin_trial(factory);
     if (is_hardware(factory)) {
       drop_gaps(element);
+      if (media_type(gst::caps_at(GST_ELEMENT(bin)).get()) == "image/jpeg")
+        gst::set_if_known(element, "mjpeg", "true");
       self->note_bitstream_tags(element, /*needs_range=*/!gives_nvmm(factory));
     }
     const std::scoped_lock lock(self->mutex_);
@@ -240,6 +258,8 @@ class DecoderFeed final : public Feed {
   GstElement* bin_;
   Intake& intake_;
   DecoderChoice& decoders_;
+  Explain explain_;
+  std::atomic<std::int64_t> damaged_frames_ = 0;
 
   mutable std::mutex mutex_;
   std::string decoder_ = "raw video";
@@ -253,10 +273,8 @@ class DecoderFeed final : public Feed {
 
 }  // namespace
 
-std::unique_ptr<Feed> add_decoder_feed(gst::Pipeline& pipeline, Intake& intake,
-                                       const std::filesystem::path& file, DecoderChoice& decoders) {
-  refuse_misread_kinds(file);
-  return std::make_unique<DecoderFeed>(pipeline, intake, file, decoders);
+std::unique_ptr<Feed> add_decoder_feed(const FeedSite& site, GstElement* head, Explain explain) {
+  return std::make_unique<DecoderFeed>(site, head, std::move(explain));
 }
 
 }  // namespace edgepipe

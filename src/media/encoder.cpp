@@ -7,8 +7,12 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "media/encoder_types.hpp"
 #include "media/gst_caps.hpp"
+#include "media/nvmm/surface_pool.hpp"
+#include "media/packet.hpp"
 #include "media/packing.hpp"
+#include "media/sender.hpp"
 
 namespace edgepipe {
 namespace {
@@ -46,6 +50,8 @@ Encoder::Encoder(const EncoderType& type, const EncoderSettings& settings,
   surfaces_ = std::make_unique<nvmm::SurfacePool>(format, context, count);
 }
 
+Encoder::~Encoder() = default;
+
 std::string Encoder::name() const {
   return fmt::format("{} ({})", describe(type_.codec), type_.factory.name);
 }
@@ -64,7 +70,7 @@ void Encoder::run_trial() {
   constexpr std::chrono::milliseconds kDuration{40};
   for (int i = 0; i < kTrialFrames; ++i) {
     const Canvas blank = surfaces_ ? surfaces_->acquire() : blanks.acquire(format);
-    sender.push(pack({format, blank.finished(), {i, i * kDuration, kDuration}}));
+    push(sender, {format, blank.finished(), {i, i * kDuration, kDuration}});
   }
   sender.finish();
   if (frames_owed_ == kTrialFrames) throw Error("it gave nothing for the frames that it took");
@@ -79,26 +85,28 @@ void Encoder::append_to(gst::Sender& sender, VideoFormat format) {
   sender.set_caps(caps.get());
   GstElement* last = sender.append(type_.factory);
   type_.configure(last, settings_);
-  if (!is_x264) {
-    last = sender.append({type_.codec == VideoCodec::h264 ? "h264parse" : "h265parse", gst::kBad});
-  }
+  if (!is_x264) last = sender.append(parser_of(type_.codec));
   frames_owed_ = 0;
-  cpu_copied_bytes_ = 0;
   gst::add_probe(last, "src", GST_PAD_PROBE_TYPE_BUFFER, [this](GstPadProbeInfo* /*info*/) {
     --frames_owed_;
     return GST_PAD_PROBE_OK;
   });
 }
 
-gst::Ptr<GstBufferList> Encoder::pack(const Frame& frame) {
+Canvas Encoder::acquire_surface() { return surfaces_->acquire(); }
+
+std::uint64_t Encoder::push(gst::Sender& sender, const Frame& frame) {
   ++frames_owed_;
-  if (!surfaces_) return gst::pack_video(frame);
+  if (!surfaces_) {
+    sender.push(gst::pack_video(frame));
+    return 0;
+  }
   auto [descriptor, copied] = surfaces_->pack(frame);
-  if (copied) cpu_copied_bytes_ += picture_bytes(frame.format);
-  return gst::pack_timed(std::move(descriptor), frame.time);
+  sender.push(gst::pack_timed(std::move(descriptor), frame.time));
+  return copied ? picture_bytes(frame.format) : 0;
 }
 
-std::unique_ptr<Encoder> choose_encoder(const OutputSpec& output, const VideoFormat& format,
+std::unique_ptr<Encoder> choose_encoder(const OutputTarget& output, const VideoFormat& format,
                                         bool live, const MediaContext& context) {
   const EncoderSettings settings = settings_of(output.options, format, live);
   const auto codec = output.options.get<VideoCodec>("codec");

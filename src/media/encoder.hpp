@@ -2,26 +2,49 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/frame.hpp"
+#include "graph/plan.hpp"
 #include "media/context.hpp"
-#include "media/encoder_types.hpp"
-#include "media/nvmm/surface_pool.hpp"
-#include "media/sender.hpp"
 
 namespace edgepipe {
 
-/// One type of encoder, set up for one output, with the surfaces that it is fed from.
+struct EncoderType;
+
+namespace gst {
+class Sender;
+}
+
+namespace nvmm {
+class SurfacePool;
+}
+
+/// An output's options, in the terms that all encoders share. One that is given means the same to
+/// each; with neither of the first two, each does what suits it.
+struct EncoderSettings {
+  std::optional<int> bits_per_second;
+  std::optional<int> quantizer;  ///< On the scale that H.264 and H.265 share.
+  int keyframe_frames = 1;
+  bool keyframes_at_cuts = false;  ///< Whether it may add more where the scene changes.
+  bool live = false;               ///< Trades size for speed, and holds no frame back.
+};
+
+/// One type of encoder, set up for one output and picture, with the surfaces that it is fed from.
 class Encoder {
  public:
   /// `format` is the picture as NV12.
   Encoder(const EncoderType& type, const EncoderSettings& settings, const VideoFormat& format,
           const MediaContext& context);
+  Encoder(const Encoder&) = delete;
+  Encoder& operator=(const Encoder&) = delete;
+  ~Encoder();
 
   /// "H.264 (x264enc)"
   std::string name() const;
 
+  const VideoFormat& format() const { return format_; }
   EncoderNeeds needs() const;
 
   /// Encodes a few frames, and throws the cause if that fails. A plugin's presence proves nothing:
@@ -32,14 +55,13 @@ class Encoder {
   /// it.
   void append_to(gst::Sender& sender, VideoFormat format);
 
-  /// Where kernels draw a frame, if it needs surfaces.
-  Canvas acquire_surface() { return surfaces_->acquire(); }
+  /// Where kernels draw a frame, if it needs surfaces. For any one thread.
+  Canvas acquire_surface();
 
-  gst::Ptr<GstBufferList> pack(const Frame& frame);
+  /// Returns how many bytes the CPU had to copy.
+  std::uint64_t push(gst::Sender& sender, const Frame& frame);
 
-  std::uint64_t cpu_copied_bytes() const { return cpu_copied_bytes_; }
-
-  /// Those that were packed and have not come out.
+  /// Those that were pushed and have not come out.
   std::int64_t frames_owed() const { return frames_owed_; }
 
  private:
@@ -48,13 +70,12 @@ class Encoder {
   VideoFormat format_;
   Device& device_;
   std::unique_ptr<nvmm::SurfacePool> surfaces_;
-  std::atomic<std::uint64_t> cpu_copied_bytes_ = 0;
   std::atomic<std::int64_t> frames_owed_ = 0;
 };
 
 /// The best encoder that the output allows and that passes its trial, with the reasons why better
 /// ones did not. Software, being the last resort, needs no trial.
-std::unique_ptr<Encoder> choose_encoder(const OutputSpec& output, const VideoFormat& format,
+std::unique_ptr<Encoder> choose_encoder(const OutputTarget& output, const VideoFormat& format,
                                         bool live, const MediaContext& context);
 
 }  // namespace edgepipe

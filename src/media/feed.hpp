@@ -25,26 +25,51 @@ class Feed {
   virtual std::string decoder() const = 0;
 
   /// Nothing if it is endless, or unknown.
-  virtual std::optional<std::chrono::nanoseconds> duration() const = 0;
+  virtual std::optional<std::chrono::nanoseconds> duration() const { return std::nullopt; }
 
   virtual StreamTags stream_tags() const { return {}; }
 
   /// What the source has that will not reach the outputs.
   virtual std::vector<std::string> caveats() const { return {}; }
 
+  /// How many pictures came cut off, and were left out.
+  virtual std::int64_t damaged_frames() const { return 0; }
+
+  /// Whether a driver was asked to write into the intake's buffers, which not all can.
+  virtual bool borrows_our_memory() const { return false; }
+
   /// Sees every message of the pipeline, on the thread that posts it.
   virtual void observe(GstMessage* /*message*/) {}
 
   /// The cause of an error that an element posted.
   virtual std::string explain(const GError& error) const { return error.message; }
+
+  /// The same for frames that stop without one.
+  virtual std::string explain_silence(const std::string& symptom) const { return symptom; }
 };
 
-/// Each adds its elements to the pipeline, and links them to `next` or to the intake. The pipeline
-/// must stop before the feed is destroyed.
-std::unique_ptr<Feed> add_test_feed(gst::Pipeline& pipeline, GstElement* next,
-                                    const Arguments& options);
-std::unique_ptr<Feed> add_decoder_feed(gst::Pipeline& pipeline, Intake& intake,
-                                       const std::filesystem::path& file, DecoderChoice& decoders);
+/// What a feed is built into. The pipeline must stop before the feed is destroyed.
+struct FeedSite {
+  const SourceSpec& spec;
+  const MediaContext& context;
+  gst::Pipeline& pipeline;
+  Intake& intake;
+  DecoderChoice& decoders;
+};
+
+/// Each adds its elements to the pipeline, and links them to the intake.
+std::unique_ptr<Feed> add_file_feed(const FeedSite& site);
+std::unique_ptr<Feed> add_test_feed(const FeedSite& site);
+std::unique_ptr<Feed> add_csi_feed(const FeedSite& site);
+std::unique_ptr<Feed> add_v4l2_feed(const FeedSite& site, bool may_borrow_our_memory);
+std::unique_ptr<Feed> add_rtsp_feed(const FeedSite& site);
+std::unique_ptr<Feed> add_gst_feed(const FeedSite& site);
+
+/// Decodes the first video stream in what `head` gives. `explain` is for errors that are not about
+/// the kind of stream.
+using Explain = std::function<std::string(const GError&)>;
+std::unique_ptr<Feed> add_decoder_feed(const FeedSite& site, GstElement* head,
+                                       Explain explain = {});
 
 /// Null if the file is not Y4M.
 std::unique_ptr<Feed> add_y4m_feed(gst::Pipeline& pipeline, GstElement* next,

@@ -14,6 +14,9 @@ class FrameClock {
  public:
   using Time = std::chrono::nanoseconds;
 
+  /// The next stamp starts anew, and follows on from the last frame.
+  void restart() { origin_.reset(); }
+
   FrameTime next(std::optional<Time> stamp, std::optional<Time> duration, Fraction frame_rate) {
     FrameTime time{last_.index + 1, last_.start + last_.duration, duration.value_or(Time{})};
     if (stamp && !origin_) origin_ = *stamp - time.start;

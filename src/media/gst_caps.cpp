@@ -40,6 +40,12 @@ void mark_as_nvmm(GstCaps* caps) {
   gst_caps_set_features(caps, 0, gst_caps_features_new(kNvmm, nullptr));
 }
 
+Fraction as_fraction(double rate) {
+  Fraction fraction;
+  gst_util_double_to_fraction(rate, &fraction.numerator, &fraction.denominator);
+  return fraction;
+}
+
 GstVideoFormat video_format_of(PixelFormat pixels) {
   return kFormats.at(static_cast<std::size_t>(pixels));
 }

@@ -15,6 +15,8 @@ std::string_view media_type(const GstCaps* caps);
 bool is_nvmm(const GstCaps* caps);
 void mark_as_nvmm(GstCaps* caps);
 
+Fraction as_fraction(double rate);
+
 GstVideoFormat video_format_of(PixelFormat pixels);
 
 /// Raw video in any `PixelFormat`, or only in those that are YUV.

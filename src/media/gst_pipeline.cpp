@@ -1,9 +1,14 @@
 #include "media/gst_pipeline.hpp"
 
+#include <mutex>
+
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/health.hpp"
+#include "base/secrets.hpp"
 #include "media/context.hpp"
+#include "media/gst_log.hpp"
 #include "media/task_threads.hpp"
 
 std::string edgepipe::gstreamer_version() {
@@ -21,7 +26,7 @@ namespace {
 GQuark our_domain() { return g_quark_from_static_string("edgepipe"); }
 
 Ptr<GstElement> new_pipeline() {
-  start();
+  gst::start();
   return Ptr<GstElement>(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
 }
 
@@ -33,6 +38,8 @@ void start() {
     const Ptr<GError> error(failure);
     throw Error(fmt::format("GStreamer did not start: {}", error ? error->message : "no reason"));
   }
+  static std::once_flag first;
+  std::call_once(first, keep_secrets_out_of_library_logs);
 }
 
 bool is_installed(const Factory& factory) {
@@ -65,6 +72,34 @@ GstElement* Pipeline::add(const Factory& factory) {
   return added;
 }
 
+GstElement* Pipeline::add_filter(const GstCaps* caps) {
+  GstElement* filter = add({"capsfilter", kCore});
+  g_object_set(filter, "caps", caps, nullptr);
+  return filter;
+}
+
+GstElement* Pipeline::add_described(const std::string& description, GstPadDirection open_end) {
+  // The open end is an element of ours, since the user's may get its pads only once it plays.
+  const std::string end = "identity name=edgepipe";
+  const bool is_source = open_end == GST_PAD_SRC;
+  const std::string whole = is_source ? description + " ! " + end : end + " ! " + description;
+  GError* failure = nullptr;
+  GstElement* bin = gst_parse_launch_full(
+      whole.c_str(), nullptr,
+      static_cast<GstParseFlags>(GST_PARSE_FLAG_FATAL_ERRORS | GST_PARSE_FLAG_PLACE_IN_BIN),
+      &failure);
+  if (const Ptr<GError> error(failure); error) {
+    throw Error("its description is wrong: " + without_secrets(error->message));
+  }
+  gst_bin_add(GST_BIN(element()), bin);
+  const char* name = is_source ? "src" : "sink";
+  const Ptr<GstElement> ours(gst_bin_get_by_name(GST_BIN(bin), "edgepipe"));
+  if (!ours) throw Error("its description is wrong: a quote is not closed");
+  const Ptr<GstPad> pad(gst_element_get_static_pad(ours.get(), name));
+  gst_element_add_pad(bin, gst_ghost_pad_new(name, pad.get()));
+  return bin;
+}
+
 void Pipeline::link(std::initializer_list<GstElement*> chain) {
   GstElement* previous = nullptr;
   for (GstElement* next : chain) {
@@ -76,13 +111,21 @@ void Pipeline::link(std::initializer_list<GstElement*> chain) {
   }
 }
 
-void Pipeline::play() {
-  if (gst_element_set_state(element(), GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) {
-    post_error(element(), "GStreamer did not start playing");
-  }
+GstStateChangeReturn Pipeline::start(GstState state) {
+  const health::MustFinish scope("opening a source or an output");
+  const GstStateChangeReturn result = gst_element_set_state(element(), state);
+  if (result == GST_STATE_CHANGE_FAILURE) post_error(element(), "GStreamer did not start playing");
+  return result;
 }
 
-void Pipeline::stop() { gst_element_set_state(element(), GST_STATE_NULL); }
+bool Pipeline::pause() { return start(GST_STATE_PAUSED) == GST_STATE_CHANGE_NO_PREROLL; }
+
+void Pipeline::play() { start(GST_STATE_PLAYING); }
+
+void Pipeline::stop() {
+  const health::MustFinish scope("closing a source or an output");
+  gst_element_set_state(element(), GST_STATE_NULL);
+}
 
 bool set_if_known(GstElement* element, const char* property, const std::string& value) {
   GParamSpec* declared = g_object_class_find_property(G_OBJECT_GET_CLASS(element), property);

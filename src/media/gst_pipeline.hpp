@@ -31,7 +31,7 @@ bool is_installed(const Factory& factory);
 std::string missing(const Factory& factory);
 
 /// A GStreamer pipeline, built element by element: users' text only ever becomes a property's
-/// value, never part of a description. It needs no main loop.
+/// value, unless it is a gst:// description. It needs no main loop.
 class Pipeline {
  public:
   /// Called on whichever thread posts the message.
@@ -45,9 +45,17 @@ class Pipeline {
   /// The pipeline owns the element. Throws, naming the package, if its plugin is missing.
   GstElement* add(const Factory& factory);
 
+  GstElement* add_filter(const GstCaps* caps);
+
+  /// The user's own description, as a bin with one pad: at its end for GST_PAD_SRC, and at its
+  /// start for GST_PAD_SINK.
+  GstElement* add_described(const std::string& description, GstPadDirection open_end);
+
   static void link(std::initializer_list<GstElement*> chain);
 
-  /// A failure reaches the listener as an error message.
+  /// Returns whether its source is a live one. In this and the next, a failure reaches the listener
+  /// as an error message.
+  bool pause();
   void play();
 
   /// Joins every streaming thread: no callback runs after it.
@@ -56,6 +64,8 @@ class Pipeline {
   GstElement* element() const { return pipeline_.get(); }
 
  private:
+  GstStateChangeReturn start(GstState state);
+
   Listener listener_;
   Ptr<GstElement> pipeline_;
 };
@@ -74,6 +84,20 @@ inline void set(GstElement* element, const char* property, int value) {
 /// Calls `probe` on the streaming thread, for as long as the element lives.
 void add_probe(GstElement* element, const char* pad, int types,
                std::function<GstPadProbeReturn(GstPadProbeInfo*)> probe);
+
+/// Calls `handler` with the signal's arguments, less the object, for as long as that lives.
+template <typename Result, typename... Arguments>
+void connect(gpointer object, const char* signal,
+             std::type_identity_t<std::function<Result(Arguments...)>> handler) {
+  using Handler = decltype(handler);
+  const auto call = +[](gpointer /*object*/, Arguments... arguments, gpointer held) -> Result {
+    return (*static_cast<Handler*>(held))(arguments...);
+  };
+  g_signal_connect_data(
+      object, signal, G_CALLBACK(call), new Handler(std::move(handler)),
+      [](gpointer held, GClosure* /*closure*/) { delete static_cast<Handler*>(held); },
+      GConnectFlags{});
+}
 
 /// The caps that the element is being given; null if there are none yet.
 inline Ptr<GstCaps> caps_at(GstElement* element) {

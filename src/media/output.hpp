@@ -1,42 +1,70 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/frame.hpp"
 #include "base/pending_file.hpp"
-#include "graph/plan.hpp"
-#include "media/context.hpp"
+#include "graph/endpoints.hpp"
+#include "media/encoder.hpp"
 
 namespace edgepipe {
 
+struct OutputStatus {
+  std::string codec = {};  ///< "H.264 (x264enc)"
+  std::int64_t frames = 0;
+  std::int64_t dropped = 0;
+  std::int64_t failures = 0;
+  std::uint64_t cpu_copied_bytes = 0;
+  std::string error = {};  ///< Why it is down; empty while it is up.
+  std::string alarm = {};  ///< What needs attention, although it is up.
+  std::optional<int> viewers = {};
+  std::optional<std::uint64_t> disk_bytes = {};
+  std::int64_t files_deleted = 0;
+};
+
 /// Takes frames or records, in order, from one thread. It keeps the planes, never a copy of them.
+/// Once it has thrown, it is of no more use.
 class Output {
  public:
   virtual ~Output() = default;
 
-  /// For compressed video, while it is planned: picks the encoder. `format` is the picture as NV12.
-  virtual EncoderNeeds choose_encoder(const VideoFormat& format, bool live) = 0;
+  /// Waits while the output is behind. `encoder` is the one that a compressed output's frame was
+  /// planned for, and otherwise null.
+  virtual void write(const Product& product, const std::shared_ptr<Encoder>& encoder) = 0;
 
-  /// `format` is what the plan gives it. `file` must outlive it, and is null for null://.
-  virtual void start(const VideoFormat& format, PendingFile* file) = 0;
+  /// Throws if it has failed since the last write.
+  virtual void check() {}
 
-  /// "H.264 (x264enc)"
-  virtual std::string encoder() const = 0;
-
-  /// Where kernels draw a frame, if its encoder needs surfaces. For any one thread.
-  virtual Canvas acquire_surface() = 0;
-
-  /// Waits while the encoder is behind. Throws once the output has failed.
-  virtual void write(const Product& product) = 0;
+  /// Has it begin to finish, if it can do that alone. Returns whether nothing is left running.
+  virtual bool close() { return true; }
 
   /// Waits until everything is encoded and written. Throws if it was not.
   virtual void finish() = 0;
 
-  virtual std::uint64_t cpu_copied_bytes() const = 0;
+  // These two are for any thread.
+
+  /// Makes a wait in `write` or `finish` end with an error.
+  virtual void abort() {}
+
+  virtual OutputStatus status() const = 0;
 };
 
-/// The spec must outlive the output.
-std::unique_ptr<Output> make_output(const OutputSpec& spec, const MediaContext& context);
+struct OutputSetting {
+  bool live = false;  ///< Frames come in real time, and cannot be held up.
+
+  /// Of a whole file. It must outlive the output.
+  PendingFile* file = nullptr;
+
+  /// Whether that file's frames cannot be had again, so that it has to survive a kill.
+  bool irreplaceable = false;
+};
+
+/// Takes what it can before there is a picture, such as a port or a folder.
+std::unique_ptr<Output> open_output(const OutputTarget& target, const OutputSetting& setting);
+
+/// The frame must be gray, or full-range I420, and in host memory.
+std::string encode_jpeg(const Frame& frame, int quality);
 
 }  // namespace edgepipe

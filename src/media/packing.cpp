@@ -24,12 +24,16 @@ void append(GstBufferList* list, GstMemory* memory) {
 
 }  // namespace
 
-Ptr<GstBufferList> pack_timed(Ptr<GstBuffer> buffer, const FrameTime& time) {
-  buffer->pts = time.start.count();
-  buffer->duration = time.duration.count();
+Ptr<GstBufferList> as_list(Ptr<GstBuffer> buffer) {
   Ptr<GstBufferList> list(gst_buffer_list_new());
   gst_buffer_list_add(list.get(), buffer.release());
   return list;
+}
+
+Ptr<GstBufferList> pack_timed(Ptr<GstBuffer> buffer, const FrameTime& time) {
+  buffer->pts = time.start.count();
+  buffer->duration = time.duration.count();
+  return as_list(std::move(buffer));
 }
 
 Ptr<GstBufferList> pack_video(const Frame& frame) {

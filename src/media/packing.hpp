@@ -8,6 +8,8 @@
 /// Lays GStreamer buffers over our frames. No pixel is copied.
 namespace edgepipe::gst {
 
+Ptr<GstBufferList> as_list(Ptr<GstBuffer> buffer);
+
 Ptr<GstBufferList> pack_timed(Ptr<GstBuffer> buffer, const FrameTime& time);
 
 /// One buffer with a memory for each plane, and their strides as video meta.

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
-#include <vector>
 
 #include "base/frame.hpp"
 #include "graph/endpoints.hpp"
@@ -15,44 +15,68 @@ namespace edgepipe {
 
 struct SourceCounts {
   std::int64_t dropped = 0;            ///< Frames of a live source that were not read in time.
+  std::int64_t damaged = 0;            ///< Pictures that came cut off, and were left out.
   std::uint64_t cpu_copied_bytes = 0;  ///< Copied or converted after the decoder.
+
+  SourceCounts& operator+=(const SourceCounts& other) {
+    dropped += other.dropped;
+    damaged += other.damaged;
+    cpu_copied_bytes += other.cpu_copied_bytes;
+    return *this;
+  }
 };
 
-/// Gives frames of one format, in memory that the device can read.
+enum class SourceState { connecting, up, down };
+
+template <>
+inline constexpr std::array<std::string_view, 3> kNames<SourceState>{"connecting", "up", "down"};
+
+struct SourceStatus {
+  SourceState state = SourceState::connecting;
+  std::string error = {};  ///< Why it is down.
+  std::int64_t reconnects = 0;
+  SourceCounts counts = {};
+
+  // Of the latest connection's first frame.
+  VideoFormat format = {};
+  std::string decoder = {};
+};
+
+/// Gives frames in memory that the device can read.
 ///
-/// A file waits for its reader. A live source keeps only its newest frames.
+/// A file waits for its reader, and has one format. A live source keeps only its newest frames,
+/// and their format may change.
 class Source {
  public:
   virtual ~Source() = default;
 
-  virtual const VideoFormat& format() const = 0;
-
-  /// Whether frames may be in NVMM, where only kernels can read them.
-  virtual bool gives_surfaces() const = 0;
-
   virtual bool is_live() const = 0;
-  virtual std::string decoder() const = 0;
+  virtual SourceStatus status() const = 0;
 
   /// Nothing if it is endless, or unknown.
-  virtual std::optional<std::chrono::nanoseconds> duration() const = 0;
-
-  /// What the source has that will not reach the outputs.
-  virtual std::vector<std::string> caveats() const = 0;
-
-  virtual SourceCounts counts() const = 0;
-
-  /// Waits for the next frame; nothing at the end. The only call that is for one thread alone.
-  virtual std::optional<Frame> read() = 0;
+  virtual std::optional<std::chrono::nanoseconds> duration() const { return std::nullopt; }
 
   /// Ends the source after the frames that it has already queued.
   virtual void interrupt() = 0;
+
+  // The rest is for the reader's thread alone.
+
+  /// Whether the latest frame and those like it may be in NVMM, where only kernels can read them.
+  virtual bool gives_surfaces() const = 0;
+
+  /// Waits for the next frame; nothing at the end.
+  virtual std::optional<Frame> read() = 0;
+
+  /// After the last `read`: lets go of a camera.
+  virtual void close() {}
 };
 
 /// Throws unless the path is a file that can be read and has something in it.
 void check_input_file(const std::filesystem::path& path);
 
-/// Waits for the first frame, so that the format is known. If a hardware decoder does not give
-/// it, the next decoder is tried.
-std::unique_ptr<Source> open_source(const SourceSpec& spec, const MediaContext& context);
+/// Opens one connection, and waits for its first frame, so that the format is known. If a hardware
+/// decoder does not give it, the next decoder is tried.
+std::unique_ptr<Source> open_source(const SourceSpec& spec, const MediaContext& context,
+                                    const std::stop_token& stop = {});
 
 }  // namespace edgepipe

@@ -13,8 +13,7 @@ VideoFormat pattern_format(const Arguments& options) {
   format.height = options.get<int>("height");
   format.matrix = options.find<ColorMatrix>("matrix").value_or(customary_matrix(format.height));
   format.range = options.find<ColorRange>("range").value_or(ColorRange::limited);
-  gst_util_double_to_fraction(options.get<double>("fps"), &format.frame_rate.numerator,
-                              &format.frame_rate.denominator);
+  format.frame_rate = gst::as_fraction(options.get<double>("fps"));
   return format;
 }
 
@@ -35,9 +34,8 @@ class TestFeed final : public Feed {
     } else {
       gst::set(generator, "is-live", "true");
     }
-    GstElement* filter = pipeline.add({"capsfilter", gst::kCore});
-    g_object_set(filter, "caps", gst::caps_of(pattern_format(options)).get(), nullptr);
-    gst::Pipeline::link({generator, filter, next});
+    gst::Pipeline::link(
+        {generator, pipeline.add_filter(gst::caps_of(pattern_format(options)).get()), next});
   }
 
   std::string decoder() const override { return "videotestsrc"; }
@@ -49,9 +47,8 @@ class TestFeed final : public Feed {
 
 }  // namespace
 
-std::unique_ptr<Feed> add_test_feed(gst::Pipeline& pipeline, GstElement* next,
-                                    const Arguments& options) {
-  return std::make_unique<TestFeed>(pipeline, next, options);
+std::unique_ptr<Feed> add_test_feed(const FeedSite& site) {
+  return std::make_unique<TestFeed>(site.pipeline, site.intake.entry(), site.spec.options);
 }
 
 }  // namespace edgepipe

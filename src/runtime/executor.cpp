@@ -1,6 +1,7 @@
 #include "runtime/executor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
@@ -18,6 +19,8 @@ struct Executor::Slot {
   std::vector<ConstPlane> reads;
   std::vector<Plane> writes;
   std::vector<std::unique_ptr<Event>> edges;
+  Tap tap;
+  Canvas tapped;
   std::unique_ptr<Event> done;
   std::unique_ptr<Stream> stream;  ///< Last, so that its work ends before the memory is freed.
 
@@ -39,6 +42,7 @@ Executor::Executor(const Plan& plan, Device& device, const ExecutorOptions& opti
       acquire_surface_(std::move(acquire_surface)),
       constants_(plan.buffers.size()),
       pools_(plan.buffers.size()),
+      tapped_(device),
       last_runs_(plan.steps.size()),
       reference_(device.create_event(EventUse::timing)),
       free_(options.frames_in_flight),
@@ -94,13 +98,15 @@ std::unique_ptr<Executor::Slot> Executor::make_slot(bool timed) {
   return slot;
 }
 
-bool Executor::submit(Frame frame) {
+bool Executor::submit(Frame frame, Tap tap) {
   Slot* slot = free_.pop().value_or(nullptr);
   if (slot == nullptr) return false;
   const ProfilerRange range("submit frame");
   slot->source = std::move(frame);
   acquire_outputs(*slot);
   launch_steps(*slot);
+  slot->tap = std::move(tap);
+  if (slot->tap.take) copy_for_tap(*slot);
   slot->done->record(*slot->stream);
   return busy_.push(slot);
 }
@@ -141,6 +147,15 @@ void Executor::launch_steps(Slot& slot) {
   }
 }
 
+void Executor::copy_for_tap(Slot& slot) {
+  const Picture& picture = *slot.tap.picture;
+  slot.tapped = tapped_.acquire(picture.format);
+  for (std::size_t i = 0; i < picture.planes.size(); ++i) {
+    const ConstPlane plane = slot.plane(plan_, picture.planes[i]).view;
+    kernels::copy(slot.stream->handle(), plane, slot.tapped.planes[i]);
+  }
+}
+
 std::optional<FinishedFrame> Executor::collect() {
   Slot* slot = busy_.pop().value_or(nullptr);
   if (slot == nullptr) return std::nullopt;
@@ -150,6 +165,9 @@ std::optional<FinishedFrame> Executor::collect() {
   FinishedFrame finished{slot->source.time, {}, slot->index, read_edges(*slot)};
   for (const PlannedOutput& output : plan_.outputs) {
     finished.products.push_back(product_of(output, *slot));
+  }
+  if (const Tap tap = std::exchange(slot->tap, {}); tap.take) {
+    tap.take({tap.picture->format, std::exchange(slot->tapped, {}).finished(), finished.time});
   }
   slot->source = {};
   for (BufferId id = 0; id < pools_.size(); ++id) {

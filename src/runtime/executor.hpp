@@ -35,6 +35,12 @@ class Executor {
   /// Gives a free surface of the output with this index, for those that the plan has in surfaces.
   using SurfaceSource = std::function<Canvas(std::size_t output)>;
 
+  /// Asks for a copy of one of the plan's pictures, in shared memory. `collect` hands it over.
+  struct Tap {
+    const Picture* picture;
+    std::function<void(Frame)> take;
+  };
+
   /// Allocates all that frames will need. The plan and the device must outlive the executor.
   Executor(const Plan& plan, Device& device, const ExecutorOptions& options,
            SurfaceSource acquire_surface = {});
@@ -44,7 +50,7 @@ class Executor {
 
   /// Waits for a free slot, and queues the frame's steps. The device must be able to read the
   /// frame. Returns false once closed.
-  bool submit(Frame frame);
+  bool submit(Frame frame, Tap tap = {});
 
   /// Waits for the oldest frame. Returns nothing once closed and drained.
   std::optional<FinishedFrame> collect();
@@ -58,14 +64,16 @@ class Executor {
   std::unique_ptr<Slot> make_slot(bool timed);
   void acquire_outputs(Slot& slot);
   void launch_steps(Slot& slot);
+  void copy_for_tap(Slot& slot);
   Product product_of(const PlannedOutput& output, const Slot& slot) const;
   std::vector<std::chrono::nanoseconds> read_edges(Slot& slot);
 
   const Plan& plan_;
   Device& device_;
   SurfaceSource acquire_surface_;
-  std::vector<Memory> constants_;                  ///< By buffer.
-  std::vector<std::unique_ptr<Pool>> pools_;       ///< By buffer, for those that outputs take away.
+  std::vector<Memory> constants_;             ///< By buffer.
+  std::vector<std::unique_ptr<Pool>> pools_;  ///< By buffer, for those that outputs take away.
+  Pool tapped_;
   std::vector<std::unique_ptr<Event>> last_runs_;  ///< By step: its end for the latest frame.
   std::unique_ptr<Event> reference_;               ///< A recent event, whose time is known.
   std::chrono::nanoseconds reference_time_{};

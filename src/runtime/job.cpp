@@ -6,6 +6,8 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "media/live_source.hpp"
+#include "runtime/decoupled_output.hpp"
 
 namespace edgepipe {
 namespace {
@@ -17,103 +19,152 @@ RunFiles open_files(const Graph& graph, const JobOptions& options) {
     read.push_back(source.path);
   }
   RunFiles::Paths written{options.report, options.trace};
-  for (const OutputSpec& output : graph.outputs) written.push_back(output.path);
+  for (const OutputSpec& output : graph.outputs) {
+    if (output.is_whole_file()) written.push_back(output.path);
+  }
   return {written, read, options.overwrite};
+}
+
+void warn_of_stills(const Source& source, const std::vector<const OutputSpec*>& outputs) {
+  const Fraction rate = source.status().format.frame_rate;
+  const std::optional duration = source.duration();
+  const bool is_video = duration ? to_seconds(*duration) * stated_or_assumed(rate).value() > 1.5
+                                 : rate.numerator != 0 || source.is_live();
+  for (const OutputSpec* output : outputs) {
+    if (!is_video || !output->is_still()) continue;
+    log::warning(
+        fmt::format("'{}' holds one picture, so it gets only the first frame", output->label()));
+  }
+}
+
+void add_to(Report& report, const LaneStatus& lane) {
+  report.frames_in += lane.frames_in();
+  report.frames_out += lane.measured.frames_delivered;
+  report.frames_dropped += lane.source.counts.dropped;
+  report.cpu_copied_bytes += lane.cpu_copied_bytes();
+  report.gpu_copied_bytes += lane.measured.gpu_copied_bytes;
+  report.passes += lane.passes;
+  report.sources.push_back({lane.name, lane.uri, lane.source.decoder, lane.source.format,
+                            lane.supply.in_surface, lane.frames_in(),
+                            lane.source.counts.dropped + lane.source.counts.damaged});
+  for (const auto& [name, uri, status, format, in_surface] : lane.outputs) {
+    report.outputs.push_back(
+        {name, uri, status.codec, format, in_surface, status.frames, status.dropped});
+  }
+  report.stages = joined(std::move(report.stages), lane.measured.stages);
+  for (const TimeReport& step : lane.measured.other_steps) {
+    TimeReport* sum = find_named(report.other_steps, step.name);
+    if (sum == nullptr) sum = &report.other_steps.emplace_back(TimeReport{step.name});
+    sum->frames += step.frames;
+    sum->total += step.total;
+  }
 }
 
 }  // namespace
 
-Job::Job(const Graph& graph, JobOptions options)
-    : graph_(graph), options_(std::move(options)), files_(open_files(graph, options_)) {
+Job::Job(Graph graph, JobOptions options)
+    : graph_(std::make_shared<Graph>(std::move(graph))),
+      options_(std::move(options)),
+      files_(open_files(*graph_, options_)) {
   if (PendingFile* file = files_.find(options_.trace)) trace_.emplace(*file);
 }
 
-Job::~Job() { abort(); }
+Job::~Job() {
+  abort();
+  wait();  // A lane that fails aborts the others, so none may be gone before all have ended.
+}
+
+void Job::wait() const {
+  while (!wait_for(std::chrono::hours(1))) continue;
+}
 
 void Job::start(std::shared_ptr<Device> device) {
   device_ = std::move(device);
-  ExecutorOptions executor{.timed = trace_ || !options_.report.empty()};
-  // The CPU works on one frame at a time, while the one before is handed over.
-  if (!device_->is_gpu()) executor.frames_in_flight = 2;
-  executor.frames_in_flight = options_.frames_in_flight.value_or(executor.frames_in_flight);
-
-  report_.device_name = device_->name();
-  report_.memory = device_->preferred_memory_mode();
-  if (device_->is_gpu()) report_.memory = options_.memory.value_or(report_.memory);
-  report_.frames_in_flight = executor.frames_in_flight;
-
-  for (const SourceSpec& source : graph_.sources) {
-    const auto is_fed = [&](const OutputSpec& output) {
-      return graph_.source_of(output.input) == source.name;
-    };
-    if (std::ranges::any_of(graph_.outputs, is_fed)) add_lane(source, executor);
-  }
-  started_ = std::chrono::steady_clock::now();
-  for (const auto& lane : lanes_) {
-    spawn([&lane] { lane->feed(); });
-    spawn([&lane] { lane->deliver(); });
-  }
-}
-
-void Job::add_lane(const SourceSpec& spec, const ExecutorOptions& options) {
-  const auto on_fallback = [this](const std::string& reason) {
-    if (options_.logs_fallbacks) log::note(reason);
+  LaneOptions options(*device_, options_.memory, options_.nvmm, options_.frames_in_flight);
+  options.timed = trace_ || !options_.report.empty();
+  options.trace = trace_ ? &*trace_ : nullptr;
+  options.on_failure = [this] { abort(); };
+  options.context.on_fallback = [this](const std::string& reason) {
     const std::scoped_lock lock(fallbacks_mutex_);
+    if (contains(fallbacks_, reason)) return;
+    if (options_.logs_fallbacks) log::note(reason);
     fallbacks_.push_back(reason);
   };
-  Route route = open_route(graph_, spec, report_.memory,
-                           {*device_, options_.nvmm, options.frames_in_flight, on_fallback});
-  for (std::size_t i = 0; i < route.destinations.size(); ++i) {
-    const auto& [output_spec, output] = route.destinations[i];
-    output->start(route.plan.outputs[i].picture.format, files_.find(output_spec->path));
+  report_.device_name = device_->name();
+  report_.memory = options.memory;
+  report_.frames_in_flight = options.context.frames_in_flight;
+
+  for (const SourceSpec& source : graph_->sources) {
+    if (!graph_->outputs_of(source.name).empty()) add_lane(source, options);
   }
-  for (const std::string& caveat : route.source->caveats()) {
-    log::warning(fmt::format("'{}': {}", spec.label(), caveat));
-  }
-  lanes_.push_back(std::make_unique<Lane>(spec, std::move(route), *device_, options,
-                                          trace_ ? &*trace_ : nullptr));
+  started_ = Clock::now();
+  for (const Member& member : members_) member.lane->start();
 }
 
-void Job::spawn(std::function<void()> work) {
-  threads_.push_back(std::async(std::launch::async, [this, work = std::move(work)] {
-    try {
-      work();
-    } catch (...) {
-      abort();
-      throw;
-    }
-  }));
+void Job::add_lane(const SourceSpec& spec, LaneOptions options) {
+  std::unique_ptr<Source> source = open_source(spec, options.context);
+  const bool live = source->is_live();
+  const bool is_camera =
+      spec.is_camera() || (spec.kind == SourceKind::gst && live && !spec.is_paced());
+  const bool is_endless = is_camera || spec.is_endless();
+  const std::vector<const OutputSpec*> outputs = graph_->outputs_of(spec.name);
+  warn_of_stills(*source, outputs);
+  if (is_endless) source = std::make_unique<LiveSource>(spec, options.context, std::move(source));
+
+  // A single output that is slow holds up no other, and the source drops for it.
+  const bool decouples = live && outputs.size() > 1;
+  options.open_output = [=, this](const OutputSpec& output) -> std::shared_ptr<Output> {
+    const auto open = [target = output.target(),
+                       setting = OutputSetting{live, files_.find(output.path), is_camera}] {
+      return open_output(target, setting);
+    };
+    if (!decouples) return open();
+    return std::make_shared<DecoupledOutput>(open, DecoupledOutput::OnFailure::end);
+  };
+  auto lane = std::make_unique<Lane>(spec.name, std::move(source), std::move(options));
+  lane->adopt(graph_, lane->prepare(graph_));
+  members_.push_back({std::move(lane), is_endless});
 }
 
 bool Job::wait_for(std::chrono::milliseconds timeout) const {
-  const auto deadline = std::chrono::steady_clock::now() + timeout;
-  return std::ranges::all_of(threads_, [&](const std::future<void>& thread) {
-    return thread.wait_until(deadline) == std::future_status::ready;
-  });
+  const Clock::time_point deadline = Clock::now() + timeout;
+  return std::ranges::all_of(
+      members_, [&](const Member& member) { return member.lane->wait_until(deadline); });
 }
+
+bool Job::is_endless() const { return std::ranges::all_of(members_, &Member::is_endless); }
 
 Progress Job::progress() const {
   Progress all{0, 1.0};
-  for (const auto& lane : lanes_) {
-    const Progress own = lane->progress();
-    all.frames += own.frames;
-    all.share = std::min(all.share, own.share);  // An unknown share is less than any other.
+  for (const Member& member : members_) {
+    const Measurements measured = member.lane->status().measured;
+    std::optional<double> share;
+    if (const auto duration = member.lane->duration(); duration && duration->count() > 0) {
+      share = to_seconds(measured.position) / to_seconds(*duration);
+    }
+    all.frames += measured.frames_delivered;
+    all.share = std::min(all.share, share);  // An unknown share is less than any other.
   }
   return all;
 }
 
 void Job::stop() {
-  for (const auto& lane : lanes_) lane->stop();
+  for (const Member& member : members_) member.lane->stop();
 }
 
 void Job::abort() {
-  for (const auto& lane : lanes_) lane->abort();
+  for (const Member& member : members_) member.lane->abort();
 }
 
 Report Job::finish() {
-  for (std::future<void>& thread : threads_) thread.get();
-  report_.elapsed = std::chrono::steady_clock::now() - started_;
-  for (const auto& lane : lanes_) lane->add_to(report_);
+  wait();
+  for (const Member& member : members_) member.lane->check();
+  report_.elapsed = Clock::now() - started_;
+  for (const auto& [lane, is_endless] : members_) {
+    add_to(report_, lane->status());
+    // An endless source has no end to be stopped before.
+    report_.interrupted = report_.interrupted || (lane->was_cut_short() && !is_endless);
+  }
   {
     const std::scoped_lock lock(fallbacks_mutex_);
     report_.fallbacks = fallbacks_;

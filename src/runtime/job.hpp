@@ -2,8 +2,6 @@
 
 #include <chrono>
 #include <filesystem>
-#include <functional>
-#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -29,15 +27,20 @@ struct JobOptions {
   bool logs_fallbacks = true;  ///< The report has them either way.
 };
 
+struct Progress {
+  std::int64_t frames = 0;
+  std::optional<double> share;  ///< From 0 to 1, if the end is known.
+};
+
 /// One run of a graph, from its sources' first frames to its finished files.
 class Job {
  public:
-  /// Checks and opens the files. The graph must outlive the job.
-  Job(const Graph& graph, JobOptions options);
+  /// Checks and opens the files.
+  Job(Graph graph, JobOptions options);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 
-  /// Abandons a run that has not finished, and leaves none of its files.
+  /// Abandons a run that has not finished, and leaves none of its files but a camera's.
   ~Job();
 
   /// Opens and plans every source, and only then sets frames moving.
@@ -45,6 +48,9 @@ class Job {
 
   /// Returns whether `finish` would return at once.
   bool wait_for(std::chrono::milliseconds timeout) const;
+
+  /// Whether only a signal ends it.
+  bool is_endless() const;
 
   Progress progress() const;
 
@@ -55,11 +61,16 @@ class Job {
   Report finish();
 
  private:
-  void add_lane(const SourceSpec& spec, const ExecutorOptions& options);
-  void spawn(std::function<void()> work);
-  void abort();
+  struct Member {
+    std::unique_ptr<Lane> lane;
+    bool is_endless;
+  };
 
-  const Graph& graph_;
+  void add_lane(const SourceSpec& spec, LaneOptions options);
+  void abort();
+  void wait() const;
+
+  std::shared_ptr<const Graph> graph_;
   JobOptions options_;
   RunFiles files_;
   std::optional<Trace> trace_;
@@ -67,9 +78,8 @@ class Job {
   std::mutex fallbacks_mutex_;
   std::vector<std::string> fallbacks_;
   std::shared_ptr<Device> device_;
-  std::vector<std::unique_ptr<Lane>> lanes_;
-  std::chrono::steady_clock::time_point started_;
-  std::vector<std::future<void>> threads_;
+  std::vector<Member> members_;
+  Clock::time_point started_;
 };
 
 }  // namespace edgepipe

@@ -1,87 +1,180 @@
 #include "runtime/lane.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include <fmt/core.h>
-
-#include "base/log.hpp"
+#include "base/health.hpp"
 #include "base/text.hpp"
 #include "device/profiler_range.hpp"
 
 namespace edgepipe {
-namespace {
 
-TimeReport& time_named(std::vector<TimeReport>& times, const std::string& name) {
-  TimeReport* found = find_named(times, name);
-  return found != nullptr ? *found : times.emplace_back(TimeReport{name});
+LaneOptions::LaneOptions(Device& device, std::optional<MemoryMode> chosen_memory, NvmmUse nvmm,
+                         std::optional<int> frames_in_flight)
+    : context{device, nvmm}, memory(device.preferred_memory_mode()) {
+  if (device.is_gpu()) memory = chosen_memory.value_or(memory);
+  // The CPU works on one frame at a time, while the one before is handed over.
+  const int usual = device.is_gpu() ? ExecutorOptions{}.frames_in_flight : 2;
+  context.frames_in_flight = frames_in_flight.value_or(usual);
 }
 
-}  // namespace
+std::uint64_t LaneStatus::cpu_copied_bytes() const {
+  std::uint64_t bytes = source.counts.cpu_copied_bytes;
+  for (const Destination& output : outputs) bytes += output.status.cpu_copied_bytes;
+  return bytes;
+}
 
-Lane::Lane(const SourceSpec& spec, Route route, Device& device, const ExecutorOptions& options,
-           Trace* trace)
-    : spec_(spec),
-      source_(std::move(route.source)),
-      plan_(std::move(route.plan)),
-      destinations_(std::move(route.destinations)),
-      executor_(plan_, device, options,
-                [this](std::size_t i) { return destinations_[i].output->acquire_surface(); }),
-      trace_(trace),
-      step_times_(plan_.steps.size()) {
-  if (trace_ != nullptr) trace_source_ = trace_->add_source(spec.name, options.frames_in_flight);
-  if (std::ranges::all_of(destinations_, &OutputSpec::is_still, &Route::Destination::spec)) {
-    frames_wanted_ = 1;
+Lane::Lane(std::string source_name, std::shared_ptr<Source> source, LaneOptions options)
+    : name_(std::move(source_name)), source_(std::move(source)), options_(std::move(options)) {
+  if (const SourceStatus status = source_->status(); status.state == SourceState::up) {
+    supply_ = {status.format, source_->gives_surfaces(), source_->is_live()};
   }
+  if (options_.trace != nullptr) {
+    trace_source_ = options_.trace->add_source(name_, options_.context.frames_in_flight);
+  }
+}
+
+Lane::~Lane() { abort(); }
+
+std::shared_ptr<Route> Lane::make_route(const std::shared_ptr<const Graph>& graph,
+                                        const Supply& supply, const Route* before) const {
+  std::shared_ptr<Route> route =
+      plan_route(graph, name_, supply, options_.memory, options_.context, before);
+  const health::MustFinish scope("allocating a plan's memory");
+  route->executor = std::make_unique<Executor>(
+      route->plan, options_.context.device,
+      ExecutorOptions{options_.context.frames_in_flight, options_.timed},
+      [&encoders = route->encoders](std::size_t i) { return encoders[i]->acquire_surface(); });
+  return route;
+}
+
+std::shared_ptr<Route> Lane::prepare(const std::shared_ptr<const Graph>& graph) const {
+  std::unique_lock lock(mutex_);
+  const std::optional<Supply> supply = supply_;
+  const std::shared_ptr<Route> before = next_.route;
+  lock.unlock();
+  return supply ? make_route(graph, *supply, before.get()) : nullptr;
+}
+
+void Lane::adopt(const std::shared_ptr<const Graph>& graph, std::shared_ptr<Route> prepared) {
+  std::unique_lock lock(mutex_);
+  Wiring old = next_.wiring ? *next_.wiring : Wiring{};
+  lock.unlock();
+
+  Wiring wiring{graph, graph->outputs_of(name_), {}};
+  for (const OutputSpec* spec : wiring.specs) {
+    const auto kept = std::ranges::find_if(old.specs, [&](const OutputSpec* before) {
+      return before->name == spec->name && before->target() == spec->target();
+    });
+    wiring.outputs.push_back(kept != old.specs.end()
+                                 ? std::move(old.outputs[kept - old.specs.begin()])
+                                 : options_.open_output(*spec));
+  }
+  std::erase(old.outputs, nullptr);
+
+  lock.lock();
+  next_.wiring = std::make_shared<Wiring>(std::move(wiring));
+  if (prepared) next_.route.swap(prepared);
+  for (const std::shared_ptr<Output>& output : old.outputs) output->close();
+  closing_ = joined(std::move(closing_), old.outputs);
+}
+
+void Lane::clear_up() {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(closing_, [](const std::shared_ptr<Output>& output) { return output->close(); });
+}
+
+void Lane::start() { threads_ = {spawn(&Lane::feed), spawn(&Lane::deliver)}; }
+
+std::shared_future<void> Lane::spawn(void (Lane::*work)()) {
+  return std::async(std::launch::async, [this, work] {
+    try {
+      (this->*work)();
+    } catch (...) {
+      if (aborted_.exchange(true)) return;  // It follows from an earlier failure.
+      abort();
+      options_.on_failure();
+      throw;
+    }
+  });
 }
 
 void Lane::feed() {
-  while (frames_fed_ < frames_wanted_) {
-    std::optional<Frame> frame = source_->read();
-    if (!frame) break;
-    if (frames_fed_ == 0) warn_of_stills(*frame);
-    if (!executor_.submit(std::move(*frame))) break;
-    ++frames_fed_;
+  while (std::optional<Frame> frame = source_->read()) {
+    const Leg leg = leg_for({frame->format, source_->gives_surfaces(), source_->is_live()});
+    if (!switch_to(leg)) break;
+    // It waits for a slot, and so for the GPU and the delivering thread.
+    const health::MustFinish scope("processing a frame");
+    if (!leg.route->executor->submit(std::move(*frame), take_snapshot_request(leg.route->plan)))
+      break;
+    meter_.count_fed();
+    const auto& specs = leg.wiring->specs;
+    if (!specs.empty() && std::ranges::all_of(specs, &OutputSpec::is_still)) break;
   }
-  // An endless source has no end to be stopped before.
-  const bool endless = spec_.kind == SourceKind::test && source_->is_live();
-  interrupted_ = stopping_ && !endless;
+  cut_short_ = stopping_.load();
   source_->interrupt();
-  executor_.close();
+  close_legs();
+  source_->close();
 }
 
-void Lane::warn_of_stills(const Frame& first) const {
-  const auto duration = source_->duration();
-  const bool is_video =
-      duration ? 2 * *duration > 3 * first.time.duration : first.format.frame_rate.numerator != 0;
-  for (const Route::Destination& destination : destinations_) {
-    if (!is_video || !destination.spec->is_still()) continue;
-    log::warning(fmt::format("'{}' holds one picture, so it gets only the first frame",
-                             destination.spec->label()));
-  }
+Lane::Leg Lane::leg_for(const Supply& supply) {
+  std::unique_lock lock(mutex_);
+  supply_ = supply;
+  const Leg leg = next_;
+  lock.unlock();
+  if (leg.route && leg.route->graph == leg.wiring->graph && leg.route->supply == supply) return leg;
+
+  const std::shared_ptr<Route> route = make_route(leg.wiring->graph, supply, leg.route.get());
+  lock.lock();
+  if (next_.wiring == leg.wiring) next_.route = route;
+  return {leg.wiring, route};
+}
+
+/// Returns false once the lane is aborted.
+bool Lane::switch_to(const Leg& leg) {
+  std::unique_lock lock(mutex_);
+  if (leg.route == being_fed_) return true;
+  const std::shared_ptr<Route> before = std::exchange(being_fed_, leg.route);
+  lock.unlock();
+  if (before) before->executor->close();
+  const health::MustFinish scope("processing a frame");
+  return legs_.push(leg);
+}
+
+void Lane::close_legs() {
+  legs_.close();
+  const std::scoped_lock lock(mutex_);
+  if (being_fed_) being_fed_->executor->close();
 }
 
 void Lane::deliver() {
-  while (const std::optional<FinishedFrame> frame = executor_.collect()) {
-    if (aborted_) return;
-    deliver(*frame);
+  bool is_first = true;
+  while (const std::optional<Leg> leg = legs_.pop()) {
+    meter_.begin(leg->route->plan);
+    while (const std::optional<FinishedFrame> frame = leg->route->executor->collect()) {
+      if (aborted_) return;
+      hand_over(*leg, *frame, std::exchange(is_first, false));
+    }
   }
-  for (const Route::Destination& destination : destinations_) {
-    if (!aborted_) destination.output->finish();
-  }
+  if (aborted_) return;
+  const std::vector<std::shared_ptr<Output>> outputs = all_outputs();
+  for (const std::shared_ptr<Output>& output : outputs) output->close();
+  for (const std::shared_ptr<Output>& output : outputs) output->finish();
 }
 
-void Lane::deliver(const FinishedFrame& frame) {
+void Lane::hand_over(const Leg& leg, const FinishedFrame& frame, bool is_first) {
   const ProfilerRange range("write outputs");
-  for (std::size_t i = 0; i < destinations_.size(); ++i) {
-    const auto& [spec, output] = destinations_[i];
-    if (frames_delivered_ == 0 || !spec->is_still()) output->write(frame.products[i]);
+  for (std::size_t i = 0; i < frame.products.size(); ++i) {
+    if (!is_first && leg.wiring->specs[i]->is_still()) continue;
+    leg.wiring->outputs[i]->write(frame.products[i], leg.route->encoders[i]);
   }
-  for (std::size_t i = 1; i < frame.step_edges.size(); ++i) {
-    step_times_[i - 1] += frame.step_edges[i] - frame.step_edges[i - 1];
-  }
-  if (trace_ != nullptr) trace_->add_frame(trace_source_, plan_, frame);
-  position_ = frame.time.start + frame.time.duration;
-  ++frames_delivered_;
+  meter_.count_delivered(frame);
+  if (options_.trace != nullptr) options_.trace->add_frame(trace_source_, leg.route->plan, frame);
+}
+
+std::vector<std::shared_ptr<Output>> Lane::all_outputs() const {
+  const std::scoped_lock lock(mutex_);
+  return next_.wiring ? joined(closing_, next_.wiring->outputs) : closing_;
 }
 
 void Lane::stop() {
@@ -92,47 +185,63 @@ void Lane::stop() {
 void Lane::abort() {
   aborted_ = true;
   source_->interrupt();
-  executor_.close();
+  close_legs();
+  for (const std::shared_ptr<Output>& output : all_outputs()) output->abort();
 }
 
-Progress Lane::progress() const {
-  Progress progress{frames_delivered_, {}};
-  if (const auto duration = source_->duration(); duration && duration->count() > 0) {
-    progress.share = std::min(1.0, std::chrono::duration<double>(position_.load()) / *duration);
-  }
-  return progress;
+bool Lane::wait_until(Clock::time_point deadline) const {
+  return std::ranges::all_of(threads_, [&](const std::shared_future<void>& thread) {
+    return thread.wait_until(deadline) == std::future_status::ready;
+  });
 }
 
-void Lane::add_to(Report& report) const {
-  const SourceCounts counts = source_->counts();
-  const std::int64_t frames = frames_delivered_;
-  report.interrupted = report.interrupted || interrupted_;
-  report.frames_in += frames_fed_ + counts.dropped;
-  report.frames_out += frames;
-  report.frames_dropped += counts.dropped;
-  report.cpu_copied_bytes += counts.cpu_copied_bytes;
-  report.gpu_copied_bytes += plan_.transferred_bytes() * frames;
-  report.passes += plan_.passes();
-
-  report.sources.push_back({spec_.name, spec_.label(), source_->decoder(), source_->format(),
-                            plan_.source_in_surface, frames_fed_ + counts.dropped});
-  for (std::size_t i = 0; i < destinations_.size(); ++i) {
-    const auto& [spec, output] = destinations_[i];
-    const PlannedOutput& planned = plan_.outputs[i];
-    report.cpu_copied_bytes += output->cpu_copied_bytes();
-    report.outputs.push_back({spec->name, spec->label(), output->encoder(), planned.picture.format,
-                              planned.in_surface,
-                              spec->is_still() ? std::min<std::int64_t>(frames, 1) : frames});
+void Lane::check() const {
+  for (const std::shared_future<void>& thread : threads_) {
+    if (is_ready(thread)) thread.get();
   }
+}
 
-  for (const PlannedStage& stage : plan_.stages) report.stages.push_back({stage.name, frames});
-  for (std::size_t i = 0; i < plan_.steps.size(); ++i) {
-    const Step& step = plan_.steps[i];
-    const bool of_stage = !step.owner.empty();
-    TimeReport& time = time_named(of_stage ? report.stages : report.other_steps, step.label());
-    time.total += step_times_[i];
-    if (!of_stage) time.frames += frames;
+bool Lane::has_ended() const {
+  return wait_until({}) && std::ranges::all_of(all_outputs(), &Output::close);
+}
+
+LaneStatus Lane::status() const {
+  const std::scoped_lock lock(mutex_);
+  const auto& [wiring, route] = next_;
+  const bool is_planned = route && route->graph == wiring->graph;
+  LaneStatus status{name_,
+                    find_named(wiring->graph->sources, name_)->label(),
+                    source_->status(),
+                    supply_.value_or(Supply{}),
+                    is_planned ? route->plan.passes() : 0,
+                    meter_.read(),
+                    {}};
+  for (std::size_t i = 0; i < wiring->specs.size(); ++i) {
+    status.outputs.push_back(
+        {wiring->specs[i]->name, wiring->specs[i]->label(), wiring->outputs[i]->status()});
+    if (!is_planned) continue;
+    status.outputs.back().format = route->plan.outputs[i].picture.format;
+    status.outputs.back().in_surface = route->plan.outputs[i].in_surface;
   }
+  return status;
+}
+
+std::shared_future<Frame> Lane::snapshot(const std::string& picture) {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<Snapshot>& wanted = snapshots_[picture];
+  if (!wanted) wanted = std::make_shared<Snapshot>();
+  return wanted->future;
+}
+
+Executor::Tap Lane::take_snapshot_request(const Plan& plan) {
+  const std::scoped_lock lock(mutex_);
+  if (snapshots_.empty()) return {};
+  const auto request = snapshots_.extract(snapshots_.begin());
+  const PlannedStage* stage = find_named(plan.stages, request.key());
+  if (stage == nullptr && request.key() != name_) return {};  // A reload has taken it away.
+  return {
+      stage != nullptr ? &stage->picture : &plan.source,
+      [wanted = request.mapped()](Frame frame) { wanted->promise.set_value(std::move(frame)); }};
 }
 
 }  // namespace edgepipe

@@ -1,64 +1,153 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
-#include <limits>
+#include <functional>
+#include <future>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
-#include "runtime/executor.hpp"
-#include "runtime/report.hpp"
+#include "media/output.hpp"
+#include "media/source.hpp"
+#include "runtime/meter.hpp"
 #include "runtime/route.hpp"
 #include "runtime/trace.hpp"
 
 namespace edgepipe {
 
-struct Progress {
-  std::int64_t frames = 0;
-  std::optional<double> share;  ///< From 0 to 1, if the end is known.
+struct LaneOptions {
+  /// Takes what suits the device, where the user has not chosen.
+  LaneOptions(Device& device, std::optional<MemoryMode> chosen_memory, NvmmUse nvmm,
+              std::optional<int> frames_in_flight = {});
+
+  MediaContext context;
+  MemoryMode memory;
+  bool timed = false;
+  Trace* trace = nullptr;
+  std::function<std::shared_ptr<Output>(const OutputSpec&)> open_output;
+
+  /// Called on the lane's thread that has failed.
+  std::function<void()> on_failure = [] {};
 };
 
-/// Moves frames along a route whose outputs have started.
+struct LaneStatus {
+  struct Destination {
+    std::string name;
+    std::string uri;
+    OutputStatus status;
+    VideoFormat format = {};
+    bool in_surface = false;
+  };
+
+  std::string name;
+  std::string uri;
+  SourceStatus source;
+  Supply supply;  ///< Of the latest frame.
+  int passes = 0;
+  Measurements measured;
+  std::vector<Destination> outputs;
+
+  std::int64_t frames_in() const { return measured.frames_fed + source.counts.dropped; }
+  std::uint64_t cpu_copied_bytes() const;
+};
+
+/// Moves one source's frames to its outputs, on two threads: one feeds the device, and one
+/// delivers. When the graph or the frames' format changes, it takes a new route between two frames.
 class Lane {
  public:
-  /// `trace` may be null.
-  Lane(const SourceSpec& spec, Route route, Device& device, const ExecutorOptions& options,
-       Trace* trace);
+  /// `adopt` a graph before `start`.
+  Lane(std::string source_name, std::shared_ptr<Source> source, LaneOptions options);
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+  ~Lane();
 
-  /// The two halves of the work, each for a thread of its own. If one throws, call `abort`.
-  void feed();
-  void deliver();
+  /// Makes all that the graph needs for frames like the latest, or throws; null if there has been
+  /// none. The frames that are moving are not disturbed.
+  std::shared_ptr<Route> prepare(const std::shared_ptr<const Graph>& graph) const;
+
+  /// The next frame goes through this graph. Outputs that it leaves equal stay open.
+  void adopt(const std::shared_ptr<const Graph>& graph, std::shared_ptr<Route> prepared);
+
+  /// Lets go of the outputs that `adopt` has closed, once they have finished.
+  void clear_up();
+
+  void start();
 
   /// Takes no new frames; those in flight still reach the outputs.
   void stop();
   void abort();
 
-  Progress progress() const;
+  /// Returns whether both threads have ended by then.
+  bool wait_until(Clock::time_point deadline) const;
 
-  /// For after both halves have returned.
-  void add_to(Report& report) const;
+  /// Throws what went wrong, if a thread has failed.
+  void check() const;
+
+  /// Whether its outputs have ended too, so that destroying it would wait for nothing.
+  bool has_ended() const;
+
+  /// Whether `stop` came before the source's end.
+  bool was_cut_short() const { return cut_short_; }
+
+  // These are for any thread.
+
+  LaneStatus status() const;
+  std::optional<Duration> duration() const { return source_->duration(); }
+
+  /// A copy, in host memory, of the next picture of this stage or source.
+  std::shared_future<Frame> snapshot(const std::string& picture);
 
  private:
-  void warn_of_stills(const Frame& first) const;
-  void deliver(const FinishedFrame& frame);
+  /// A graph, with the outputs that this source feeds.
+  struct Wiring {
+    std::shared_ptr<const Graph> graph;
+    std::vector<const OutputSpec*> specs;
+    std::vector<std::shared_ptr<Output>> outputs;
+  };
 
-  const SourceSpec& spec_;
-  std::unique_ptr<Source> source_;
-  Plan plan_;
-  std::vector<Route::Destination> destinations_;
-  Executor executor_;
-  Trace* trace_;
+  /// What a run of frames has in common.
+  struct Leg {
+    std::shared_ptr<const Wiring> wiring;
+    std::shared_ptr<Route> route;
+  };
+
+  struct Snapshot {
+    std::promise<Frame> promise;
+    std::shared_future<Frame> future = promise.get_future();
+  };
+
+  std::shared_future<void> spawn(void (Lane::*work)());
+  void feed();
+  void deliver();
+  void hand_over(const Leg& leg, const FinishedFrame& frame, bool is_first);
+  Leg leg_for(const Supply& supply);
+  bool switch_to(const Leg& leg);
+  void close_legs();
+  std::shared_ptr<Route> make_route(const std::shared_ptr<const Graph>& graph, const Supply& supply,
+                                    const Route* before) const;
+  Executor::Tap take_snapshot_request(const Plan& plan);
+  std::vector<std::shared_ptr<Output>> all_outputs() const;
+
+  std::string name_;
+  std::shared_ptr<Source> source_;
+  LaneOptions options_;
   int trace_source_ = 0;
-
-  std::int64_t frames_wanted_ = std::numeric_limits<std::int64_t>::max();
-  std::int64_t frames_fed_ = 0;
-  bool interrupted_ = false;
-  std::vector<std::chrono::nanoseconds> step_times_;
+  Meter meter_;
+  Channel<Leg> legs_{4};
   std::atomic<bool> stopping_ = false;
+  std::atomic<bool> cut_short_ = false;
   std::atomic<bool> aborted_ = false;
-  std::atomic<std::int64_t> frames_delivered_ = 0;
-  std::atomic<std::chrono::nanoseconds> position_{};
+
+  mutable std::mutex mutex_;
+  Leg next_;  ///< Its route may be null, or of an earlier graph.
+  std::optional<Supply> supply_;
+  std::shared_ptr<Route> being_fed_;
+  std::vector<std::shared_ptr<Output>> closing_;
+  std::map<std::string, std::shared_ptr<Snapshot>> snapshots_;
+
+  std::vector<std::shared_future<void>> threads_;  ///< Last, so that they end first.
 };
 
 }  // namespace edgepipe

@@ -14,13 +14,12 @@ Json entry(const EndpointReport& endpoint) {
           {"codec", endpoint.codec},
           {"format", describe(endpoint.format)},
           {"nvmm", endpoint.in_nvmm},
-          {"frames", endpoint.frames}};
+          {"frames", endpoint.frames},
+          {"frames_dropped", endpoint.dropped}};
 }
 
 Json entry(const TimeReport& time) {
-  const double total = std::chrono::duration<double, std::milli>(time.total).count();
-  return {{"total_ms", total},
-          {"mean_ms", time.frames > 0 ? total / static_cast<double>(time.frames) : 0}};
+  return {{"total_ms", time.milliseconds()}, {"mean_ms", time.mean_milliseconds()}};
 }
 
 template <typename Item>
@@ -33,7 +32,7 @@ Json by_name(const std::vector<Item>& items) {
 }  // namespace
 
 std::string to_json(const Report& report) {
-  const Json json{{"device", report.device()},
+  const Json json{{"device", device_kind(report.memory)},
                   {"device_name", report.device_name},
                   {"memory", name_of(report.memory)},
                   {"frames_in_flight", report.frames_in_flight},

@@ -17,12 +17,18 @@ struct EndpointReport {
   VideoFormat format;
   bool in_nvmm = false;  ///< Whether kernels were planned to work in its surfaces.
   std::int64_t frames = 0;
+  std::int64_t dropped = 0;
 };
 
 struct TimeReport {
   std::string name;
   std::int64_t frames = 0;
   std::chrono::nanoseconds total{};
+
+  double milliseconds() const { return std::chrono::duration<double, std::milli>(total).count(); }
+  double mean_milliseconds() const {
+    return frames > 0 ? milliseconds() / static_cast<double>(frames) : 0;
+  }
 };
 
 /// What a run did. With several sources, the counts are their sums.
@@ -45,7 +51,6 @@ struct Report {
   std::vector<TimeReport> other_steps;  ///< Transfers, and conversions for outputs.
 
   double fps() const { return static_cast<double>(frames_out) / elapsed.count(); }
-  std::string device() const { return memory == MemoryMode::host ? "cpu" : "cuda"; }
 };
 
 std::string to_json(const Report& report);

@@ -3,20 +3,41 @@
 #include <algorithm>
 
 namespace edgepipe {
+namespace {
 
-Route open_route(const Graph& graph, const SourceSpec& source, MemoryMode mode,
-                 const MediaContext& context) {
-  Route route{open_source(source, context), {}, {}};
-  for (const OutputSpec& output : graph.outputs) {
-    if (graph.source_of(output.input) != source.name) continue;
-    route.destinations.push_back({&output, make_output(output, context)});
+std::shared_ptr<Encoder> suiting_encoder(const Route* route, const OutputSpec& output,
+                                         const VideoFormat& format) {
+  for (std::size_t i = 0; route != nullptr && i < route->outputs.size(); ++i) {
+    const OutputSpec& old = *route->outputs[i];
+    const bool same = old.name == output.name && old.target() == output.target();
+    if (same && route->encoders[i]->format() == format) return route->encoders[i];
   }
-  const auto choose_encoder = [&](const OutputSpec& output, const VideoFormat& format) {
-    const auto own = std::ranges::find(route.destinations, &output, &Route::Destination::spec);
-    return own->output->choose_encoder(format, route.source->is_live());
+  return nullptr;
+}
+
+}  // namespace
+
+std::shared_ptr<Route> plan_route(std::shared_ptr<const Graph> graph, const std::string& source,
+                                  const Supply& supply, MemoryMode mode,
+                                  const MediaContext& context, const Route* before) {
+  auto route = std::make_shared<Route>();
+  route->graph = std::move(graph);
+  route->supply = supply;
+  route->outputs = route->graph->outputs_of(source);
+  route->encoders.resize(route->outputs.size());
+
+  CodecNeeds codecs{supply.in_surface};
+  codecs.of_encoder = [&](const OutputSpec& output, const VideoFormat& format) {
+    auto& encoder =
+        route->encoders[std::ranges::find(route->outputs, &output) - route->outputs.begin()];
+    encoder = suiting_encoder(before, output, format);
+    if (!encoder) encoder = choose_encoder(output, format, supply.live, context);
+    return encoder->needs();
   };
-  route.plan = make_plan(graph, source.name, route.source->format(), mode,
-                         {route.source->gives_surfaces(), choose_encoder});
+  if (before != nullptr && std::ranges::any_of(route->outputs, &OutputSpec::is_whole_file)) {
+    codecs.fixed_format = before->plan.staged_format;
+  }
+  route->plan = make_plan(*route->graph, source, supply.format, mode, codecs);
   return route;
 }
 

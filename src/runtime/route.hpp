@@ -1,29 +1,39 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "graph/plan.hpp"
-#include "media/output.hpp"
-#include "media/source.hpp"
+#include "media/encoder.hpp"
+#include "runtime/executor.hpp"
 
 namespace edgepipe {
 
-/// An open source, the outputs that it feeds, and the plan that suits their codecs.
-struct Route {
-  struct Destination {
-    const OutputSpec* spec;
-    std::unique_ptr<Output> output;  ///< Not yet started.
-  };
+/// What a plan needs to know of a source's frames.
+struct Supply {
+  VideoFormat format;
+  bool in_surface = false;
+  bool live = false;
 
-  std::unique_ptr<Source> source;
-  Plan plan;
-  std::vector<Destination> destinations;  ///< In the order of the plan's outputs.
+  bool operator==(const Supply&) const = default;
 };
 
-/// Reads the source's first frame, and tries the encoders. It writes nothing. The graph must
-/// outlive the route.
-Route open_route(const Graph& graph, const SourceSpec& source, MemoryMode mode,
-                 const MediaContext& context);
+/// How one source's frames, of one format, go through one graph.
+struct Route {
+  std::shared_ptr<const Graph> graph;
+  Supply supply;
+  Plan plan;
+  std::vector<const OutputSpec*> outputs;          ///< In the order of the plan's.
+  std::vector<std::shared_ptr<Encoder>> encoders;  ///< Likewise; null for raw outputs.
+  std::unique_ptr<Executor> executor;              ///< Null until the route is to be run.
+};
+
+/// Plans it, and tries the encoders. It writes nothing. `before` is the route that it replaces, if
+/// any: encoders that still suit are kept, and so is the format, if a whole file needs that.
+std::shared_ptr<Route> plan_route(std::shared_ptr<const Graph> graph, const std::string& source,
+                                  const Supply& supply, MemoryMode mode,
+                                  const MediaContext& context, const Route* before = nullptr);
 
 }  // namespace edgepipe

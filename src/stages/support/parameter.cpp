@@ -30,6 +30,10 @@ std::string wording(const Quantity& type) {
 
 std::string wording(const Choice& type) { return "one of " + join(type.names); }
 
+std::string wording(const Text& type) {
+  return fmt::format("one line of text, of up to {} bytes", type.max_bytes);
+}
+
 std::string wording(const Grid& type) {
   return fmt::format("rows of numbers, of odd width and height up to {}", type.max_side);
 }
@@ -49,7 +53,21 @@ std::string yaml(const std::vector<Item>& items) {
 }  // namespace
 
 Quantity Quantity::seconds(double min, double max) {
-  return {"a duration", {{"ms", 1e-3}, {"s", 1}, {"min", 60}, {"h", 3600}}, {min, max}};
+  return {"a duration",
+          {{"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"min", 60}, {"h", 3600}, {"d", 86400}},
+          {min, max}};
+}
+
+Quantity Quantity::bytes(double min, double max) {
+  return {"a size",
+          {{"kB", 1e3},
+           {"KiB", 0x1p10},
+           {"MB", 1e6},
+           {"MiB", 0x1p20},
+           {"GB", 1e9},
+           {"GiB", 0x1p30},
+           {"TB", 1e12}},
+          {min, max}};
 }
 
 Quantity Quantity::bits_per_second(double min, double max) {

@@ -15,7 +15,8 @@ namespace edgepipe {
 using Rows = std::vector<std::vector<double>>;
 using Value = std::variant<bool, int, double, std::string, Rows>;
 
-/// The types of parameter. They hold, in order: bool, int, double (twice), std::string and Rows.
+/// The types of parameter. They hold, in order: bool, int, double (twice), std::string
+/// (twice) and Rows.
 struct Flag {};
 
 struct Integer {
@@ -38,6 +39,7 @@ struct Quantity {
 
   static Quantity seconds(double min, double max);
   static Quantity bits_per_second(double min, double max);
+  static Quantity bytes(double min, double max);
 
   std::string noun;
   std::vector<Unit> units;  ///< From small to large.
@@ -53,13 +55,18 @@ struct Choice {
   }
 };
 
+/// Anything on one line. It may be a password, so no message quotes it.
+struct Text {
+  std::size_t max_bytes;
+};
+
 /// Rows of numbers, odd in number and in length.
 struct Grid {
   int max_side;
   Number entry;
 };
 
-using ParameterType = std::variant<Flag, Integer, Number, Quantity, Choice, Grid>;
+using ParameterType = std::variant<Flag, Integer, Number, Quantity, Choice, Text, Grid>;
 
 /// The one declaration of a key. Parsing, range checks and the reference all follow from it.
 struct Parameter {
@@ -97,6 +104,8 @@ class Arguments {
     if (!values_.contains(name)) return std::nullopt;
     return get<Type>(name);
   }
+
+  bool operator==(const Arguments&) const = default;
 
  private:
   std::map<std::string, Value> values_;

@@ -1,0 +1,21 @@
+#include <fmt/core.h>
+
+#include "base/log.hpp"
+#include "cli/commands.hpp"
+#include "cli/set_up.hpp"
+#include "service/main_loop.hpp"
+
+namespace edgepipe::cli {
+
+int serve(const ServeArguments& arguments) {
+  MainLoop loop;
+  const ServiceSpec spec = read_service_file(arguments.config);
+  for (const PipelineSpec& pipeline : spec.pipelines) warn_of_unread_stages(*pipeline.graph);
+  Service service(arguments.config, spec, open_device(spec.hardware.get<std::string>("device")));
+  const ServiceStatus status = service.status();
+  log::note(fmt::format("serving '{}' on {}", arguments.config,
+                        describe_device(status.device_name, status.memory)));
+  return loop.run(service);
+}
+
+}  // namespace edgepipe::cli

@@ -1,0 +1,136 @@
+#include "graph/service_file.hpp"
+
+#include <fmt/core.h>
+
+#include "base/pending_file.hpp"
+#include "base/text.hpp"
+#include "graph/access.hpp"
+#include "graph/arguments.hpp"
+
+namespace edgepipe {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr const char* kPipelinesForm = "a mapping from names to files, as in {front: front.yaml}";
+
+const std::vector<Parameter>& hardware_parameters() {
+  static const std::vector<Parameter> kHardware{
+      {"device", Choice{{"auto", "cuda", "cpu"}}, "auto", "Where the stages run."},
+      {"memory", Choice{{"auto", "mapped", "copy"}}, "auto", "How frames reach the GPU."},
+      {"nvmm", Choice{{"auto", "uncached", "off"}}, "auto",
+       "How kernels reach a Jetson's codecs."}};
+  return kHardware;
+}
+
+PipelineSpec read_pipeline(const Node& entry, const fs::path& folder) {
+  check_name(entry.name, entry.origin);
+  if (entry.name.find('/') != std::string::npos || entry.name == "." || entry.name == "..") {
+    throw UsageError(entry.origin, "a pipeline's name is part of a URL, so it cannot hold a '/'");
+  }
+  entry.require(Node::Kind::scalar, "a pipeline file's path");
+  const fs::path file = folder / entry.text();
+  std::error_code error;
+  if (!fs::is_regular_file(file, error)) {
+    const bool is_uri = entry.written.find("://") != std::string::npos;
+    if (is_uri) entry.refuse("a pipeline file's path");
+    throw UsageError(entry.origin, fmt::format("cannot read '{}': {}", file.string(),
+                                               error ? error.message() : "it is not a file"));
+  }
+  const Node document = read_document(file);
+  const Draft draft = read_draft(document);
+  if (draft.sources.empty()) {
+    throw UsageError(document.origin,
+                     "a pipeline of the service needs its own source, as in "
+                     "'sources: {cam: {uri: /dev/video0}}'");
+  }
+  return {entry.name, file,
+          std::make_shared<Graph>(build_graph(draft, file.parent_path(), Purpose::serve))};
+}
+
+HttpSpec read_http(const Node& entry) {
+  if (entry.kind != Node::Kind::empty) {
+    entry.require(Node::Kind::mapping, "a mapping such as {listen: \"127.0.0.1:8080\"}");
+  }
+  const Arguments options = read_arguments(
+      entry, joined(listener_parameters(), {{"listen", Text{100}, "8080", "ADDRESS:PORT"}}), {},
+      "'http'");
+  const auto& listen = options.get<std::string>("listen");
+  const std::optional address =
+      parse_address(listen.find(':') == std::string::npos ? ":" + listen : listen);
+  const Origin& origin = origin_of(entry, "listen");
+  if (!address) throw UsageError(origin, "'listen' must be ADDRESS:PORT, as in 127.0.0.1:8080");
+  HttpSpec http{*address, read_credentials(entry, options), options.get<bool>("public")};
+  check_listener(origin, http.address, http.credentials, http.is_public);
+  return http;
+}
+
+bool same_camera(const SourceSpec& first, const SourceSpec& second) {
+  if (first.kind != second.kind) return false;
+  if (first.kind == SourceKind::csi) return first.location == second.location;
+  return first.kind == SourceKind::v4l2 && same_file(first.path, second.path);
+}
+
+/// A camera, a port's path and a recording each have one owner.
+void check_pipelines_apart(const ServiceSpec& service, const Node& entries) {
+  std::vector<const SourceSpec*> sources;
+  std::vector<const OutputSpec*> outputs;
+  for (const PipelineSpec& pipeline : service.pipelines) {
+    for (const SourceSpec& source : pipeline.graph->sources) {
+      const auto is_same = [&](const SourceSpec* other) { return same_camera(*other, source); };
+      if (std::ranges::any_of(sources, is_same)) {
+        throw UsageError(origin_of(entries, pipeline.name),
+                         fmt::format("'{}' is opened twice; branch from one source with 'input'",
+                                     source.label()));
+      }
+      sources.push_back(&source);
+    }
+    for (const OutputSpec& output : pipeline.graph->outputs) {
+      for (const OutputSpec* earlier : outputs) check_apart(*earlier, output);
+      outputs.push_back(&output);
+      if (output.kind == OutputKind::rtsp && service.http &&
+          service.http->address.port == output.address.port) {
+        throw UsageError(origin_of(output.entry, "uri"), "'http' has this port; choose another");
+      }
+    }
+  }
+}
+
+}  // namespace
+
+bool is_service_file(const Node& document) {
+  return find_named(document.items, "pipelines") != nullptr ||
+         find_named(document.items, "http") != nullptr;
+}
+
+ServiceSpec read_service_file(const fs::path& file) {
+  ServiceSpec service;
+  service.document = read_document(file);
+  const Node& document = service.document;
+  if (find_named(document.items, "stages") != nullptr) {
+    throw UsageError(document.origin,
+                     fmt::format("this is a pipeline; name it in a service file, as in "
+                                 "'pipelines: {{camera: {}}}'",
+                                 file.filename().string()));
+  }
+  document.require(Node::Kind::mapping, "a service file: a mapping with 'pipelines'");
+  service.hardware =
+      read_arguments(document, hardware_parameters(), {"pipelines", "http"}, "the service file");
+
+  const Node* entries = find_named(document.items, "pipelines");
+  if (entries == nullptr) {
+    throw UsageError(document.origin, fmt::format("it needs 'pipelines': {}", kPipelinesForm));
+  }
+  entries->require(Node::Kind::mapping, kPipelinesForm);
+  if (entries->items.empty() || entries->items.size() > kMaxPipelines) {
+    throw UsageError(entries->origin, fmt::format("there are {} pipelines; give from 1 to {}",
+                                                  entries->items.size(), kMaxPipelines));
+  }
+  if (const Node* http = find_named(document.items, "http")) service.http = read_http(*http);
+  for (const Node& entry : entries->items) {
+    service.pipelines.push_back(read_pipeline(entry, file.parent_path()));
+  }
+  check_pipelines_apart(service, *entries);
+  return service;
+}
+
+}  // namespace edgepipe

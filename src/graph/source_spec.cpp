@@ -1,0 +1,172 @@
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+#include "graph/access.hpp"
+#include "graph/arguments.hpp"
+#include "graph/endpoints.hpp"
+#include "graph/uri.hpp"
+
+namespace edgepipe {
+namespace fs = std::filesystem;
+namespace {
+
+struct Scheme {
+  std::string_view name;
+  SourceKind kind;
+};
+
+constexpr std::array<Scheme, 5> kSchemes{{{"csi://", SourceKind::csi},
+                                          {"v4l2://", SourceKind::v4l2},
+                                          {"rtsp://", SourceKind::rtsp},
+                                          {"gst://", SourceKind::gst},
+                                          {"test://", SourceKind::test}}};
+
+constexpr int kRtspPort = 554;
+
+std::vector<Parameter> declare(SourceKind kind) {
+  const Parameter realtime{"realtime", Flag{}, {}, "Plays at its own speed, like a camera."};
+  const Parameter loop{"loop", Flag{}, {}, "Plays at its own speed, over and over."};
+  const Parameter decoder{"decoder", Choice::of<CodecChoice>(), "auto",
+                          "Hardware, if it works, or else software."};
+  const Parameter exposure{"exposure", Quantity::seconds(1e-6, 10), {}, "Automatic if left out."};
+  const Parameter flip{"flip", Choice::of<Flip>(), {}, "Mirrors the picture."};
+  const auto size = [](std::optional<Value> width, std::optional<Value> height,
+                       std::optional<Value> fps) {
+    return std::vector<Parameter>{
+        {"width", Integer{1, kMaxPictureSide}, std::move(width), "In pixels."},
+        {"height", Integer{1, kMaxPictureSide}, std::move(height), "In pixels."},
+        {"fps", Number{0.1, 1000}, std::move(fps), "Frames a second."}};
+  };
+  const Quantity wait = Quantity::seconds(0.01, 600);
+  const std::vector<Parameter> deadlines{
+      {"first_frame_timeout", wait, 20.0, "From the start of an attempt to its first frame."},
+      {"read_timeout", wait, 5.0, "From one frame to the next."},
+      {"max_retry_delay", wait, 5.0, "The longest wait between two attempts."}};
+
+  switch (kind) {
+    case SourceKind::file: return {realtime, loop, decoder};
+    case SourceKind::test:
+      return joined(
+          size(1280, 720, 30.0),
+          {{"frames", Integer{1, 1'000'000'000}, {}, "Makes this many, as fast as they are taken."},
+           {"pattern", Choice{{"bars", "ball", "checkers", "noise"}}, "bars", "What moves."},
+           {"format", Choice::of<PixelFormat>(), "nv12", "The pixel format."},
+           realtime});
+    case SourceKind::csi:
+      return joined(joined(size(1920, 1080, 30.0), deadlines),
+                    {{"mode", Integer{0, 255}, {}, "The sensor mode; the nearest if left out."},
+                     {"gain", Number{1, 1000}, {}, "A factor; automatic if left out."},
+                     exposure,
+                     flip});
+    case SourceKind::v4l2:
+      return joined(joined(size({}, {}, {}), deadlines),
+                    {{"format", Choice{{"nv12", "yuyv", "uyvy", "mjpeg"}}, {}, "What it sends."},
+                     {"gain", Integer{0, 1'000'000}, {}, "In the camera's own units."},
+                     exposure,
+                     flip,
+                     decoder});
+    case SourceKind::rtsp:
+      return joined(joined(credential_parameters(), deadlines),
+                    {{"transport", Choice{{"tcp", "udp"}}, "tcp", "How the video comes."},
+                     {"latency", Quantity::seconds(0, 10), 0.2, "The wait for a late packet."},
+                     {"connect_timeout", wait, 5.0, "For each answer of the server."},
+                     decoder});
+    case SourceKind::gst: break;
+  }
+  return joined(deadlines, {realtime, loop, decoder});
+}
+
+std::vector<std::string> keys_of_any_source() {
+  std::vector<std::string> keys = names_of(source_parameters(SourceKind::file));
+  for (const Scheme& scheme : kSchemes) {
+    for (const Parameter& parameter : source_parameters(scheme.kind)) {
+      if (!contains(keys, parameter.name)) keys.push_back(parameter.name);
+    }
+  }
+  return keys;
+}
+
+/// udev rules give cameras names of their own, which are links.
+bool is_camera_path(const fs::path& path) {
+  std::error_code ignored;
+  const std::string name = path.lexically_normal();
+  return name.starts_with("/dev/video") || name.starts_with("/dev/v4l/") ||
+         fs::canonical(path, ignored).string().starts_with("/dev/video");
+}
+
+void read_location(const Node& entry, const Uri& uri, const fs::path& folder, SourceSpec& spec) {
+  switch (spec.kind) {
+    case SourceKind::file:
+    case SourceKind::v4l2: spec.path = uri.path(folder); return;
+    case SourceKind::test: return uri.require_nothing_more();
+    case SourceKind::gst: spec.location = uri.description(); return;
+    case SourceKind::csi:
+      spec.location = uri.rest();
+      if (!spec.location.empty() && spec.location.size() <= 2 &&
+          spec.location.find_first_not_of("0123456789") == std::string::npos) {
+        return;
+      }
+      uri.refuse("a camera's number must follow csi://, as in csi://0");
+    case SourceKind::rtsp: break;
+  }
+  const NetworkUri url = uri.network(kRtspPort, "rtsp://192.168.1.10:554/stream");
+  spec.location = "rtsp://" + url.address.text() + url.path;
+  spec.credentials = read_credentials(entry, spec.options, url.credentials);
+}
+
+void make_endless(const Node& entry, SourceSpec& spec) {
+  const bool can_loop = find_named(source_parameters(spec.kind), "loop") != nullptr;
+  if (can_loop && !spec.options.find<bool>("loop")) spec.options.set("loop", true);
+  if (spec.is_endless()) return;
+  const char* key = can_loop ? "loop" : "frames";
+  throw UsageError(origin_of(entry, key),
+                   fmt::format("a source of the service never ends; remove '{}'", key));
+}
+
+}  // namespace
+
+std::string SourceSpec::label() const {
+  switch (kind) {
+    case SourceKind::test: return "test://";
+    case SourceKind::csi: return "csi://" + location;
+    case SourceKind::rtsp: return without_secrets(location);
+    case SourceKind::gst: return label_of_description(location);
+    default: return path.string();
+  }
+}
+
+const std::vector<Parameter>& source_parameters(SourceKind kind) {
+  static const auto kByKind = [] {
+    std::array<std::vector<Parameter>, kSchemes.size() + 1> all;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      all.at(i) =
+          joined(declare(static_cast<SourceKind>(i)),
+                 {{"matrix", Choice::of<ColorMatrix>(), {}, "Overrides the video's own tag."},
+                  {"range", Choice::of<ColorRange>(), {}, "Overrides the video's own tag."}});
+    }
+    return all;
+  }();
+  return kByKind.at(static_cast<std::size_t>(kind));
+}
+
+SourceSpec read_source(const Node& entry, const fs::path& folder, Purpose purpose) {
+  const std::string owner = fmt::format("source '{}'", entry.name);
+  if (find_named(entry.items, "uri") == nullptr) {
+    refuse_unknown_keys(entry, joined(keys_of_any_source(), {"uri"}), owner);
+  }
+  const Uri uri(entry, "source", names_of(kSchemes));
+  SourceKind kind = is_camera_path(uri.path(folder)) ? SourceKind::v4l2 : SourceKind::file;
+  if (const Scheme* scheme = find_named(kSchemes, uri.scheme())) kind = scheme->kind;
+
+  const std::vector<Parameter>& parameters = source_parameters(kind);
+  const Node options = uri.without_outdated(parameters, keys_of_any_source());
+  SourceSpec spec{entry.name, kind, read_arguments(options, parameters, {"uri"}, owner)};
+  read_location(entry, uri, folder, spec);
+  if (purpose == Purpose::serve) make_endless(entry, spec);
+  return spec;
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,128 @@
+#include "graph/uri.hpp"
+
+#include <charconv>
+#include <regex>
+
+#include <fmt/core.h>
+
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+
+namespace edgepipe {
+namespace {
+
+constexpr std::size_t kLongestUri = 4096;
+
+/// A '%' without two hexadecimal digits stays as it is.
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  while (!text.empty()) {
+    unsigned char code = 0;
+    const bool escaped = text.size() >= 3 && text[0] == '%' &&
+                         std::from_chars(&text[1], &text[2] + 1, code, 16).ptr == &text[2] + 1;
+    decoded += escaped ? static_cast<char>(code) : text[0];
+    text.remove_prefix(escaped ? 3 : 1);
+  }
+  return decoded;
+}
+
+/// Cameras take passwords in their paths and queries, and GStreamer's elements as properties.
+void keep_likely_secrets(const std::string& text) {
+  static const std::regex kLikely(
+      R"re((?:pass[a-z]{0,8}|pwd?|token|secret|key|auth)\s?=\s?(?:"([^"]*)"|'([^']*)'|([^\s&]+)))re"
+      R"re(|://[^:/\s]*:([^\s]*)@)re",
+      std::regex::icase);
+  for (std::sregex_iterator found(text.begin(), text.end(), kLikely), end; found != end; ++found) {
+    for (std::size_t group = 1; group < found->size(); ++group) {
+      keep_secret(found->str(group));
+      keep_secret(percent_decoded(found->str(group)));
+    }
+  }
+}
+
+}  // namespace
+
+Uri::Uri(const Node& entry, const std::string& noun, const std::vector<std::string>& schemes)
+    : entry_(entry), noun_(noun), node_(find_named(entry.items, "uri")) {
+  if (node_ == nullptr) {
+    throw UsageError(entry.origin, fmt::format("{} '{}' needs a 'uri'", noun, entry.name));
+  }
+  rest_ = node_->text();
+  if (rest_.empty() || rest_.find('\0') != std::string::npos) node_->refuse("a path or a URI");
+  if (rest_.size() > kLongestUri) refuse(fmt::format("a URI has {} bytes at most", kLongestUri));
+
+  const std::size_t end = rest_.find("://");
+  if (end == std::string::npos || rest_.find('/') != end + 1) return;
+  scheme_ = lower_case(rest_.substr(0, end + 3));
+  rest_.erase(0, scheme_.size());
+  if (contains(schemes, scheme_)) return;
+  refuse(fmt::format("{} is not supported as {}; use a file's path or one of {}", scheme_,
+                     noun == "output" ? "an output" : "a source", join(schemes)));
+}
+
+std::filesystem::path Uri::path(const std::filesystem::path& folder) const {
+  return node_->from_command_line ? std::filesystem::path(rest_) : folder / rest_;
+}
+
+NetworkUri Uri::network(int usual_port, const std::string& example) const {
+  NetworkUri uri;
+  std::string_view text = rest_;
+  const std::size_t path_start = std::min(text.find('/'), text.size());
+  const std::size_t at = text.rfind('@');
+  if (at != std::string_view::npos && at > path_start) {
+    refuse(
+        "an '@' follows a '/' here; give credentials as 'user' and 'password', which need no "
+        "escapes, and write an '@' in the path as %40");
+  }
+  uri.path = text.substr(path_start);
+  text = text.substr(0, path_start);
+  if (at != std::string_view::npos) {
+    const std::size_t colon = std::min(text.find(':'), at);
+    const std::string_view password = colon < at ? text.substr(colon + 1, at - colon - 1) : "";
+    uri.credentials = {percent_decoded(text.substr(0, colon)), percent_decoded(password)};
+    keep_secret(password);
+    text.remove_prefix(at + 1);
+  }
+  keep_likely_secrets(uri.path);
+  const std::optional address = parse_address(text, usual_port);
+  if (!address || printable(uri.path) != uri.path || uri.path.find(' ') != std::string::npos) {
+    refuse("this URI is malformed; write it as in " + example);
+  }
+  uri.address = *address;
+  return uri;
+}
+
+std::string Uri::description() const {
+  if (rest_.find_first_not_of(" \t\r\n") == std::string::npos) {
+    refuse("GStreamer elements must follow gst://");
+  }
+  keep_likely_secrets(rest_);
+  return rest_;
+}
+
+void Uri::require_nothing_more() const {
+  if (rest_.empty()) return;
+  refuse(fmt::format("nothing may follow {}; options are keys of the {}, as in --set {}.KEY=VALUE",
+                     scheme_, noun_, entry_.name));
+}
+
+Node Uri::without_outdated(const std::vector<Parameter>& own,
+                           const std::vector<std::string>& keys_of_any) const {
+  Node entry = entry_;
+  std::erase_if(entry.items, [&](const Node& option) {
+    return node_->from_command_line && !option.from_command_line &&
+           find_named(own, option.name) == nullptr && contains(keys_of_any, option.name);
+  });
+  return entry;
+}
+
+void Uri::refuse(const std::string& message) const { throw UsageError(origin(), message); }
+
+std::string label_of_description(const std::string& description) {
+  const std::size_t start = description.find_first_not_of(" \t\r\n");
+  const std::size_t end = description.find_first_of(" \t\r\n!:=", start);
+  return "gst://" + description.substr(start, end - start) +
+         (end == std::string::npos ? "" : " ...");
+}
+
+}  // namespace edgepipe

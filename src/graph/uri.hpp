@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/address.hpp"
+#include "graph/document.hpp"
+#include "stages/support/parameter.hpp"
+
+namespace edgepipe {
+
+/// rtsp://CREDENTIALS@ADDRESS/PATH, and the like.
+struct NetworkUri {
+  Credentials credentials;
+  Address address;
+  std::string path;  ///< From its slash on, with any query.
+};
+
+/// The `uri` of a source or an output. What follows a scheme may hold a password, so no message
+/// quotes it.
+class Uri {
+ public:
+  /// `noun` is "source" or "output". Refuses a scheme that is not among `schemes`.
+  Uri(const Node& entry, const std::string& noun, const std::vector<std::string>& schemes);
+
+  /// "rtsp://"; empty for a path.
+  const std::string& scheme() const { return scheme_; }
+  const std::string& rest() const { return rest_; }
+  const Origin& origin() const { return node_->origin; }
+
+  std::filesystem::path path(const std::filesystem::path& folder) const;
+
+  /// `example` shows the form, if it is malformed.
+  NetworkUri network(int usual_port, const std::string& example) const;
+
+  /// A GStreamer description. Anything in it that looks like a password is kept secret.
+  std::string description() const;
+
+  /// For a scheme that stands alone.
+  void require_nothing_more() const;
+
+  /// When -i or -o puts one kind of endpoint in the place of another, the options that the file
+  /// gives for that other kind no longer apply.
+  Node without_outdated(const std::vector<Parameter>& own,
+                        const std::vector<std::string>& keys_of_any) const;
+
+  [[noreturn]] void refuse(const std::string& message) const;
+
+ private:
+  const Node& entry_;
+  std::string noun_;
+  const Node* node_;
+  std::string scheme_;
+  std::string rest_;
+};
+
+/// "gst://videotestsrc ...": a description's properties may hold a password.
+std::string label_of_description(const std::string& description);
+
+}  // namespace edgepipe

@@ -1,0 +1,37 @@
+#include "media/gst_log.hpp"
+
+#include <cstdio>
+
+#include "base/secrets.hpp"
+#include "media/gst_ptr.hpp"
+
+namespace edgepipe::gst {
+namespace {
+
+void on_glib_message(const gchar* domain, GLogLevelFlags level, const gchar* message,
+                     gpointer /*data*/) {
+  g_log_default_handler(domain, level, without_secrets(message).c_str(), nullptr);
+}
+
+void on_debug_message(GstDebugCategory* category, GstDebugLevel level, const gchar* file,
+                      const gchar* function, gint line, GObject* object, GstDebugMessage* message,
+                      gpointer out) {
+  // A hex dump would spell a secret out in pieces.
+  if (level >= GST_LEVEL_MEMDUMP || level > gst_debug_category_get_threshold(category)) return;
+  const std::string text =
+      take(gst_debug_log_get_line(category, level, file, function, line, object, message));
+  std::fputs(without_secrets(text).c_str(), static_cast<std::FILE*>(out));
+  std::fflush(static_cast<std::FILE*>(out));
+}
+
+}  // namespace
+
+void keep_secrets_out_of_library_logs() {
+  g_log_set_default_handler(on_glib_message, nullptr);
+  gst_debug_remove_log_function(gst_debug_log_default);
+  const gchar* name = g_getenv("GST_DEBUG_FILE");
+  std::FILE* file = name != nullptr && *name != '-' ? std::fopen(name, "ae") : nullptr;
+  gst_debug_add_log_function(on_debug_message, file != nullptr ? file : stderr, nullptr);
+}
+
+}  // namespace edgepipe::gst

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <stop_token>
+
+#include "base/time.hpp"
+#include "media/live_clock.hpp"
+#include "media/source.hpp"
+
+namespace edgepipe {
+
+/// A source that outlives its connections. `read` opens one after another, on the reader's thread,
+/// and its frames' times and numbers carry on across them.
+class LiveSource final : public Source {
+ public:
+  /// Without `first`, the first `read` connects.
+  LiveSource(SourceSpec spec, MediaContext context, std::unique_ptr<Source> first = nullptr);
+
+  /// Drops the connection, unless the spec is the same. The next one follows this spec.
+  void change(const SourceSpec& spec);
+
+  bool is_live() const override { return true; }
+  SourceStatus status() const override;
+  void interrupt() override;
+  bool gives_surfaces() const override { return gives_surfaces_; }
+  std::optional<Frame> read() override;
+  void close() override;
+
+ private:
+  /// Returns false if the source has been interrupted. Throws if the attempt fails.
+  bool connect();
+  void adopt(std::unique_ptr<Source> connection);
+  void note_failure(const std::string& cause);
+  void end_attempt();
+  bool is_interrupted() const;
+
+  /// Returns early if the attempt is ended.
+  void wait(Duration time);
+
+  // The reader's.
+  MediaContext context_;
+  SourceSpec opened_;  ///< What the latest attempt followed.
+  std::filesystem::path stable_path_;
+  bool gives_surfaces_ = false;
+  LiveClock clock_;
+  Backoff backoff_;
+  Duration frame_duration_{};
+  Clock::time_point connected_at_;
+  std::optional<int> failures_since_working_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  SourceSpec spec_;
+  std::unique_ptr<Source> connection_;  ///< Only the reader replaces this and the next.
+  std::stop_source attempt_;
+  SourceStatus status_;  ///< Its counts are those of the connections that have ended.
+  bool interrupted_ = false;
+};
+
+}  // namespace edgepipe

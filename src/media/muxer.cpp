@@ -1,0 +1,50 @@
+#include "media/muxer.hpp"
+
+#include <utility>
+
+#include <fcntl.h>
+
+namespace edgepipe {
+namespace {
+
+constexpr int kFragmentMilliseconds = 500;
+constexpr std::chrono::seconds kWriteBackInterval{1};
+
+gst::Factory factory_of(OutputKind kind) {
+  if (kind == OutputKind::mp4) return {"mp4mux", gst::kGood};
+  if (kind == OutputKind::mkv) return {"matroskamux", gst::kGood};
+  return {"mpegtsmux", gst::kBad};
+}
+
+}  // namespace
+
+Muxer::Muxer(gst::Sender& sender, OutputKind kind, PendingFile& file, bool survives_kill)
+    : file_(file) {
+  GstElement* muxer = sender.append(factory_of(kind));
+  // The other two are written as they come anyway.
+  if (survives_kill && kind == OutputKind::mp4) {
+    gst::set(muxer, "fragment-duration", kFragmentMilliseconds);
+  }
+  gst::add_probe(muxer, "src", GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST,
+                 [has_video = has_video_](GstPadProbeInfo* info) {
+                   const bool is_list = (info->type & GST_PAD_PROBE_TYPE_BUFFER_LIST) != 0;
+                   GstBuffer* buffer = is_list ? nullptr : gst_pad_probe_info_get_buffer(info);
+                   const bool is_header =
+                       !is_list && (buffer->pts == GST_CLOCK_TIME_NONE ||
+                                    gst_buffer_has_flags(buffer, GST_BUFFER_FLAG_HEADER) != FALSE);
+                   if (is_header) return GST_PAD_PROBE_OK;
+                   *has_video = true;
+                   return GST_PAD_PROBE_REMOVE;
+                 });
+  sender.start(file.descriptor());
+}
+
+void Muxer::secure() {
+  // One frame later, so that the rest of the first fragment has been written too.
+  if (!std::exchange(had_video_, *has_video_) || Clock::now() < next_write_back_) return;
+  file_.publish();
+  sync_file_range(file_.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  next_write_back_ = Clock::now() + kWriteBackInterval;
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,189 @@
+#include <atomic>
+#include <future>
+
+#include <fmt/core.h>
+
+#include "base/channel.hpp"
+#include "media/packet.hpp"
+#include "media/recording/archive.hpp"
+#include "media/recording/segment.hpp"
+
+namespace edgepipe {
+namespace {
+
+constexpr double kUsualSegmentSeconds = 300;
+
+/// What a slow disk may fall behind by: 17 s at 30 fps.
+constexpr std::size_t kQueuedPackets = 512;
+
+/// After this long without a frame, the file is finished.
+constexpr std::chrono::seconds kLeastGap{2};
+constexpr std::chrono::milliseconds kTick{250};
+
+Archive::Limits limits_of(const Arguments& options) {
+  Archive::Limits limits;
+  if (const std::optional bytes = options.find<double>("max_disk")) {
+    limits.max_disk = static_cast<std::uint64_t>(*bytes);
+  }
+  if (const std::optional age = options.find<double>("max_age"))
+    limits.max_age = from_seconds(*age);
+  return limits;
+}
+
+/// Writes packets to one segment after another, on a thread of its own.
+class Recorder final : public PacketSink {
+ public:
+  Recorder(const OutputTarget& target, bool live)
+      : target_(target),
+        live_(live),
+        length_(
+            from_seconds(target.options.find<double>("segment").value_or(kUsualSegmentSeconds))),
+        limits_(limits_of(target.options)),
+        archive_(Archive::of(target.path)) {
+    archive_->survey();
+    archive_->make_room(limits_, 0);
+    writer_ = std::async(std::launch::async, [this] { write_all(); });
+  }
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder() override { packets_.close(); }
+
+  Demand demand(const FrameTime& time) override {
+    check();
+    // A live source's timeline keeps pace with the clock, and a file's starts now.
+    if (live_ || zero_time_.load() == Clock::time_point{}) zero_time_ = time.received - time.start;
+    if (time.start < next_keyframe_.load()) return Demand::frame;
+    next_keyframe_ = time.start + length_;
+    return Demand::keyframe;
+  }
+
+  void take(Packet packet) override {
+    if (!live_) {
+      packets_.push(std::move(packet));
+      return;
+    }
+    const bool decodable = packet.is_keyframe || !has_lost_packet_;
+    has_lost_packet_ = !decodable || !packets_.try_push(std::move(packet));
+    if (has_lost_packet_) ++dropped_;
+  }
+
+  void check() override {
+    if (is_ready(writer_)) writer_.get();
+  }
+
+  void finish() override {
+    packets_.close();
+    writer_.get();
+  }
+
+  void abort() override { packets_.close(); }
+
+  void add_to(OutputStatus& status) const override {
+    const Archive::Usage usage = archive_->usage();
+    status.disk_bytes = usage.bytes;
+    status.files_deleted = usage.files_deleted;
+    status.alarm = has_lost_packet_ ? "the disk does not keep up, so frames are lost" : usage.alarm;
+    status.dropped += dropped_;
+    status.frames -= dropped_;
+  }
+
+ private:
+  void write_all() {
+    try {
+      while (write_next()) continue;
+      finish_segment();
+    } catch (const gst::SendError& error) {
+      give_up();
+      throw Error(fmt::format("cannot write '{}': {}", target_.label(), error.what()));
+    } catch (...) {
+      give_up();
+      throw;
+    }
+  }
+
+  /// Returns false at the end.
+  bool write_next() {
+    if (!packets_.wait_for(kTick)) {
+      if (live_ && Clock::now() > gap_at_) {
+        finish_segment();
+        next_keyframe_ = Duration::min();
+      }
+      archive_->make_room(limits_, segment_ ? segment_->bytes() : 0);
+      return true;
+    }
+    const std::optional<Packet> packet = packets_.pop();
+    if (packet) write(*packet);
+    return packet.has_value();
+  }
+
+  void write(const Packet& packet) {
+    gap_at_ = Clock::now() + std::max<Duration>(kLeastGap, 3 * packet.duration);
+    if (packet.is_keyframe && segment_ && is_complete_before(packet)) finish_segment();
+    if (packet.is_keyframe && !segment_) begin_segment(packet);
+    if (!segment_) {
+      ++dropped_;
+      return;
+    }
+    const bool was_small = segment_->bytes() < largest_file_;
+    archive_->make_room(limits_, segment_->bytes() + Segment::bytes_for(packet));
+    segment_->write(packet);
+    if (was_small && segment_->bytes() >= largest_file_) next_keyframe_ = Duration::min();
+  }
+
+  bool is_complete_before(const Packet& keyframe) const {
+    return keyframe.start - segment_->start() >= length_ || segment_->bytes() >= largest_file_ ||
+           !segment_->can_hold(keyframe);
+  }
+
+  void begin_segment(const Packet& keyframe) {
+    archive_->survey();
+    largest_file_ = archive_->largest_file(limits_);
+    const Duration ago = Clock::now() - (zero_time_.load() + keyframe.start);
+    segment_.emplace(archive_->unused_name(std::chrono::system_clock::now() - ago), target_,
+                     keyframe);
+    next_keyframe_ = std::max(next_keyframe_.load(), keyframe.start + length_);
+  }
+
+  void finish_segment() {
+    if (!segment_) return;
+    segment_->finish();
+    archive_->add(segment_->path());
+    segment_.reset();
+  }
+
+  /// The failure may be the archive's, and the file sound.
+  void give_up() {
+    packets_.close();
+    try {
+      finish_segment();
+    } catch (const Error&) {
+      segment_.reset();  // If it has its name, it plays up to the failure.
+    }
+  }
+
+  OutputTarget target_;
+  bool live_;
+  Duration length_;
+  Archive::Limits limits_;
+  std::shared_ptr<Archive> archive_;
+  Channel<Packet> packets_{kQueuedPackets};
+  std::atomic<Clock::time_point> zero_time_{};
+  std::atomic<Duration> next_keyframe_ = Duration::min();
+  std::atomic<std::int64_t> dropped_ = 0;
+  std::atomic<bool> has_lost_packet_ = false;
+
+  // The writer's.
+  std::optional<Segment> segment_;
+  std::uint64_t largest_file_ = 0;
+  Clock::time_point gap_at_;
+
+  std::shared_future<void> writer_;  ///< Last, so that the thread ends first.
+};
+
+}  // namespace
+
+std::unique_ptr<PacketSink> open_recorder(const OutputTarget& target, bool live) {
+  return std::make_unique<Recorder>(target, live);
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+
+#include "base/pending_file.hpp"
+#include "media/muxer.hpp"
+#include "media/packet.hpp"
+
+namespace edgepipe {
+
+/// One file of a recording. It plays from the moment that it has its name.
+class Segment {
+ public:
+  /// `first` is a keyframe, and is yet to be written.
+  Segment(const std::filesystem::path& path, const OutputTarget& target, const Packet& first);
+
+  const std::filesystem::path& path() const { return path_; }
+  Duration start() const { return start_; }
+
+  /// A little more than the file will have, if it ends now.
+  std::uint64_t bytes() const { return bytes_; }
+  static std::uint64_t bytes_for(const Packet& packet);
+
+  /// Whether the packet is of the same picture format.
+  bool can_hold(const Packet& packet) const;
+
+  void write(const Packet& packet);
+  void finish();
+
+ private:
+  std::filesystem::path path_;
+  std::shared_ptr<GstCaps> caps_;
+  Duration start_;
+  Duration shift_;
+  std::uint64_t bytes_;
+  PendingFile file_;
+  gst::Sender sender_;
+  Muxer muxer_;
+};
+
+}  // namespace edgepipe

@@ -1,0 +1,80 @@
+#include "runtime/meter.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace edgepipe {
+namespace {
+
+constexpr std::chrono::seconds kRateWindow{3};
+
+/// An entry for each name, with what `old` has counted under it.
+std::vector<TimeReport> carried_over(const std::vector<TimeReport>& old,
+                                     const std::vector<std::string>& names) {
+  std::vector<TimeReport> times;
+  for (const std::string& name : names) {
+    if (find_named(times, name) != nullptr) continue;
+    const TimeReport* before = find_named(old, name);
+    times.push_back(before != nullptr ? *before : TimeReport{name});
+  }
+  return times;
+}
+
+}  // namespace
+
+void Meter::count_fed() {
+  const std::scoped_lock lock(mutex_);
+  ++totals_.frames_fed;
+}
+
+void Meter::begin(const Plan& plan) {
+  std::vector<std::string> others;
+  for (const Step& step : plan.steps) {
+    if (step.owner.empty()) others.push_back(step.label());
+  }
+  const std::scoped_lock lock(mutex_);
+  totals_.stages = carried_over(totals_.stages, names_of(plan.stages));
+  totals_.other_steps = carried_over(totals_.other_steps, others);
+  by_step_.clear();
+  for (const Step& step : plan.steps) {
+    by_step_.push_back(
+        find_named(step.owner.empty() ? totals_.other_steps : totals_.stages, step.label()));
+  }
+  transferred_bytes_ = plan.transferred_bytes();
+}
+
+void Meter::count_delivered(const FinishedFrame& frame) {
+  const Duration latency = Clock::now() - frame.time.received;
+  const auto* bucket = std::ranges::lower_bound(Latencies::kBounds, to_seconds(latency));
+
+  const std::scoped_lock lock(mutex_);
+  ++totals_.frames_delivered;
+  totals_.position = frame.time.start + frame.time.duration;
+  totals_.gpu_copied_bytes += transferred_bytes_;
+  ++totals_.latencies.counts.at(bucket - Latencies::kBounds.begin());
+  totals_.latencies.total += latency;
+  for (TimeReport& stage : totals_.stages) ++stage.frames;
+  for (TimeReport& step : totals_.other_steps) ++step.frames;
+  for (std::size_t i = 1; i < frame.step_edges.size(); ++i) {
+    by_step_[i - 1]->total += frame.step_edges[i] - frame.step_edges[i - 1];
+  }
+  recent_arrivals_.push_back(frame.time.received);
+  while (recent_arrivals_.size() > 2 &&
+         recent_arrivals_.front() < frame.time.received - kRateWindow) {
+    recent_arrivals_.pop_front();
+  }
+}
+
+Measurements Meter::read() const {
+  const std::scoped_lock lock(mutex_);
+  Measurements measurements = totals_;
+  if (recent_arrivals_.size() < 2) return measurements;
+  const Duration interval =
+      (recent_arrivals_.back() - recent_arrivals_.front()) / (recent_arrivals_.size() - 1);
+  const bool has_stopped = Clock::now() - recent_arrivals_.back() > kRateWindow + interval;
+  if (!has_stopped && interval > Duration{}) measurements.fps = 1 / to_seconds(interval);
+  return measurements;
+}
+
+}  // namespace edgepipe

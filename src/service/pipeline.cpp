@@ -1,0 +1,141 @@
+#include "service/pipeline.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/log.hpp"
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+#include "runtime/decoupled_output.hpp"
+
+namespace edgepipe {
+namespace {
+
+std::shared_ptr<Output> open_lasting_output(const OutputSpec& spec) {
+  const auto open = [target = spec.target()] { return open_output(target, {.live = true}); };
+  if (spec.kind == OutputKind::null) return open();
+  return std::make_shared<DecoupledOutput>(open, DecoupledOutput::OnFailure::reopen);
+}
+
+}  // namespace
+
+Pipeline::Pipeline(PipelineSpec spec, LaneOptions options)
+    : name_(spec.name), options_(std::move(options)), spec_(std::move(spec)) {
+  options_.open_output = open_lasting_output;
+  follow(spec_, {});
+}
+
+Pipeline::Routes Pipeline::prepare(const PipelineSpec& spec) const {
+  Routes routes;
+  for (const SourceSpec& source : spec.graph->sources) {
+    const Member* member = find_named(members_, source.name);
+    std::shared_ptr<Route>& route = routes[source.name];
+    if (member != nullptr && *find_named(spec_.graph->sources, source.name) == source) {
+      route = member->lane->prepare(spec.graph);
+    }
+    if (!route) make_plan_unseen(*spec.graph, source, options_.memory);
+  }
+  return routes;
+}
+
+void Pipeline::adopt(const PipelineSpec& spec, Routes routes) {
+  if (!restart_at_) return follow(spec, std::move(routes));
+  restart_at_ = Clock::now();
+  const std::scoped_lock lock(mutex_);
+  spec_ = spec;
+}
+
+void Pipeline::follow(const PipelineSpec& spec, Routes routes) {
+  std::vector<Member> members;
+  for (const SourceSpec& source : spec.graph->sources) {
+    const Member* running = find_named(members_, source.name);
+    if (running == nullptr) {
+      members.push_back(start_member(source, spec));
+      continue;
+    }
+    running->source->change(source);
+    running->lane->adopt(spec.graph, std::move(routes[source.name]));
+    members.push_back(*running);
+  }
+  set_members(std::move(members));
+  const std::scoped_lock lock(mutex_);
+  spec_ = spec;
+  error_.clear();
+}
+
+Pipeline::Member Pipeline::start_member(const SourceSpec& source, const PipelineSpec& spec) const {
+  Member member{source.name, std::make_shared<LiveSource>(source, options_.context), nullptr};
+  member.lane = std::make_shared<Lane>(source.name, member.source, options_);
+  member.lane->adopt(spec.graph, nullptr);
+  member.lane->start();
+  return member;
+}
+
+/// Those that are left out are stopped.
+void Pipeline::set_members(std::vector<Member> members) {
+  for (const Member& old : members_) {
+    if (find_named(members, old.name) != nullptr) continue;
+    old.lane->stop();
+    ending_.push_back(old.lane);
+  }
+  const std::scoped_lock lock(mutex_);
+  members_.swap(members);
+}
+
+void Pipeline::supervise() {
+  std::erase_if(ending_, [](const std::shared_ptr<Lane>& lane) { return lane->has_ended(); });
+  try {
+    for (const Member& member : members_) {
+      member.lane->clear_up();
+      member.lane->check();
+    }
+    if (!restart_at_ || Clock::now() < *restart_at_ || !ending_.empty()) return;
+    restart_at_.reset();
+    started_at_ = Clock::now();
+    follow(spec_, {});
+    const std::scoped_lock lock(mutex_);
+    ++restarts_;
+  } catch (const std::exception& error) {
+    fail(without_secrets(error.what()));
+  }
+}
+
+void Pipeline::fail(const std::string& cause) {
+  const Duration lasted = Clock::now() - started_at_;
+  if (std::exchange(last_logged_, cause) != cause || lasted > std::chrono::minutes(1)) {
+    log::error(fmt::format("pipeline '{}' failed, and restarts: {}", name_, cause));
+  }
+  restart_at_ = Clock::now() + backoff_.after(lasted);
+  {
+    const std::scoped_lock lock(mutex_);
+    error_ = cause;
+  }
+  set_members({});
+}
+
+bool Pipeline::close() {
+  restart_at_.reset();
+  set_members({});
+  supervise();
+  return ending_.empty();
+}
+
+PipelineStatus Pipeline::status() const {
+  const std::scoped_lock lock(mutex_);
+  PipelineStatus status{name_, error_, restarts_};
+  for (const Member& member : members_) status.lanes.push_back(member.lane->status());
+  return status;
+}
+
+std::optional<std::shared_future<Frame>> Pipeline::snapshot(std::string picture) const {
+  const std::scoped_lock lock(mutex_);
+  const Graph& graph = *spec_.graph;
+  if (picture.empty()) picture = graph.last_picture;
+  if (!contains(names_of(graph.sources, graph.stages), picture)) return std::nullopt;
+  const Member* member = find_named(members_, graph.source_of(picture));
+  const bool is_up = member != nullptr && member->source->status().state == SourceState::up;
+  return is_up ? member->lane->snapshot(picture) : std::shared_future<Frame>();
+}
+
+}  // namespace edgepipe

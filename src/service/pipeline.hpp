@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "graph/service_file.hpp"
+#include "media/live_source.hpp"
+#include "runtime/lane.hpp"
+#include "service/status.hpp"
+
+namespace edgepipe {
+
+/// One pipeline of the service: a lane for each source, restarted together when one fails.
+class Pipeline {
+ public:
+  /// By source, for those that keep their connection.
+  using Routes = std::map<std::string, std::shared_ptr<Route>>;
+
+  Pipeline(PipelineSpec spec, LaneOptions options);
+
+  const std::string& name() const { return name_; }
+
+  /// Makes all that the new spec needs, or throws. The running one is not disturbed.
+  Routes prepare(const PipelineSpec& spec) const;
+  void adopt(const PipelineSpec& spec, Routes routes);
+
+  /// Call it often. It never waits for a lane.
+  void supervise();
+
+  /// Has it finish its outputs. Returns whether it has.
+  bool close();
+
+  // These two are for any thread.
+
+  PipelineStatus status() const;
+
+  /// The next picture of a stage or source; the last stage, if the name is empty. Returns an
+  /// invalid future while its source is not up, and nothing if there is no such name.
+  std::optional<std::shared_future<Frame>> snapshot(std::string picture) const;
+
+ private:
+  struct Member {
+    std::string name;
+    std::shared_ptr<LiveSource> source;
+    std::shared_ptr<Lane> lane;
+  };
+
+  Member start_member(const SourceSpec& source, const PipelineSpec& spec) const;
+  void follow(const PipelineSpec& spec, Routes routes);
+  void set_members(std::vector<Member> members);
+  void fail(const std::string& cause);
+
+  std::string name_;
+  LaneOptions options_;
+  std::vector<std::shared_ptr<Lane>> ending_;
+  Backoff backoff_;
+  Clock::time_point started_at_ = Clock::now();
+  std::optional<Clock::time_point> restart_at_;
+  std::string last_logged_;
+
+  mutable std::mutex mutex_;  ///< Only the supervising thread changes what it guards.
+  PipelineSpec spec_;
+  std::vector<Member> members_;
+  std::string error_;
+  std::int64_t restarts_ = 0;
+};
+
+}  // namespace edgepipe

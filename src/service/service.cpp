@@ -1,0 +1,155 @@
+#include "service/service.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/log.hpp"
+#include "base/secrets.hpp"
+#include "graph/arguments.hpp"
+
+namespace edgepipe {
+namespace {
+
+constexpr std::size_t kRememberedMessages = 1000;
+
+LaneOptions lane_options(Device& device, const Arguments& hardware) {
+  LaneOptions options(device, chosen_memory_mode(hardware.get<std::string>("memory")),
+                      hardware.get<NvmmUse>("nvmm"));
+  options.timed = true;
+  return options;
+}
+
+}  // namespace
+
+Service::Service(std::filesystem::path file, const ServiceSpec& spec,
+                 std::shared_ptr<Device> device)
+    : file_(std::move(file)),
+      hardware_(spec.hardware),
+      device_(std::move(device)),
+      options_(lane_options(*device_, hardware_)) {
+  options_.context.on_fallback = [this](const std::string& reason) {
+    if (is_news(reason)) log::note(reason);
+  };
+  options_.context.on_caveat = [this](const std::string& caveat) {
+    if (is_news(caveat)) log::warning(caveat);
+  };
+  apply(spec);
+}
+
+bool Service::is_news(const std::string& message) {
+  const std::scoped_lock lock(told_mutex_);
+  if (told_.size() == kRememberedMessages) told_.clear();
+  return told_.insert(message).second;
+}
+
+void Service::reload() {
+  std::string refusal;
+  try {
+    const ServiceSpec spec = read_service_file(file_);
+    refuse_other_hardware(spec);
+    apply(spec);
+    log::note(fmt::format("reloaded '{}'", file_.string()));
+  } catch (const std::exception& error) {
+    refusal = without_secrets(error.what());
+    log::error("not reloaded, so nothing has changed: " + refusal);
+  }
+  const std::scoped_lock lock(mutex_);
+  ++(refusal.empty() ? reloads_.applied : reloads_.refused);
+  reloads_.error = refusal;
+}
+
+void Service::refuse_other_hardware(const ServiceSpec& spec) const {
+  for (const char* key : {"device", "memory", "nvmm"}) {
+    if (spec.hardware.get<std::string>(key) == hardware_.get<std::string>(key)) continue;
+    throw UsageError(origin_of(spec.document, key),
+                     fmt::format("'{}' cannot change on a reload; restart the service", key));
+  }
+}
+
+void Service::apply(const ServiceSpec& spec) {
+  std::vector<Pipeline::Routes> routes;
+  for (const PipelineSpec& wanted : spec.pipelines) {
+    const std::shared_ptr<Pipeline> running = find(wanted.name);
+    routes.push_back(running ? running->prepare(wanted) : Pipeline::Routes{});
+    if (running) continue;
+    for (const SourceSpec& source : wanted.graph->sources) {
+      make_plan_unseen(*wanted.graph, source, options_.memory);
+    }
+  }
+  move_http(spec.http);  // The last step that may be refused.
+
+  Pipelines pipelines;
+  for (std::size_t i = 0; i < spec.pipelines.size(); ++i) {
+    const PipelineSpec& wanted = spec.pipelines[i];
+    const std::shared_ptr<Pipeline> running = find(wanted.name);
+    if (running) running->adopt(wanted, std::move(routes[i]));
+    pipelines.push_back(running ? running : std::make_shared<Pipeline>(wanted, options_));
+  }
+  set_pipelines(std::move(pipelines));
+}
+
+/// Those that are left out are closed.
+void Service::set_pipelines(Pipelines pipelines) {
+  for (const std::shared_ptr<Pipeline>& old : pipelines_) {
+    if (std::ranges::find(pipelines, old) == pipelines.end()) closing_.push_back(old);
+  }
+  const std::scoped_lock lock(mutex_);
+  pipelines_.swap(pipelines);
+}
+
+void Service::move_http(const std::optional<HttpSpec>& spec) {
+  if (spec && http_ && spec->address == http_->spec().address) return http_->change(*spec);
+  const bool takes_its_port = spec && http_ && spec->address.port == http_->spec().address.port;
+  if (takes_its_port) http_->close();
+  std::unique_ptr<HttpServer> opened;
+  try {
+    if (spec) opened = open_http(*spec);
+  } catch (const Error&) {
+    if (takes_its_port) closing_http_.push_back(std::exchange(http_, open_http(http_->spec())));
+    throw;
+  }
+  if (http_) closing_http_.push_back(std::move(http_));
+  http_ = std::move(opened);
+}
+
+std::unique_ptr<HttpServer> Service::open_http(const HttpSpec& spec) const {
+  const auto snapshot = [this](const std::string& name, const std::string& picture) {
+    const std::scoped_lock lock(mutex_);
+    const std::shared_ptr<Pipeline> pipeline = find(name);
+    return pipeline ? pipeline->snapshot(picture) : std::nullopt;
+  };
+  auto server = std::make_unique<HttpServer>(
+      spec, HttpServer::Subject{[this] { return status(); }, snapshot});
+  log::note(fmt::format("listening on http://{}", spec.address.text()));
+  return server;
+}
+
+std::shared_ptr<Pipeline> Service::find(const std::string& name) const {
+  const auto found = std::ranges::find(pipelines_, name, &Pipeline::name);
+  return found != pipelines_.end() ? *found : nullptr;
+}
+
+void Service::supervise() {
+  for (const std::shared_ptr<Pipeline>& pipeline : pipelines_) pipeline->supervise();
+  const auto has_closed = [](const auto& closing) { return closing->close(); };
+  std::erase_if(closing_, has_closed);
+  std::erase_if(closing_http_, has_closed);
+}
+
+bool Service::close() {
+  set_pipelines({});
+  move_http(std::nullopt);
+  supervise();
+  return closing_.empty() && closing_http_.empty();
+}
+
+ServiceStatus Service::status() const {
+  const std::scoped_lock lock(mutex_);
+  ServiceStatus status{device_->name(), options_.memory, Clock::now() - started_at_, reloads_, {}};
+  for (const std::shared_ptr<Pipeline>& pipeline : pipelines_)
+    status.pipelines.push_back(pipeline->status());
+  return status;
+}
+
+}  // namespace edgepipe

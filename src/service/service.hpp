@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "service/http.hpp"
+#include "service/pipeline.hpp"
+
+namespace edgepipe {
+
+/// The pipelines of a service file, running on one device.
+class Service {
+ public:
+  /// `spec` is what `file` says now. Throws if a pipeline cannot be planned, or HTTP cannot listen.
+  Service(std::filesystem::path file, const ServiceSpec& spec, std::shared_ptr<Device> device);
+
+  /// Reads the files again. If anything in them is wrong, it logs that and changes nothing.
+  void reload();
+
+  /// Call it often. It never waits for a pipeline.
+  void supervise();
+
+  /// Has everything finish. Returns whether it has.
+  bool close();
+
+  /// For any thread.
+  ServiceStatus status() const;
+
+ private:
+  using Pipelines = std::vector<std::shared_ptr<Pipeline>>;
+
+  void apply(const ServiceSpec& spec);
+  void refuse_other_hardware(const ServiceSpec& spec) const;
+  void move_http(const std::optional<HttpSpec>& spec);
+  std::unique_ptr<HttpServer> open_http(const HttpSpec& spec) const;
+  std::shared_ptr<Pipeline> find(const std::string& name) const;
+  void set_pipelines(Pipelines pipelines);
+
+  /// A camera says the same on each reconnection.
+  bool is_news(const std::string& message);
+
+  std::filesystem::path file_;
+  Arguments hardware_;
+  std::shared_ptr<Device> device_;
+  LaneOptions options_;
+  Clock::time_point started_at_ = Clock::now();
+
+  std::mutex told_mutex_;
+  std::set<std::string> told_;
+
+  mutable std::mutex mutex_;  ///< Only the supervising thread changes what it guards.
+  ReloadStatus reloads_;
+  Pipelines pipelines_;
+
+  Pipelines closing_;
+  std::unique_ptr<HttpServer> http_;
+  std::vector<std::unique_ptr<HttpServer>> closing_http_;
+};
+
+}  // namespace edgepipe

@@ -1,0 +1,128 @@
+#include "service/status.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "runtime/json_text.hpp"
+
+namespace edgepipe {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::vector<std::string> troubles_of(const PipelineStatus& pipeline) {
+  if (!pipeline.error.empty()) return {"restarting"};
+  std::vector<std::string> troubles;
+  for (const LaneStatus& lane : pipeline.lanes) {
+    if (lane.source.state != SourceState::up) {
+      troubles.push_back(fmt::format("{} is {}", lane.name, name_of(lane.source.state)));
+    }
+    for (const LaneStatus::Destination& output : lane.outputs) {
+      if (!output.status.error.empty()) troubles.push_back(output.name + " is down");
+      if (!output.status.alarm.empty()) troubles.push_back(output.name + " has an alarm");
+    }
+  }
+  return troubles;
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json source_entry(const LaneStatus& lane) {
+  const VideoFormat& format = lane.supply.format;
+  return {{"uri", lane.uri},
+          {"state", name_of(lane.source.state)},
+          {"error", text_or_null(lane.source.error)},
+          {"codec", text_or_null(lane.source.decoder)},
+          {"format", format.width > 0 ? Json(describe(format)) : Json()},
+          {"width", format.width},
+          {"height", format.height},
+          {"nvmm", lane.supply.in_surface},
+          {"fps", std::round(lane.measured.fps * 100) / 100},
+          {"frames_in", lane.frames_in()},
+          {"frames_out", lane.measured.frames_delivered},
+          {"frames_dropped", lane.source.counts.dropped},
+          {"frames_damaged", lane.source.counts.damaged},
+          {"reconnects", lane.source.reconnects},
+          {"cpu_copied_bytes", lane.cpu_copied_bytes()},
+          {"gpu_copied_bytes", lane.measured.gpu_copied_bytes}};
+}
+
+Json output_entry(const LaneStatus::Destination& output) {
+  const OutputStatus& status = output.status;
+  Json entry{{"uri", output.uri},
+             {"state", status.error.empty() ? "up" : "down"},
+             {"error", text_or_null(status.error)},
+             {"alarm", text_or_null(status.alarm)},
+             {"codec", text_or_null(status.codec)},
+             {"nvmm", output.in_surface},
+             {"frames", status.frames},
+             {"frames_dropped", status.dropped},
+             {"failures", status.failures}};
+  if (status.viewers) entry["viewers"] = *status.viewers;
+  if (status.disk_bytes) {
+    entry["disk_bytes"] = *status.disk_bytes;
+    entry["files_deleted"] = status.files_deleted;
+  }
+  return entry;
+}
+
+Json pipeline_entry(const PipelineStatus& pipeline) {
+  Json entry{{"state", pipeline.error.empty() ? "running" : "restarting"},
+             {"error", text_or_null(pipeline.error)},
+             {"restarts", pipeline.restarts},
+             {"sources", Json::object()},
+             {"stages", Json::object()},
+             {"outputs", Json::object()}};
+  for (const LaneStatus& lane : pipeline.lanes) {
+    entry["sources"][lane.name] = source_entry(lane);
+    for (const TimeReport& stage : lane.measured.stages) {
+      entry["stages"][stage.name] = {{"mean_ms", stage.mean_milliseconds()}};
+    }
+    for (const auto& output : lane.outputs) entry["outputs"][output.name] = output_entry(output);
+  }
+  return entry;
+}
+
+}  // namespace
+
+bool is_healthy(const ServiceStatus& status) {
+  return std::ranges::all_of(status.pipelines, [](const PipelineStatus& pipeline) {
+    return troubles_of(pipeline).empty();
+  });
+}
+
+std::string status_line(const ServiceStatus& status) {
+  std::vector<std::string> parts;
+  for (const PipelineStatus& pipeline : status.pipelines) {
+    std::vector<std::string> facts;
+    for (const LaneStatus& lane : pipeline.lanes) {
+      if (lane.source.state == SourceState::up)
+        facts.push_back(fmt::format("{:.1f} fps", lane.measured.fps));
+    }
+    parts.push_back(pipeline.name + ": " + join(joined(facts, troubles_of(pipeline))));
+  }
+  if (!status.reloads.error.empty()) parts.emplace_back("the last reload was refused");
+  return join(parts, "; ");
+}
+
+std::string to_json(const ServiceStatus& status) {
+  Json json{{"healthy", is_healthy(status)},
+            {"device", device_kind(status.memory)},
+            {"device_name", status.device_name},
+            {"memory", name_of(status.memory)},
+            {"uptime_seconds", status.uptime / std::chrono::seconds(1)},
+            {"reloads",
+             {{"applied", status.reloads.applied},
+              {"refused", status.reloads.refused},
+              {"error", text_or_null(status.reloads.error)}}},
+            {"pipelines", Json::object()}};
+  for (const PipelineStatus& pipeline : status.pipelines) {
+    json["pipelines"][pipeline.name] = pipeline_entry(pipeline);
+  }
+  return json_text(json, 2) + '\n';
+}
+
+}  // namespace edgepipe
