@@ -114,10 +114,10 @@ void Job::add_lane(const SourceSpec& spec, LaneOptions options) {
   // A single output that is slow holds up no other, and the source drops for it.
   const bool decouples = live && outputs.size() > 1;
   options.open_output = [=, this](const OutputSpec& output) -> std::shared_ptr<Output> {
-    const auto open = [target = output.target(),
-                       setting = OutputSetting{live, files_.find(output.path), is_camera}] {
-      return open_output(target, setting);
-    };
+    const auto open =
+        [target = output.target(),
+         setting = OutputSetting{live, output.is_whole_file() ? files_.find(output.path) : nullptr,
+                                 is_camera}] { return open_output(target, setting); };
     if (!decouples) return open();
     return std::make_shared<DecoupledOutput>(open, DecoupledOutput::OnFailure::end);
   };

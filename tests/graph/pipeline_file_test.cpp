@@ -83,7 +83,7 @@ TEST(PipelineFile, RefusesAMistakeWithItsLineAndRemedy) {
        "2: give either 'bitrate' or 'quality', not both"},
       {"outputs:\n  a: {uri: a.mp4, codec: h266}", "2: 'codec' must be one of h264, h265"},
       {"outputs:\n  a: {uri: a.png, codec: h265}",
-       "2: 'codec' is for .mp4 and .mkv, which output 'a' is not"},
+       "2: 'codec' is for .mp4, .mkv, .ts, rtsp://, udp://, which output 'a' is not"},
       {"stages: []\nstages: []", "2: duplicate key 'stages'"},
       {"stages:\n- {type: threshold, method: otsy}",
        "2: 'method' must be one of fixed, otsu, not 'otsy'; did you mean 'otsu'?"},
