@@ -11,13 +11,20 @@ add_executable(edgepipe-tests
   cli/commands_test.cpp
   cli/failure_test.cpp
   cli/video_test.cpp
+  graph/endpoints_test.cpp
   graph/pipeline_file_test.cpp
   graph/plan_test.cpp
   kernels/regions_test.cpp
+  media/archive_test.cpp
+  media/camera_test.cpp
   media/codecs_test.cpp
+  media/live_source_test.cpp
   media/nvmm_test.cpp
   media/source_test.cpp
   runtime/executor_test.cpp
+  runtime/lane_test.cpp
+  service/board_test.cpp
+  service/monitoring_test.cpp
   stages/color_test.cpp
   stages/filters_test.cpp
   stages/same_pixels_test.cpp
@@ -31,13 +38,20 @@ target_compile_definitions(edgepipe-tests PRIVATE EDGEPIPE_SOURCE_DIR="${PROJECT
 target_compile_options(edgepipe-tests PRIVATE -O0)
 add_subdirectory(stand_in)
 add_dependencies(edgepipe-tests edgepipe edgepipe-on-stand-ins)
-gtest_discover_tests(edgepipe-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                     PROPERTIES TIMEOUT 900)
 
+set(chosen "*")
 if(CMAKE_CXX_FLAGS MATCHES "fsanitize=address")
   target_sources(edgepipe PRIVATE support/library_leaks.cpp)
   target_sources(edgepipe-on-stand-ins PRIVATE support/library_leaks.cpp)
+elseif(CMAKE_CXX_FLAGS MATCHES "fsanitize=thread")
+  foreach(program edgepipe edgepipe-tests)
+    target_sources(${program} PRIVATE support/library_locks.cpp)
+  endforeach()
+  set(chosen "*Executor*:*Lanes*:Decoupled*:*Sources*:Archives*:Monitoring*-*cuda*")
+  set(labelled LABELS race)
 endif()
+gtest_discover_tests(edgepipe-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                     TEST_FILTER ${chosen} PROPERTIES TIMEOUT 900 ${labelled})
 
 if(EDGEPIPE_WITH_CUDA)
   add_subdirectory(bench)

@@ -14,6 +14,10 @@
 namespace edgepipe::cli {
 namespace {
 
+constexpr std::chrono::milliseconds kTick{100};
+constexpr std::chrono::seconds kPatience{1};
+constexpr std::chrono::seconds kLiveTimeToFinish{10};
+
 std::atomic<int> stop_signal = 0;
 std::atomic<bool> impatient = false;
 
@@ -26,24 +30,46 @@ extern "C" void on_stop_signal(int number) {
   std::raise(number);
 }
 
-void run_to_the_end(Job& job) {
-  constexpr std::chrono::milliseconds kTick{100};
-  constexpr int kPatientTicks = 10;
-  constexpr int kLastTick = 100;
-  const ProgressBar bar;
-  int ticks_since_stop = 0;
-  while (!job.wait_for(kTick)) {
-    if (stop_signal != 0) {
-      job.stop();
-      impatient = ++ticks_since_stop > kPatientTicks;
-    }
-    // A file's frames may take any time to encode, but a live run keeps up or has hung.
-    if (ticks_since_stop > kLastTick && job.is_endless()) {
-      log::error("an output or a camera has not finished in 10 s, and is abandoned");
-      std::_Exit(EXIT_FAILURE);
-    }
-    bar.show(job.progress());
+/// Calls `is_done`, which waits a moment, until it returns true; and after a signal, `stop` too.
+void wait_heeding_signals(const std::function<bool()>& is_done,
+                          const std::function<void(Duration)>& stop) {
+  std::optional<Clock::time_point> signalled_at;
+  while (!is_done()) {
+    if (stop_signal == 0) continue;
+    if (!signalled_at) signalled_at = Clock::now();
+    const Duration waited = Clock::now() - *signalled_at;
+    impatient = waited > kPatience;
+    stop(waited);
   }
+}
+
+/// Returns false if a signal came first. The camera that it was waiting for is then closed.
+bool start(Job& job, const std::string& device) {
+  std::stop_source give_up;
+  auto started =
+      std::async(std::launch::async, [&] { job.start(open_device(device), give_up.get_token()); });
+  wait_heeding_signals([&] { return started.wait_for(kTick) == std::future_status::ready; },
+                       [&](Duration /*waited*/) { give_up.request_stop(); });
+  if (give_up.stop_requested()) return false;
+  started.get();
+  return true;
+}
+
+void run_to_the_end(Job& job) {
+  const ProgressBar bar;
+  const auto is_done = [&] {
+    if (job.wait_for(kTick)) return true;
+    bar.show(job.progress());
+    return false;
+  };
+  wait_heeding_signals(is_done, [&](Duration waited) {
+    job.stop();
+    // A file's frames may take any time to encode, but a live run keeps up or has hung.
+    if (waited < kLiveTimeToFinish || !job.is_endless()) return;
+    log::error(
+        fmt::format("an output or a camera has not finished in {} s", kLiveTimeToFinish.count()));
+    std::_Exit(EXIT_FAILURE);
+  });
 }
 
 void print_summary(const Report& report) {
@@ -88,9 +114,9 @@ int run(const RunArguments& arguments) {
   Job job(graph, options);
   warn_of_unread_stages(graph);
   take_standard_output();  // Only now: an output may have been opened as /dev/stdout.
-  job.start(open_device(arguments.device));
   std::signal(SIGINT, on_stop_signal);
   std::signal(SIGTERM, on_stop_signal);
+  if (!start(job, arguments.device)) return 128 + stop_signal;
   run_to_the_end(job);
 
   const Report report = job.finish();

@@ -61,8 +61,8 @@ class CsiFeed final : public Feed {
 
   std::string decoder() const override { return kArgus.name; }
 
-  std::string explain(const GError& error) const override {
-    return fmt::format("Argus failed ({}); {}", error.message, kRemedy);
+  std::string explain(const gst::ErrorReport& report) const override {
+    return fmt::format("Argus failed ({}); {}", report.error->message, kRemedy);
   }
 
   std::string explain_silence(const std::string& symptom) const override {

@@ -6,6 +6,7 @@
 #include <gst/pbutils/pbutils.h>
 
 #include "base/error.hpp"
+#include "base/time.hpp"
 #include "media/bitstream_tags.hpp"
 #include "media/feed.hpp"
 #include "media/gst_caps.hpp"
@@ -56,6 +57,16 @@ void drop_gaps(GstElement* element) {
   });
 }
 
+/// A stream is joined anywhere, and decodes to smears until its next keyframe. One that refreshes
+/// itself bit by bit has none, and is let in once that is overdue.
+void start_at_keyframe(GstElement* parser, Clock::time_point due) {
+  gst::add_probe(parser, "src", GST_PAD_PROBE_TYPE_BUFFER, [due](GstPadProbeInfo* info) {
+    const bool is_delta = gst_buffer_has_flags(gst_pad_probe_info_get_buffer(info),
+                                               GST_BUFFER_FLAG_DELTA_UNIT) != FALSE;
+    return is_delta && Clock::now() < due ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_REMOVE;
+  });
+}
+
 /// The first video stream of anything that GStreamer can decode.
 class DecoderFeed final : public Feed {
  public:
@@ -65,7 +76,11 @@ class DecoderFeed final : public Feed {
         decoders_(site.decoders),
         explain_(std::move(explain)) {
     gst::Pipeline::link({head, bin_});
-    if (site.spec.kind != SourceKind::file) drop_cut_off_jpegs();
+    if (site.spec.kind != SourceKind::file) {
+      drop_cut_off_jpegs();
+      keyframe_due_ =
+          Clock::now() + from_seconds(site.spec.options.get<double>("first_frame_timeout")) / 2;
+    }
     g_signal_connect(bin_, "autoplug-continue", G_CALLBACK(wants_decoded), this);
     g_signal_connect(bin_, "autoplug-select", G_CALLBACK(choose_factory), this);
     g_signal_connect(bin_, "element-added", G_CALLBACK(on_element), this);
@@ -107,16 +122,16 @@ class DecoderFeed final : public Feed {
     if (gst_is_missing_plugin_message(message) != FALSE) note_missing_plugin(message);
   }
 
-  std::string explain(const GError& error) const override {
+  std::string explain(const gst::ErrorReport& report) const override {
     const auto is = [&](GstStreamError code) {
-      return g_error_matches(&error, GST_STREAM_ERROR, code) != FALSE;
+      return g_error_matches(report.error.get(), GST_STREAM_ERROR, code) != FALSE;
     };
     if (is(GST_STREAM_ERROR_TYPE_NOT_FOUND) || is(GST_STREAM_ERROR_WRONG_TYPE)) {
       return "it is not a video or a picture that can be decoded";
     }
     const std::scoped_lock lock(mutex_);
     if (!missing_plugin_.empty() && !has_video_) return missing_plugin_;
-    return explain_ ? explain_(error) : error.message;
+    return explain_ ? explain_(report) : report.error->message;
   }
 
  private:
@@ -153,6 +168,7 @@ class DecoderFeed final : public Feed {
       self->prefer_bitstream_tags(element);
       // A camera may give its headers only in the SDP, which a Jetson's decoder never sees.
       gst::set(element, "config-interval", -1);
+      if (self->keyframe_due_) start_at_keyframe(element, *self->keyframe_due_);
     }
     if (!decodes_pictures(factory)) return;
     self->decoders_.begin_trial(factory);
@@ -259,6 +275,7 @@ class DecoderFeed final : public Feed {
   Intake& intake_;
   DecoderChoice& decoders_;
   Explain explain_;
+  std::optional<Clock::time_point> keyframe_due_;  ///< Not for a file.
   std::atomic<std::int64_t> damaged_frames_ = 0;
 
   mutable std::mutex mutex_;

@@ -42,7 +42,9 @@ class Feed {
   virtual void observe(GstMessage* /*message*/) {}
 
   /// The cause of an error that an element posted.
-  virtual std::string explain(const GError& error) const { return error.message; }
+  virtual std::string explain(const gst::ErrorReport& report) const {
+    return report.error->message;
+  }
 
   /// The same for frames that stop without one.
   virtual std::string explain_silence(const std::string& symptom) const { return symptom; }
@@ -67,7 +69,7 @@ std::unique_ptr<Feed> add_gst_feed(const FeedSite& site);
 
 /// Decodes the first video stream in what `head` gives. `explain` is for errors that are not about
 /// the kind of stream.
-using Explain = std::function<std::string(const GError&)>;
+using Explain = std::function<std::string(const gst::ErrorReport&)>;
 std::unique_ptr<Feed> add_decoder_feed(const FeedSite& site, GstElement* head,
                                        Explain explain = {});
 

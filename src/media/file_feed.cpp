@@ -30,8 +30,8 @@ std::unique_ptr<Feed> add_file_feed(const FeedSite& site) {
   refuse_misread_kinds(file);
   GstElement* reader = site.pipeline.add({"filesrc", gst::kCore});
   g_object_set(reader, "location", file.c_str(), nullptr);
-  return add_decoder_feed(site, reader, [](const GError& error) {
-    return fmt::format("it is damaged, cut short or not supported ({})", error.message);
+  return add_decoder_feed(site, reader, [](const gst::ErrorReport& report) {
+    return fmt::format("it is damaged, cut short or not supported ({})", report.error->message);
   });
 }
 

@@ -1,3 +1,6 @@
+#include <atomic>
+#include <utility>
+
 #include "media/output_kinds.hpp"
 
 namespace edgepipe {
@@ -57,21 +60,37 @@ class PacketOutput final : public SendingOutput {
 
  private:
   std::string start(gst::Sender& sender, const VideoFormat& /*format*/) override {
+    progress_ = Progress::unused;
     gst::set(sender.append(parser_of(codec_)), "config-interval", -1);
     const gst::Ptr<GstCaps> caps(gst_caps_new_simple(
         codec_ == VideoCodec::h264 ? "video/x-h264" : "video/x-h265", "stream-format",
         G_TYPE_STRING, "byte-stream", "alignment", G_TYPE_STRING, "au", nullptr));
-    sender.start_collecting(caps.get(),
-                            [this](GstSample* sample) { sink_->take(packet_of(sample)); });
+    sender.start_collecting(caps.get(), [this](GstSample* sample) {
+      progress_ = Progress::giving;
+      sink_->take(packet_of(sample));
+    });
     return "";
   }
 
   bool prepare_for(const FrameTime& time, gst::Sender& sender) override {
     const Demand demand = sink_->demand(time);
-    if (demand == Demand::keyframe) sender.request_keyframe(time.start);
-    return demand != Demand::nothing;
+    if (demand == Demand::nothing) return false;
+    // Its first frame is a keyframe anyway. One that is asked for before any has come out makes
+    // x264's element (as of 1.22) ignore every later request.
+    if (progress_ == Progress::unused) {
+      progress_ = Progress::taking;
+      return true;
+    }
+    owes_keyframe_ = owes_keyframe_ || demand == Demand::keyframe;
+    if (progress_ == Progress::giving && std::exchange(owes_keyframe_, false))
+      sender.request_keyframe(time.start);
+    return true;
   }
 
+  enum class Progress { unused, taking, giving };
+
+  std::atomic<Progress> progress_ = Progress::unused;  ///< The encoder's.
+  bool owes_keyframe_ = false;
   VideoCodec codec_;
   std::unique_ptr<PacketSink> sink_;
 };

@@ -33,9 +33,9 @@ void take_only_video(GstElement* client, GstElement* next) {
   });
 }
 
-std::string explain(const GError& error) {
-  if (error.domain != GST_RESOURCE_ERROR) return error.message;
-  switch (error.code) {
+std::string explain(const gst::ErrorReport& report) {
+  if (report.error->domain != GST_RESOURCE_ERROR) return report.error->message;
+  switch (report.error->code) {
     case GST_RESOURCE_ERROR_NOT_AUTHORIZED:
       return "the camera refused the credentials; check 'user' and 'password'";
     case GST_RESOURCE_ERROR_NOT_FOUND: return "the camera has no stream at this path";
@@ -43,8 +43,10 @@ std::string explain(const GError& error) {
       return "cannot connect; check the address and the port, and that the camera is on";
     case GST_RESOURCE_ERROR_READ:
     case GST_RESOURCE_ERROR_WRITE:
-      return fmt::format("the camera does not answer as it should ({})", error.message);
-    default: return error.message;
+      // The message is only "Unhandled error". The details end with the status, or the cause.
+      return fmt::format("the camera does not answer as it should: {}",
+                         report.details.substr(report.details.rfind('\n') + 1));
+    default: return report.error->message;
   }
 }
 

@@ -206,9 +206,9 @@ class GstSource final : public Source {
     feed_->observe(message);
     if (message->type == GST_MESSAGE_EOS) on_end();
     if (message->type != GST_MESSAGE_ERROR) return;
-    const gst::Ptr<GError> error = gst::error_of(message).error;
-    if (gst::is_posted_by_us(*error)) return fail(error->message);
-    fail(Failure{error->message, feed_->explain(*error)});
+    const gst::ErrorReport report = gst::error_of(message);
+    if (gst::is_posted_by_us(*report.error)) return fail(report.error->message);
+    fail(Failure{report.error->message, feed_->explain(report)});
   }
 
   void on_end() {

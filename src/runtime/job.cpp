@@ -78,7 +78,7 @@ void Job::wait() const {
   while (!wait_for(std::chrono::hours(1))) continue;
 }
 
-void Job::start(std::shared_ptr<Device> device) {
+void Job::start(std::shared_ptr<Device> device, const std::stop_token& give_up) {
   device_ = std::move(device);
   LaneOptions options(*device_, options_.memory, options_.nvmm, options_.frames_in_flight);
   options.timed = trace_ || !options_.report.empty();
@@ -95,14 +95,14 @@ void Job::start(std::shared_ptr<Device> device) {
   report_.frames_in_flight = options.context.frames_in_flight;
 
   for (const SourceSpec& source : graph_->sources) {
-    if (!graph_->outputs_of(source.name).empty()) add_lane(source, options);
+    if (!graph_->outputs_of(source.name).empty()) add_lane(source, options, give_up);
   }
   started_ = Clock::now();
   for (const Member& member : members_) member.lane->start();
 }
 
-void Job::add_lane(const SourceSpec& spec, LaneOptions options) {
-  std::unique_ptr<Source> source = open_source(spec, options.context);
+void Job::add_lane(const SourceSpec& spec, LaneOptions options, const std::stop_token& give_up) {
+  std::unique_ptr<Source> source = open_source(spec, options.context, give_up);
   const bool live = source->is_live();
   const bool is_camera =
       spec.is_camera() || (spec.kind == SourceKind::gst && live && !spec.is_paced());

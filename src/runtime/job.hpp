@@ -44,7 +44,7 @@ class Job {
   ~Job();
 
   /// Opens and plans every source, and only then sets frames moving.
-  void start(std::shared_ptr<Device> device);
+  void start(std::shared_ptr<Device> device, const std::stop_token& give_up = {});
 
   /// Returns whether `finish` would return at once.
   bool wait_for(std::chrono::milliseconds timeout) const;
@@ -66,7 +66,7 @@ class Job {
     bool is_endless;
   };
 
-  void add_lane(const SourceSpec& spec, LaneOptions options);
+  void add_lane(const SourceSpec& spec, LaneOptions options, const std::stop_token& give_up);
   void abort();
   void wait() const;
 

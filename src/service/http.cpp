@@ -62,6 +62,10 @@ HttpServer::HttpServer(HttpSpec spec, Subject subject)
   if (!server_->bind_to_port(spec_.address.host.c_str(), spec_.address.port)) {
     throw Error(cannot_listen(spec_.address, errno));
   }
+}
+
+void HttpServer::start() {
+  if (listener_.valid()) return;
   listener_ = std::async(std::launch::async, [this] { server_->listen_after_bind(); });
   // Until then, it would not notice being stopped.
   while (!server_->is_running() &&
@@ -72,6 +76,7 @@ HttpServer::HttpServer(HttpSpec spec, Subject subject)
 HttpServer::~HttpServer() { close(); }
 
 bool HttpServer::close() {
+  start();  // The library closes only a port that it is serving.
   if (!std::exchange(closed_, true)) server_->stop();
   return is_ready(listener_);
 }

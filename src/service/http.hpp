@@ -31,11 +31,13 @@ class HttpServer {
         snapshot;
   };
 
-  /// Throws if it cannot listen.
+  /// Takes the port, or throws. Requests wait for `start`.
   HttpServer(HttpSpec spec, Subject subject);
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
+
+  void start();
 
   HttpSpec spec() const;
 

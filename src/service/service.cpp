@@ -1,7 +1,5 @@
 #include "service/service.hpp"
 
-#include <utility>
-
 #include <fmt/core.h>
 
 #include "base/log.hpp"
@@ -87,6 +85,7 @@ void Service::apply(const ServiceSpec& spec) {
     pipelines.push_back(running ? running : std::make_shared<Pipeline>(wanted, options_));
   }
   set_pipelines(std::move(pipelines));
+  if (http_) http_->start();
 }
 
 /// Those that are left out are closed.
@@ -106,7 +105,11 @@ void Service::move_http(const std::optional<HttpSpec>& spec) {
   try {
     if (spec) opened = open_http(*spec);
   } catch (const Error&) {
-    if (takes_its_port) closing_http_.push_back(std::exchange(http_, open_http(http_->spec())));
+    if (takes_its_port) {
+      closing_http_.push_back(std::move(http_));
+      http_ = open_http(closing_http_.back()->spec());
+      http_->start();
+    }
     throw;
   }
   if (http_) closing_http_.push_back(std::move(http_));

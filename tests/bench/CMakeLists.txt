@@ -1,7 +1,8 @@
 find_package(benchmark REQUIRED)
 
 add_executable(edgepipe-bench
-  baselines.cu kernel_bench.cpp main.cpp operations.cpp overlap_bench.cpp rig.cpp suite.cpp)
+  baselines.cu kernel_bench.cpp live_bench.cpp main.cpp operations.cpp overlap_bench.cpp rig.cpp
+  suite.cpp)
 target_link_libraries(edgepipe-bench PRIVATE edgepipe_test_pictures benchmark::benchmark CLI11::CLI11
                                              ${CMAKE_DL_LIBS})
 # Only the GPU's work and the product's own code are timed.

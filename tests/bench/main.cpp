@@ -11,11 +11,14 @@ namespace {
 
 int run(int argc, char** argv) {
   int multiprocessors = 0;
+  int live_seconds = 0;
   std::string picture;
   cv::Size size(3840, 2160);
   CLI::App app(
       "Times edgepipe's kernels beside NPP, CUB and a copy, after checking their results.");
   app.add_option("--sms", multiprocessors, "Uses only this many SMs")->check(CLI::Range(1, 1024));
+  app.add_option("--live", live_seconds, "Times 16 live pipelines instead, for this many seconds")
+      ->check(CLI::Range(1, 3600));
   app.add_option("--picture", picture, "A photo or video, for the real picture");
   app.add_option("--width", size.width, "A multiple of 16 (default: 3840)")
       ->check(CLI::Range(640, kMaxPictureSide));
@@ -36,6 +39,10 @@ int run(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 2;
 
   const Rig rig(multiprocessors);
+  if (live_seconds > 0) {
+    run_live_benchmark(rig, std::chrono::seconds(live_seconds));
+    return 0;
+  }
   if (picture.empty()) log::note("without --picture FILE, only made-up pictures are timed");
   if constexpr (!EDGEPIPE_WITH_NPP) log::note("NPP was not found when this was built");
   const std::vector<TestPicture> pictures = make_pictures(picture, size);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <string>
@@ -35,5 +36,8 @@ class Suite {
 std::function<void()> add_kernel_benchmarks(Suite& suite, const Rig& rig,
                                             const std::vector<TestPicture>& pictures);
 std::function<void()> add_overlap_benchmarks(Suite& suite, const Rig& rig, cv::Size size);
+
+/// Prints its own table: it takes percentiles, not a time for each repeat.
+void run_live_benchmark(const Rig& rig, std::chrono::seconds length);
 
 }  // namespace edgepipe::bench

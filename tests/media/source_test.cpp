@@ -43,7 +43,7 @@ TEST_F(Sources, DecodeStraightIntoTheDevicesMemory) {
       const std::size_t allocations_before = device.allocations();
       const auto source = open(path(file));
       EXPECT_EQ(read_all(*source), 100);
-      EXPECT_EQ(source->counts().cpu_copied_bytes, 0) << size << file;
+      EXPECT_EQ(source->status().counts.cpu_copied_bytes, 0) << size << file;
       EXPECT_LT(device.allocations() - allocations_before, 40)
           << size << file << " reuses no buffer";
     }
@@ -82,25 +82,25 @@ TEST_F(Sources, CountWhatGStreamerConverts) {
   make_clip("-pix_fmt yuv420p10le -strict -1 deep.y4m");
   const auto source = open(path("deep.y4m"));
   EXPECT_EQ(read_all(*source), 100);
-  EXPECT_EQ(source->counts().cpu_copied_bytes, 100 * picture_bytes(source->format()));
+  EXPECT_EQ(source->status().counts.cpu_copied_bytes, 100 * picture_bytes(source->status().format));
 }
 
 TEST_F(Sources, CopyAndCountFramesInForeignMemory) {
   make_clip("-pix_fmt yuv420p -c:v rawvideo raw.mkv");
   const auto source = open(path("raw.mkv"));
   EXPECT_EQ(read_all(*source), 100);
-  EXPECT_EQ(source->counts().cpu_copied_bytes, 100 * 320 * 180 * 3 / 2);
+  EXPECT_EQ(source->status().counts.cpu_copied_bytes, 100 * 320 * 180 * 3 / 2);
 }
 
 TEST_F(Sources, LiveOnesDropTheOldestFramesAndCountThem) {
   const auto source = open("test://", {"input.fps=200", "input.width=32", "input.height=32"});
-  while (source->counts().dropped < 10) std::this_thread::sleep_for(5ms);
+  while (source->status().counts.dropped < 10) std::this_thread::sleep_for(5ms);
   source->interrupt();
   std::vector<std::int64_t> indices;
   while (const std::optional<Frame> frame = source->read()) indices.push_back(frame->time.index);
   ASSERT_LE(indices.size(), 3);
   EXPECT_EQ(indices.back() + 1,
-            static_cast<std::int64_t>(indices.size()) + source->counts().dropped);
+            static_cast<std::int64_t>(indices.size()) + source->status().counts.dropped);
 }
 
 TEST(FrameClock, KeepsTimesAndRepairsMissingOrRepeatedOnes) {

@@ -107,7 +107,8 @@ void init_bin_class(gpointer type_class, gpointer data) {
   const auto& type = *static_cast<const ElementType*>(data);
   GstElementClass* methods = GST_ELEMENT_CLASS(type_class);
   gst_element_class_set_metadata(methods, type.name, type.classification, "A stand-in", "edgepipe");
-  gst_element_class_add_pad_template(methods, pad_template(GST_PAD_SINK, type.takes));
+  if (type.takes != nullptr)
+    gst_element_class_add_pad_template(methods, pad_template(GST_PAD_SINK, type.takes));
   gst_element_class_add_pad_template(methods, pad_template(GST_PAD_SRC, type.gives));
   methods->change_state = change_bin;
   G_OBJECT_CLASS(type_class)->set_property = [](GObject* bin, guint /*id*/, const GValue* value,
@@ -137,7 +138,7 @@ void init_bin(GTypeInstance* instance, gpointer type_class) {
     gst_element_add_pad(GST_ELEMENT(instance),
                         gst_ghost_pad_new_from_template(name, target.get(), form));
   };
-  expose(state.inside.front(), "sink");
+  if (type->takes != nullptr) expose(state.inside.front(), "sink");
   expose(state.inside.back(), "src");
 }
 

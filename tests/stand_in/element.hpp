@@ -36,7 +36,7 @@ struct ElementType {
   const char* name;
   const char* classification;
   int rank;
-  const char* takes;
+  const char* takes;  ///< Null for a source.
   const char* gives;
   std::vector<GParamSpec*> properties;
 

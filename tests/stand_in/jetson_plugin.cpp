@@ -1,8 +1,9 @@
-// Stand-ins for nvv4l2decoder, nvvidconv, nvv4l2h264enc and nvv4l2h265enc.
+// Stand-ins for nvarguscamerasrc, nvv4l2decoder, nvvidconv, nvv4l2h264enc and nvv4l2h265enc.
 
 #include <deque>
 #include <regex>
 #include <stdexcept>
+#include <thread>
 
 #include <gst/video/video.h>
 
@@ -131,7 +132,7 @@ class Pool {
 };
 
 /// Gives surfaces in blocks. Only their labels tell their colour: the caps always say BT.601.
-class DecoderOutput final : public Filter {
+class DecoderOutput : public Filter {
  public:
   Ptr<GstCaps> adopt(const GstCaps* caps) override {
     info_ = info_of(caps);
@@ -157,11 +158,50 @@ class DecoderOutput final : public Filter {
   std::unique_ptr<Pool> pool_;
 };
 
+/// Argus's element waits for its daemon to go idle, with no deadline.
+class CameraOutput final : public DecoderOutput {
+ public:
+  ~CameraOutput() override {
+    if (fails("close camera")) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+};
+
+/// 320x180 at 30 fps. As Argus's does, it answers a session that fails with a plain end of stream.
+ElementType camera() {
+  const auto build = [](const Properties& /*properties*/) {
+    GstElement* pattern = gst_element_factory_make("videotestsrc", nullptr);
+    GstElement* mode = gst_element_factory_make("capsfilter", nullptr);
+    g_object_set(pattern, "is-live", TRUE, "horizontal-speed", 3, nullptr);
+    gst_util_set_object_arg(G_OBJECT(mode), "caps",
+                            "video/x-raw, width=320, height=180, framerate=30/1");
+    return std::vector{pattern, mode, make_filter(kPlain, kNvmm, std::make_unique<CameraOutput>)};
+  };
+  const auto configure = [](const std::vector<GstElement*>& inside, const Properties& properties) {
+    count("sensor " + properties.at("sensor-id") + ", mode " + properties.at("sensor-mode") +
+          ", exposure " + properties.at("exposuretimerange") + ", gain " +
+          properties.at("gainrange"));
+    const int frames = fails("capture session") ? 0 : setting("STAND_IN_CAMERA_FRAMES", -1);
+    g_object_set(inside.front(), "num-buffers", frames, nullptr);
+  };
+  return {"nvarguscamerasrc",
+          "Source/Video",
+          GST_RANK_NONE,
+          nullptr,
+          kNvmm,
+          {number("sensor-id", 0), number("sensor-mode", 0), text("exposuretimerange"),
+           text("gainrange")},
+          "start camera",
+          build,
+          configure};
+}
+
 class Converter final : public Filter {
  public:
   explicit Converter(const Properties& properties)
       : passes_through_(properties.at("bl-output") == "true" || fails("blocks")),
-        pool_size_(std::stoi(properties.at("output-buffers"))) {}
+        pool_size_(std::stoi(properties.at("output-buffers"))) {
+    count("flip " + properties.at("flip-method"));
+  }
 
   Ptr<GstCaps> adopt(const GstCaps* caps) override {
     pool_.reset();
@@ -264,6 +304,7 @@ ElementType encoder(const char* name, const char* gives, bool h265) {
 }
 
 gboolean register_elements(GstPlugin* plugin) {
+  register_element(plugin, camera());
   register_element(plugin,
                    {"nvv4l2decoder",
                     "Codec/Decoder/Video",
@@ -277,18 +318,19 @@ gboolean register_elements(GstPlugin* plugin) {
                       inside.push_back(make_filter(kPlain, kNvmm, std::make_unique<DecoderOutput>));
                       return inside;
                     }});
-  register_element(plugin, {"nvvidconv",
-                            "Filter/Converter/Video",
-                            GST_RANK_PRIMARY,
-                            kNvmm,
-                            kNvmm,
-                            {flag("bl-output", true), number("output-buffers", 4)},
-                            "start converter",
-                            [](const Properties& properties) {
-                              return std::vector{make_filter(kNvmm, kNvmm, [&properties] {
-                                return std::make_unique<Converter>(properties);
-                              })};
-                            }});
+  register_element(
+      plugin, {"nvvidconv",
+               "Filter/Converter/Video",
+               GST_RANK_PRIMARY,
+               kNvmm,
+               kNvmm,
+               {flag("bl-output", true), number("output-buffers", 4), number("flip-method", 0)},
+               "start converter",
+               [](const Properties& properties) {
+                 return std::vector{make_filter(kNvmm, kNvmm, [&properties] {
+                   return std::make_unique<Converter>(properties);
+                 })};
+               }});
   register_element(plugin,
                    encoder("nvv4l2h264enc", "video/x-h264, stream-format=byte-stream", false));
   register_element(plugin,

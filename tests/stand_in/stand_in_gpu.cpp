@@ -1,6 +1,10 @@
 // Linked into edgepipe-on-stand-ins, in the place of two functions. That program has an integrated
 // "GPU" that is the CPU, unless STAND_IN_REAL_GPU=1, and a kernel that can be broken.
 
+#include <thread>
+
+#include "base/error.hpp"
+#include "base/health.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/lookup.hpp"
 #include "tests/stand_in/block.hpp"
@@ -55,9 +59,20 @@ std::unique_ptr<Device> open_gpu() {
   return stand_in::on_real_gpu() ? real_open_gpu() : std::make_unique<StandInGpu>();
 }
 
+/// A real GPU is given an address that faults. The CPU does what `check` then would.
+void access_illegal_address(const kernels::Stream& stream, const ConstPlane& source,
+                            const Plane& target) {
+  if (stand_in::on_real_gpu()) return real_lookup(stream, source, target, nullptr);
+  const std::string cause = "the GPU failed to finish a frame: an illegal memory access";
+  health::declare_fatal(cause);
+  throw Error(cause);
+}
+
 /// With the fault "kernel", it leaves the last pixel as it was, on a GPU alone.
 void breakable_lookup(const kernels::Stream& stream, const ConstPlane& source, const Plane& target,
                       const kernels::LookupTable* table) {
+  if (stand_in::fails("hung kernel")) std::this_thread::sleep_for(std::chrono::hours(1));
+  if (stand_in::fails("illegal address")) return access_illegal_address(stream, source, target);
   real_lookup(stream, source, target, table);
   if (stream.multiprocessors == 0 || !stand_in::fails("kernel")) return;
   const auto last = [](auto plane) {

@@ -1,0 +1,158 @@
+// Many live pipelines at once, on the service's own lanes.
+
+#include <algorithm>
+#include <thread>
+
+#include <cuda.h>
+#include <fmt/core.h>
+
+#include "device/cuda_driver.hpp"
+#include "media/live_source.hpp"
+#include "runtime/decoupled_output.hpp"
+#include "runtime/lane.hpp"
+#include "tests/bench/suite.hpp"
+#include "tests/support/process.hpp"
+
+namespace edgepipe::bench {
+namespace {
+
+constexpr int kPipelines = 16;
+constexpr std::chrono::seconds kWarmUp{3};
+constexpr const char* kPipeline = R"(
+sources: {cam: {uri: "test://", width: 1920, height: 1080, fps: 30, pattern: ball}}
+stages: [{type: gaussian, size: 5}, {type: equalize}, {type: resize, width: 1280, height: 720}]
+outputs: {out: {uri: "null://"}})";
+
+/// A green context is current for one thread, and a stream stays in the context that made it. So
+/// this makes each lane's streams and events in the rig's.
+class ConfinedDevice final : public Device {
+ public:
+  explicit ConfinedDevice(const Rig& rig) : rig_(rig) {
+    EDGEPIPE_DRIVER(cuCtxGetCurrent)(&context_);
+  }
+
+  std::string name() const override { return rig_.device().name(); }
+  MemoryMode preferred_memory_mode() const override {
+    return rig_.device().preferred_memory_mode();
+  }
+  std::optional<GpuFacts> gpu_facts() const override { return rig_.device().gpu_facts(); }
+  bool can_read(const void* address) const override { return rig_.device().can_read(address); }
+  Memory allocate(std::size_t bytes, MemoryKind kind) override {
+    return rig_.device().allocate(bytes, kind);
+  }
+  std::shared_ptr<const EglImage> register_image(void* /*handle*/) override { return nullptr; }
+
+  std::unique_ptr<Stream> create_stream() override {
+    EDGEPIPE_DRIVER(cuCtxSetCurrent)(context_);
+    auto stream = std::make_unique<ConfinedStream>(rig_.device().create_stream(),
+                                                   rig_.handle().multiprocessors);
+    CUcontext owner = nullptr;
+    EDGEPIPE_DRIVER(cuStreamGetCtx)(stream->handle().cuda, &owner);
+    if (owner != context_) throw Error("a stream is not confined to the SMs that were asked for");
+    return stream;
+  }
+
+  std::unique_ptr<Event> create_event(EventUse use) override {
+    EDGEPIPE_DRIVER(cuCtxSetCurrent)(context_);
+    return rig_.device().create_event(use);
+  }
+
+ private:
+  class ConfinedStream final : public Stream {
+   public:
+    ConfinedStream(std::unique_ptr<Stream> stream, int multiprocessors)
+        : stream_(std::move(stream)), multiprocessors_(multiprocessors) {}
+    kernels::Stream handle() const override { return {stream_->handle().cuda, multiprocessors_}; }
+
+   private:
+    std::unique_ptr<Stream> stream_;
+    int multiprocessors_;
+  };
+
+  const Rig& rig_;
+  CUcontext context_ = nullptr;
+};
+
+/// Notes how long after its arrival each frame reaches the output's own thread.
+class Stopwatch final : public Output {
+ public:
+  Stopwatch(std::vector<Duration>& latencies, Clock::time_point from)
+      : latencies_(latencies), from_(from) {}
+
+  void write(const Product& product, const std::shared_ptr<Encoder>& /*encoder*/) override {
+    const Clock::time_point received = std::get<Frame>(product).time.received;
+    if (received >= from_) latencies_.push_back(Clock::now() - received);
+  }
+  void finish() override {}
+  OutputStatus status() const override { return {}; }
+
+ private:
+  std::vector<Duration>& latencies_;
+  Clock::time_point from_;
+};
+
+void measure(Device& device, MemoryMode mode, std::chrono::seconds length) {
+  const auto graph = std::make_shared<Graph>(test::graph_of(kPipeline, {}));
+  const Clock::time_point from = Clock::now() + kWarmUp;
+  std::array<std::vector<Duration>, kPipelines> by_pipeline;
+  std::vector<std::unique_ptr<Lane>> lanes;
+  for (std::vector<Duration>& latencies : by_pipeline) {
+    LaneOptions options(device, mode, NvmmUse::off);
+    options.timed = true;
+    options.open_output = [&](const OutputSpec& /*spec*/) {
+      return std::make_shared<DecoupledOutput>(
+          [&] { return std::make_unique<Stopwatch>(latencies, from); },
+          DecoupledOutput::OnFailure::end);
+    };
+    lanes.push_back(std::make_unique<Lane>(
+        "cam", std::make_shared<LiveSource>(graph->sources[0], options.context), options));
+    lanes.back()->adopt(graph, nullptr);
+    lanes.back()->start();
+  }
+  const auto count_drops = [&] {
+    std::int64_t dropped = 0;
+    for (const auto& lane : lanes) {
+      const LaneStatus status = lane->status();
+      dropped += status.source.counts.dropped + status.outputs[0].status.dropped;
+    }
+    return dropped;
+  };
+  std::this_thread::sleep_until(from);
+  const std::int64_t dropped_at_start = count_drops();
+  std::this_thread::sleep_until(from + length);
+  const std::int64_t dropped = count_drops() - dropped_at_start;
+  for (const auto& lane : lanes) lane->stop();
+  std::uint64_t copied = 0;
+  for (const auto& lane : lanes) {
+    lane->wait_until(Clock::now() + length);
+    lane->check();
+    copied += lane->status().cpu_copied_bytes();
+  }
+
+  std::vector<Duration> all;
+  for (const auto& latencies : by_pipeline)
+    all.insert(all.end(), latencies.begin(), latencies.end());
+  std::ranges::sort(all);
+  const auto milliseconds = [&](double share) {
+    return 1e3 * to_seconds(
+                     all.at(static_cast<std::size_t>(share * static_cast<double>(all.size() - 1))));
+  };
+  fmt::print("{:<8}{:>9}{:>9}{:>10}{:>11}{:>9.2f}{:>9.2f}{:>9.2f}{:>9.2f}\n", name_of(mode),
+             all.size(), dropped, dropped_at_start, copied, milliseconds(0.5), milliseconds(0.99),
+             milliseconds(0.999), milliseconds(1));
+}
+
+}  // namespace
+
+void run_live_benchmark(const Rig& rig, std::chrono::seconds length) {
+  ConfinedDevice device(rig);
+  fmt::print(
+      "{}, {} SMs: {} pipelines of 1080p30 for {} s. Milliseconds from received to handed on.\n",
+      device.name(), rig.handle().multiprocessors, kPipelines, length.count());
+  fmt::print("{:<8}{:>9}{:>9}{:>10}{:>11}{:>9}{:>9}{:>9}{:>9}\n", "memory", "frames", "dropped",
+             "at start", "CPU bytes", "median", "99%", "99.9%", "most");
+  for (const MemoryMode mode : {MemoryMode::copy, MemoryMode::mapped})
+    measure(device, mode, length);
+}
+
+}  // namespace edgepipe::bench

@@ -1,0 +1,139 @@
+// The service on stand-ins for what only a board has: Argus, its codecs, and a GPU that fails.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include "tests/support/backends.hpp"
+#include "tests/support/stand_ins.hpp"
+
+namespace edgepipe::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr const char* kCsi = "{uri: 'csi://1', width: 320, height: 180, max_retry_delay: 10ms";
+constexpr const char* kPattern = "{uri: 'test://', width: 320, height: 180";
+
+class Served : public StandInsOnBackend {
+ protected:
+  /// Serves one pipeline that records, and runs `script` meanwhile. That has the process in $pid,
+  /// `await COMMAND`, `ups N` and `recorded`. Returns how the service ended.
+  Finished serve(Machine machine, const std::string& source, const std::string& script) const {
+    write("service.yaml", "pipelines: {p: p.yaml}");
+    write("p.yaml", fmt::format("sources: {{cam: {}}}}}\nstages: [{{type: levels, gamma: 2}}]\n"
+                                "outputs: {{out: {{uri: rec/p.mp4}}}}\n",
+                                source));
+    machine.variables += " RUNTIME_DIRECTORY=$PWD";
+    return shell(
+        fmt::format(R"sh(await() {{ until "$@"; do kill -0 $pid || break; sleep 0.05; done; }}
+ups() {{ (($(grep -c 'is up' log) >= $1)); }}
+recorded() {{ compgen -G 'rec/*.mp4' >/dev/null; }}
+: >log
+{} serve service.yaml 2>log &
+pid=$!
+{}
+wait $pid
+status=$?
+cat log >&2
+exit $status)sh",
+                    edgepipe_on(machine), script));
+  }
+
+  std::string recording() const { return succeed("printf %s $(ls rec/*.mp4 | head -1)"); }
+  bool argus_is_marked() const { return std::filesystem::exists(path("argus-in-use")); }
+};
+
+TEST_P(Served, CopiesNothingFromACsiCameraToTheEncoderThroughReloads) {
+  const Finished finished = serve({}, kCsi, R"sh(await recorded
+for gamma in 3 4 5; do
+  sed -i "s/gamma: ./gamma: $gamma/" p.yaml
+  kill -HUP $pid
+  reloaded() { (($(grep -c 'info: reloaded' log) == gamma - 2)); }
+  await reloaded
+  sleep 0.2
+done
+kill $pid)sh");
+  ASSERT_EQ(finished.status, 0) << finished.err;
+  const nlohmann::json counts = ledger();
+  EXPECT_EQ(counts["start camera"], 1);
+  EXPECT_FALSE(counts.contains("Map"));
+  EXPECT_LE(counts["RegisterImage"],
+            counts["converter surfaces"].get<int>() + counts["Create"].get<int>());
+  EXPECT_EQ(succeed("ls rec | wc -l"), "1\n");
+  EXPECT_FALSE(argus_is_marked());
+}
+
+TEST_P(Served, SetsACsiCameraUpAgainEachTimeThatItEndsItsStream) {
+  const Finished finished =
+      serve({.variables = "STAND_IN_CAMERA_FRAMES=5"},
+            kCsi + std::string(", mode: 4, exposure: 10ms, gain: 2.5, flip: vertical"),
+            "await ups 3; kill $pid");
+  ASSERT_EQ(finished.status, 0) << finished.err;
+  EXPECT_THAT(finished.err, HasSubstr("the camera ended its stream"));
+  const nlohmann::json counts = ledger();
+  EXPECT_GE(counts["start camera"], 3);
+  EXPECT_EQ(counts["sensor 1, mode 4, exposure 10000000 10000000, gain 2.5 2.5"],
+            counts["start camera"]);
+  EXPECT_GE(counts["flip 6"], 3);
+}
+
+TEST_P(Served, LeavesAMarkForTheUnitWhenKilledWithACsiCameraOpen) {
+  EXPECT_EQ(serve({}, kCsi, "await ups 1; kill -KILL $pid").status, 137);
+  EXPECT_TRUE(argus_is_marked());
+
+  const Finished next = serve({.faults = "capture session"}, kCsi,
+                              "await grep -q retrying log; sleep 0.5; kill $pid");
+  EXPECT_EQ(next.status, 0) << "a camera that has never worked must not end the process";
+  EXPECT_THAT(next.err, HasSubstr("sudo systemctl restart nvargus-daemon"));
+}
+
+TEST_P(Served, EndsForANewArgusConnectionWhenACameraThatWorkedStaysAway) {
+  const Finished finished = serve({"capture session@2", "STAND_IN_CAMERA_FRAMES=20"}, kCsi, "");
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.err, HasSubstr("only a new process can recover"));
+  EXPECT_EQ(ledger()["start camera"], 4);
+  EXPECT_TRUE(argus_is_marked());
+}
+
+TEST_P(Served, EndsWhenClosingACameraHangs) {
+  const Finished finished =
+      serve({"close camera", "STAND_IN_CAMERA_FRAMES=5 WATCHDOG_USEC=4000000"}, kCsi, "");
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.err, HasSubstr("closing a source or an output has hung"));
+  EXPECT_TRUE(argus_is_marked());
+}
+
+TEST_P(Served, StopsWithItsRecordingFinishedAlthoughTheCameraHangs) {
+  const Finished finished = serve({.faults = "close camera"}, kCsi, "await recorded; kill $pid");
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_THAT(finished.err, HasSubstr("not waiting any longer for closing a source"));
+  EXPECT_THAT(read(recording()), HasSubstr("mfra")) << "the index that ends a fragmented MP4";
+}
+
+TEST_P(Served, EndsWhenTheGpuHangs) {
+  const Finished finished = serve({"hung kernel@10", "WATCHDOG_USEC=4000000"}, kPattern, "");
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.err, HasSubstr("processing a frame has hung"));
+}
+
+TEST_P(Served, EndsOnAnErrorThatSpoilsTheCudaContext) {
+  const Finished finished = serve({.faults = "illegal address@40"}, kPattern, "");
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.err, testing::ContainsRegex("illegal memory access.*only a new process"));
+  EXPECT_THAT(read(recording()), HasSubstr("mdat"));
+}
+
+TEST_P(Served, RecordsInSoftwareWhenTheEncoderIsOnlyAPlugin) {
+  const Finished finished = serve({.faults = "start encoder"}, kCsi, "await recorded; kill $pid");
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_THAT(finished.err, HasSubstr("encoding with x264enc: nvv4l2h264enc does not work"));
+  EXPECT_THAT(finished.err, Not(HasSubstr("error")));
+  EXPECT_THAT(read(recording()), HasSubstr("x264"));
+}
+
+RUN_ON(Served, "stand_in", "cuda");
+
+}  // namespace
+}  // namespace edgepipe::test
