@@ -50,7 +50,11 @@ double read(const Node& node, const Quantity& type) {
   const auto unit = std::ranges::find(type.units, text.substr(letters),
                                       [](const auto& known) { return lower_case(known.name); });
   if (unit == type.units.end()) {
-    node.refuse(describe(type), "end it with its unit, one of " + join(names_of(type.units)));
+    std::vector<Quantity::Unit> useful = type.units;
+    std::erase_if(useful, [&](const Quantity::Unit& known) {
+      return known.size > type.range.max || known.size * 1000 <= type.range.min;
+    });
+    node.refuse(describe(type), "end it with its unit, one of " + join(names_of(useful)));
   }
   const double number = to_number(text.substr(0, digits)) * unit->size;
   if (number >= type.range.min && number <= type.range.max) return number;

@@ -18,8 +18,11 @@ void on_debug_message(GstDebugCategory* category, GstDebugLevel level, const gch
                       gpointer out) {
   // A hex dump would spell a secret out in pieces.
   if (level >= GST_LEVEL_MEMDUMP || level > gst_debug_category_get_threshold(category)) return;
-  const std::string text =
+  std::string text =
       take(gst_debug_log_get_line(category, level, file, function, line, object, message));
+  // That header is a password in Base64.
+  if (const std::size_t basic = text.find("Basic "); basic != std::string::npos)
+    text.replace(basic, text.size(), "Basic ***\n");
   std::fputs(without_secrets(text).c_str(), static_cast<std::FILE*>(out));
   std::fflush(static_cast<std::FILE*>(out));
 }

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "base/secrets.hpp"
 #include "base/time.hpp"
 #include "media/feed.hpp"
 
@@ -12,9 +11,6 @@ constexpr int kQueuedPackets = 4096;
 
 void set_credentials(GstElement* client, const Credentials& credentials) {
   if (credentials.empty()) return;
-  const std::string basic = credentials.user + ":" + credentials.password;
-  keep_secret(
-      gst::take(g_base64_encode(reinterpret_cast<const guchar*>(basic.data()), basic.size())));
   gst::set(client, "user-id", credentials.user);
   gst::set(client, "user-pw", credentials.password);
 }

@@ -44,7 +44,7 @@ std::shared_ptr<Route> Lane::make_route(const std::shared_ptr<const Graph>& grap
   route->executor = std::make_unique<Executor>(
       route->plan, options_.context.device,
       ExecutorOptions{options_.context.frames_in_flight, options_.timed},
-      [&encoders = route->encoders](std::size_t i) { return encoders[i]->acquire_surface(); });
+      [&own = *route](std::size_t output) { return own.acquire_surface(output); });
   return route;
 }
 

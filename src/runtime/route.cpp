@@ -17,6 +17,14 @@ std::shared_ptr<Encoder> suiting_encoder(const Route* route, const OutputSpec& o
 
 }  // namespace
 
+Canvas Route::acquire_surface(std::size_t output) const {
+  try {
+    return encoders[output]->acquire_surface();
+  } catch (const Error& error) {
+    throw Error("cannot write '" + outputs[output]->label() + "': " + error.what());
+  }
+}
+
 std::shared_ptr<Route> plan_route(std::shared_ptr<const Graph> graph, const std::string& source,
                                   const Supply& supply, MemoryMode mode,
                                   const MediaContext& context, const Route* before) {

@@ -28,6 +28,9 @@ struct Route {
   std::vector<const OutputSpec*> outputs;          ///< In the order of the plan's.
   std::vector<std::shared_ptr<Encoder>> encoders;  ///< Likewise; null for raw outputs.
   std::unique_ptr<Executor> executor;              ///< Null until the route is to be run.
+
+  /// Where kernels draw the frame of an output whose encoder needs surfaces.
+  Canvas acquire_surface(std::size_t output) const;
 };
 
 /// Plans it, and tries the encoders. It writes nothing. `before` is the route that it replaces, if

@@ -78,7 +78,7 @@ TEST(PipelineFile, RefusesAMistakeWithItsLineAndRemedy) {
       {"outputs:\n  a: {uri: a.mp4, bitrate: Mbps}", "2: 'bitrate' must be a bit rate"},
       {"outputs:\n  a: {uri: a.mp4, keyframe_interval: 30}",
        "2: 'keyframe_interval' must be a duration from 1ms to 1min, not '30'; end it with its "
-       "unit, one of ms, s, min, h"},
+       "unit, one of ms, s, min"},
       {"outputs:\n  a: {uri: a.mp4, bitrate: 1Mbps, quality: 9}",
        "2: give either 'bitrate' or 'quality', not both"},
       {"outputs:\n  a: {uri: a.mp4, codec: h266}", "2: 'codec' must be one of h264, h265"},
