@@ -16,9 +16,11 @@ constexpr double kUsualMaxRetryDelay = 5;
 
 }  // namespace
 
+LiveSource::LiveSource(SourceSpec spec, MediaContext context, Duration delay)
+    : context_(std::move(context)), opened_(spec), delay_(delay), spec_(std::move(spec)) {}
+
 LiveSource::LiveSource(SourceSpec spec, MediaContext context, std::unique_ptr<Source> first)
-    : context_(std::move(context)), opened_(spec), spec_(std::move(spec)) {
-  if (!first) return;
+    : LiveSource(std::move(spec), std::move(context)) {
   status_.state = SourceState::up;
   adopt(std::move(first));
 }
@@ -73,7 +75,7 @@ std::optional<Frame> LiveSource::read() {
     close();
     const double limit =
         opened_.options.find<double>("max_retry_delay").value_or(kUsualMaxRetryDelay);
-    wait(failure.empty() ? frame_duration_ : backoff_.after(lasted, from_seconds(limit)));
+    delay_ = failure.empty() ? frame_duration_ : backoff_.after(lasted, from_seconds(limit));
   }
 }
 
@@ -82,14 +84,10 @@ bool LiveSource::is_interrupted() const {
   return interrupted_;
 }
 
-void LiveSource::wait(Duration time) {
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, time, [this] { return attempt_.stop_requested(); });
-}
-
 bool LiveSource::connect() {
   {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, delay_, [this] { return attempt_.stop_requested(); });
     if (interrupted_) return false;
     attempt_ = {};
     if (status_.state == SourceState::down) ++status_.reconnects;

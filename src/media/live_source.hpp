@@ -14,8 +14,11 @@ namespace edgepipe {
 /// and its frames' times and numbers carry on across them.
 class LiveSource final : public Source {
  public:
-  /// Without `first`, the first `read` connects.
-  LiveSource(SourceSpec spec, MediaContext context, std::unique_ptr<Source> first = nullptr);
+  /// The first `read` connects, after `delay`.
+  LiveSource(SourceSpec spec, MediaContext context, Duration delay = {});
+
+  /// Carries on from a connection that is open.
+  LiveSource(SourceSpec spec, MediaContext context, std::unique_ptr<Source> first);
 
   /// Drops the connection, unless the spec is the same. The next one follows this spec.
   void change(const SourceSpec& spec);
@@ -35,9 +38,6 @@ class LiveSource final : public Source {
   void end_attempt();
   bool is_interrupted() const;
 
-  /// Returns early if the attempt is ended.
-  void wait(Duration time);
-
   // The reader's.
   MediaContext context_;
   SourceSpec opened_;  ///< What the latest attempt followed.
@@ -45,6 +45,7 @@ class LiveSource final : public Source {
   bool gives_surfaces_ = false;
   LiveClock clock_;
   Backoff backoff_;
+  Duration delay_;  ///< Before the next attempt.
   Duration frame_duration_{};
   Clock::time_point connected_at_;
   std::optional<int> failures_since_working_;

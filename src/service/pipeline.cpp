@@ -18,11 +18,22 @@ std::shared_ptr<Output> open_lasting_output(const OutputSpec& spec) {
   return std::make_shared<DecoupledOutput>(open, DecoupledOutput::OnFailure::reopen);
 }
 
+/// Sources start one by one. Sixteen at once waited for each other's allocations in the driver, and
+/// lost ten frames each.
+Duration time_until_turn() {
+  constexpr std::chrono::milliseconds kApart{100};
+  static Clock::time_point next_turn;
+  const Clock::time_point now = Clock::now();
+  const Clock::time_point turn = std::max(next_turn, now);
+  next_turn = turn + kApart;
+  return turn - now;
+}
+
 }  // namespace
 
 Pipeline::Pipeline(PipelineSpec spec, LaneOptions options)
     : name_(spec.name), options_(std::move(options)), spec_(std::move(spec)) {
-  options_.open_output = open_lasting_output;
+  if (!options_.open_output) options_.open_output = open_lasting_output;
   follow(spec_, {});
 }
 
@@ -65,7 +76,8 @@ void Pipeline::follow(const PipelineSpec& spec, Routes routes) {
 }
 
 Pipeline::Member Pipeline::start_member(const SourceSpec& source, const PipelineSpec& spec) const {
-  Member member{source.name, std::make_shared<LiveSource>(source, options_.context), nullptr};
+  Member member{source.name,
+                std::make_shared<LiveSource>(source, options_.context, time_until_turn()), nullptr};
   member.lane = std::make_shared<Lane>(source.name, member.source, options_);
   member.lane->adopt(spec.graph, nullptr);
   member.lane->start();

@@ -1,15 +1,15 @@
-// Many live pipelines at once, on the service's own lanes.
+// Many live pipelines at once, as the service runs them.
 
 #include <algorithm>
+#include <deque>
 #include <thread>
 
 #include <cuda.h>
 #include <fmt/core.h>
 
 #include "device/cuda_driver.hpp"
-#include "media/live_source.hpp"
 #include "runtime/decoupled_output.hpp"
-#include "runtime/lane.hpp"
+#include "service/pipeline.hpp"
 #include "tests/bench/suite.hpp"
 #include "tests/support/process.hpp"
 
@@ -17,7 +17,7 @@ namespace edgepipe::bench {
 namespace {
 
 constexpr int kPipelines = 16;
-constexpr std::chrono::seconds kWarmUp{3};
+constexpr std::chrono::seconds kWarmUp{3};  // For the times. Drops count from the first frame.
 constexpr const char* kPipeline = R"(
 sources: {cam: {uri: "test://", width: 1920, height: 1080, fps: 30, pattern: ball}}
 stages: [{type: gaussian, size: 5}, {type: equalize}, {type: resize, width: 1280, height: 720}]
@@ -95,7 +95,7 @@ void measure(Device& device, MemoryMode mode, std::chrono::seconds length) {
   const auto graph = std::make_shared<Graph>(test::graph_of(kPipeline, {}));
   const Clock::time_point from = Clock::now() + kWarmUp;
   std::array<std::vector<Duration>, kPipelines> by_pipeline;
-  std::vector<std::unique_ptr<Lane>> lanes;
+  std::deque<Pipeline> pipelines;
   for (std::vector<Duration>& latencies : by_pipeline) {
     LaneOptions options(device, mode, NvmmUse::off);
     options.timed = true;
@@ -104,30 +104,20 @@ void measure(Device& device, MemoryMode mode, std::chrono::seconds length) {
           [&] { return std::make_unique<Stopwatch>(latencies, from); },
           DecoupledOutput::OnFailure::end);
     };
-    lanes.push_back(std::make_unique<Lane>(
-        "cam", std::make_shared<LiveSource>(graph->sources[0], options.context), options));
-    lanes.back()->adopt(graph, nullptr);
-    lanes.back()->start();
+    pipelines.emplace_back(PipelineSpec{"live", "", graph}, options);
   }
-  const auto count_drops = [&] {
-    std::int64_t dropped = 0;
-    for (const auto& lane : lanes) {
-      const LaneStatus status = lane->status();
-      dropped += status.source.counts.dropped + status.outputs[0].status.dropped;
-    }
-    return dropped;
-  };
-  std::this_thread::sleep_until(from);
-  const std::int64_t dropped_at_start = count_drops();
   std::this_thread::sleep_until(from + length);
-  const std::int64_t dropped = count_drops() - dropped_at_start;
-  for (const auto& lane : lanes) lane->stop();
+  std::int64_t dropped = 0;
   std::uint64_t copied = 0;
-  for (const auto& lane : lanes) {
-    lane->wait_until(Clock::now() + length);
-    lane->check();
-    copied += lane->status().cpu_copied_bytes();
+  for (Pipeline& pipeline : pipelines) {
+    pipeline.supervise();
+    const PipelineStatus status = pipeline.status();
+    if (!status.error.empty()) throw Error(status.error);
+    dropped += status.lanes[0].source.counts.dropped + status.lanes[0].outputs[0].status.dropped;
+    copied += status.lanes[0].cpu_copied_bytes();
   }
+  for (Pipeline& pipeline : pipelines) pipeline.close();
+  pipelines.clear();
 
   std::vector<Duration> all;
   for (const auto& latencies : by_pipeline)
@@ -137,9 +127,9 @@ void measure(Device& device, MemoryMode mode, std::chrono::seconds length) {
     return 1e3 * to_seconds(
                      all.at(static_cast<std::size_t>(share * static_cast<double>(all.size() - 1))));
   };
-  fmt::print("{:<8}{:>9}{:>9}{:>10}{:>11}{:>9.2f}{:>9.2f}{:>9.2f}{:>9.2f}\n", name_of(mode),
-             all.size(), dropped, dropped_at_start, copied, milliseconds(0.5), milliseconds(0.99),
-             milliseconds(0.999), milliseconds(1));
+  fmt::print("{:<8}{:>9}{:>9}{:>11}{:>9.2f}{:>9.2f}{:>9.2f}{:>9.2f}\n", name_of(mode), all.size(),
+             dropped, copied, milliseconds(0.5), milliseconds(0.99), milliseconds(0.999),
+             milliseconds(1));
 }
 
 }  // namespace
@@ -149,8 +139,8 @@ void run_live_benchmark(const Rig& rig, std::chrono::seconds length) {
   fmt::print(
       "{}, {} SMs: {} pipelines of 1080p30 for {} s. Milliseconds from received to handed on.\n",
       device.name(), rig.handle().multiprocessors, kPipelines, length.count());
-  fmt::print("{:<8}{:>9}{:>9}{:>10}{:>11}{:>9}{:>9}{:>9}{:>9}\n", "memory", "frames", "dropped",
-             "at start", "CPU bytes", "median", "99%", "99.9%", "most");
+  fmt::print("{:<8}{:>9}{:>9}{:>11}{:>9}{:>9}{:>9}{:>9}\n", "memory", "frames", "dropped",
+             "CPU bytes", "median", "99%", "99.9%", "most");
   for (const MemoryMode mode : {MemoryMode::copy, MemoryMode::mapped})
     measure(device, mode, length);
 }
