@@ -1,0 +1,25 @@
+# Black-box tests of `edgepipe serve`: one test for each file.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+# The distribution's Python comes first, since that is the one for which python3-pytest is installed.
+find_program(EDGEPIPE_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+set(environment EDGEPIPE_PROGRAM=$<TARGET_FILE:edgepipe>)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  list(APPEND environment EDGEPIPE_SANITIZED=1)
+endif()
+set(racy_files test_reconnection test_reload test_viewers)
+
+file(GLOB files CONFIGURE_DEPENDS test_*.py)
+foreach(file IN LISTS files)
+  cmake_path(GET file STEM name)
+  add_test(NAME service.${name}
+           COMMAND ${EDGEPIPE_PYTHON} -B -m pytest -p no:cacheprovider -ra --tb=short ${file})
+  set_tests_properties(service.${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77
+                                                  ENVIRONMENT "${environment}")
+  if(name IN_LIST racy_files)
+    set_tests_properties(service.${name} PROPERTIES LABELS race)
+  endif()
+endforeach()

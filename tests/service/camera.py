@@ -1,0 +1,211 @@
+"""An RTSP camera (H.264 over TCP) that can be made to misbehave, and that counts what it sees."""
+
+import base64
+import contextlib
+import dataclasses
+import hashlib
+import itertools
+import re
+import socket
+import struct
+import threading
+import time
+from collections.abc import Callable
+
+import rtsp
+import video
+from support import LOOPBACK, free_port, stream_uri, wait_for
+
+_REALM, _NONCE = "camera", "5f3a9c0e"
+_VIDEO, _AUDIO = 96, 0  # Payload types; the second is G.711's.
+
+
+@dataclasses.dataclass
+class Camera:
+    """Every field may be changed while it runs. Each session starts at frame 0."""
+
+    clip: list = dataclasses.field(default_factory=video.h264_clip, repr=False)
+    fps: float = video.FPS  # As sent. The stream and the SDP always say 30.
+    answers: bool = True  # If not, it accepts connections and says nothing.
+    busy: bool = False  # Answers every request with 503.
+    sends_video: bool = True
+    has_audio: bool = False
+    repeats_headers: bool = True  # If not, SPS and PPS are only in the SDP.
+    credentials: tuple | None = None
+    scheme: str = "Digest"
+    # Takes a frame's index and true time, and gives its stamp in seconds, or None to leave it out.
+    stamp: Callable = lambda index, seconds: seconds
+
+    def __post_init__(self):
+        self.port = free_port()
+        self.uri = stream_uri("stream", self.port)
+        self.connection_times = []
+        self.plays = 0
+        self.frames_sent = 0
+        self.refusals = 0
+        self.sessions = set()
+        self._listener = None
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        self._listener = socket.create_server((LOOPBACK, self.port))
+        self._acceptor = threading.Thread(target=self._accept, args=[self._listener], daemon=True)
+        self._acceptor.start()
+
+    def stop(self):
+        if self._listener:
+            self._listener.shutdown(socket.SHUT_RDWR)
+            self._acceptor.join()
+            self._listener.close()
+            self._listener = None
+        self.hang_up()
+
+    def hang_up(self):
+        for session in list(self.sessions):
+            session.hang_up()
+
+    def end_stream(self):
+        """Says goodbye over RTCP, and leaves the connections open."""
+        for session in list(self.sessions):
+            session.ending = True
+
+    def send_frames(self, count):
+        """Waits until `count` more frames have gone out."""
+        goal = self.frames_sent + count
+        wait_for(lambda: self.frames_sent >= goal, f"the camera to send {count} frames")
+
+    def _accept(self, listener):
+        with contextlib.suppress(OSError):
+            while True:
+                session = _Session(self, listener.accept()[0])
+                self.connection_times.append(time.monotonic())
+                self.sessions.add(session)
+                threading.Thread(target=session.serve, daemon=True).start()
+
+
+class _Session:
+    def __init__(self, camera, connection):
+        self.ending = False
+        self._camera = camera
+        self._connection = connection
+        self._connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._channels = {}
+        self._sequences = {_VIDEO: itertools.count(), _AUDIO: itertools.count()}
+        self._sending = threading.Lock()
+        self._over = threading.Event()
+
+    def hang_up(self):
+        self._over.set()
+        with contextlib.suppress(OSError):
+            self._connection.shutdown(socket.SHUT_RDWR)
+
+    def serve(self):
+        with contextlib.suppress(OSError), self._connection, self._connection.makefile("rb") as f:
+            while True:
+                match rtsp.read(f):
+                    case line, headers, _ if self._camera.answers:
+                        self._answer(*line.split()[:2], headers)
+        self._over.set()
+        self._camera.sessions.discard(self)
+
+    def _send(self, data):
+        with self._sending:
+            self._connection.sendall(data)
+
+    def _answer(self, method, uri, request):
+        camera = self._camera
+        status, headers, body = "200 OK", {"CSeq": request["cseq"]}, ""
+        if camera.busy:
+            status = "503 Service Unavailable"
+        elif not self._is_authorized(method, request.get("authorization", "")):
+            camera.refusals += "authorization" in request
+            status = "401 Unauthorized"
+            headers["WWW-Authenticate"] = f'{camera.scheme} realm="{_REALM}", nonce="{_NONCE}"'
+        elif method == "OPTIONS":
+            headers["Public"] = "OPTIONS, DESCRIBE, SETUP, PLAY, TEARDOWN, GET_PARAMETER"
+        elif method == "DESCRIBE":
+            headers |= {"Content-Type": "application/sdp", "Content-Base": f"{camera.uri}/"}
+            body = self._description()
+        elif method == "SETUP" and (match := re.search(r"interleaved=(\d+)", request["transport"])):
+            self._channels[_AUDIO if uri.endswith("audio") else _VIDEO] = int(match[1])
+            headers |= {"Transport": request["transport"], "Session": "1"}
+        elif method == "SETUP":
+            status = "461 Unsupported Transport"
+        self._send(rtsp.message(f"RTSP/1.0 {status}", headers, body))
+        if method == "PLAY" and status == "200 OK":
+            camera.plays += 1
+            threading.Thread(target=self._stream, daemon=True).start()
+
+    def _is_authorized(self, method, authorization):
+        if not self._camera.credentials:
+            return True
+        user, password = self._camera.credentials
+        if self._camera.scheme == "Basic":
+            secret = base64.b64encode(f"{user}:{password}".encode()).decode()
+            return authorization == f"Basic {secret}"
+
+        def digest(*parts):
+            return hashlib.md5(":".join(parts).encode()).hexdigest()
+
+        fields = dict(re.findall(r'(\w+)="([^"]*)"', authorization))
+        request = digest(method, fields.get("uri", ""))
+        return fields.get("response") == digest(digest(user, _REALM, password), _NONCE, request)
+
+    def _description(self):
+        headers = [u for u in self._camera.clip[0] if rtsp.unit_type(u) in (rtsp.SPS, rtsp.PPS)]
+        sets = ",".join(base64.b64encode(unit).decode() for unit in headers)
+        lines = ["v=0", f"o=- 0 0 IN IP4 {LOOPBACK}", "s=camera", f"c=IN IP4 {LOOPBACK}", "t=0 0"]
+        # Audio comes first, to catch a client that takes the first track.
+        if self._camera.has_audio:
+            lines += [f"m=audio 0 RTP/AVP {_AUDIO}", "a=rtpmap:0 PCMU/8000", "a=control:audio"]
+        lines += [
+            f"m=video 0 RTP/AVP {_VIDEO}",
+            f"a=rtpmap:{_VIDEO} H264/90000",
+            f"a=fmtp:{_VIDEO} packetization-mode=1;sprop-parameter-sets={sets}",
+            f"a=framerate:{video.FPS}",
+            "a=control:video",
+        ]
+        return "\r\n".join([*lines, ""])
+
+    def _packet(self, track, ticks, payload, marker=False):
+        sequence = next(self._sequences[track]) % 2**16
+        header = struct.pack(
+            "!BBHII", 0x80, marker << 7 | track, sequence, ticks % 2**32, 1 + track
+        )
+        return rtsp.interleave(self._channels[track], header + payload)
+
+    def _frame(self, units, seconds):
+        if not self._camera.repeats_headers:
+            units = [unit for unit in units if rtsp.unit_type(unit) not in (rtsp.SPS, rtsp.PPS)]
+        *payloads, last = [payload for unit in units for payload in rtsp.split(unit)]
+        ticks = round(seconds * 90000)
+        packets = [self._packet(_VIDEO, ticks, payload) for payload in payloads]
+        return b"".join([*packets, self._packet(_VIDEO, ticks, last, marker=True)])
+
+    def _stream(self):
+        camera, clip = self._camera, self._camera.clip
+        start, seconds = time.monotonic(), 0
+        with contextlib.suppress(OSError):
+            for index in itertools.count():
+                if self._over.wait(start + seconds - time.monotonic()):
+                    return
+                if self.ending:
+                    source = 1 + _VIDEO
+                    goodbye = struct.pack("!BBHIBBHI", 0x80, 201, 1, source, 0x81, 203, 1, source)
+                    self._send(rtsp.interleave(self._channels[_VIDEO] + 1, goodbye))
+                    return
+                if index % video.KEYFRAME_EVERY == 0:
+                    clip = camera.clip
+                if _AUDIO in self._channels:
+                    silence = b"\xff" * round(8000 / camera.fps)
+                    self._send(self._packet(_AUDIO, round(seconds * 8000), silence))
+                if camera.sends_video and (stamp := camera.stamp(index, seconds)) is not None:
+                    self._send(self._frame(clip[index % len(clip)], stamp))
+                    camera.frames_sent += 1
+                seconds += 1 / camera.fps
