@@ -20,7 +20,10 @@ class Metrics:
         """Returns the labels and value of each sample of `edgepipe_NAME`."""
         lines = re.findall(rf"^edgepipe_{name}(\{{.*\}})? (\S+)$", self.text, re.MULTILINE)
         return [
-            ({key: json.loads(text, strict=False) for key, text in _LABEL.findall(labels)}, float(v))
+            (
+                {key: json.loads(text, strict=False) for key, text in _LABEL.findall(labels)},
+                float(v),
+            )
             for labels, v in lines
         ]
 

@@ -1,0 +1,127 @@
+"""Passwords appear in nothing that the program writes."""
+
+import base64
+from urllib.parse import quote
+
+import pytest
+
+from camera import Camera
+from program import ServiceFiles, pattern, pipeline
+from support import stream_uri
+
+# Each half is searched for by itself, so that no way of escaping the middle hides a leak.
+HALVES = ["Zq7xk", "Wv3jm"]
+PASSWORD = "@ #%/:".join(HALVES)
+TRACES = [*HALVES, base64.b64encode(f"admin:{PASSWORD}".encode()).decode()]
+DEBUG = {"GST_DEBUG": "4,rtsp*:7,GST_PIPELINE:7,GST_PROPERTIES:7"}
+
+
+def with_password(uri):
+    return uri.replace("//", f"//admin:{quote(PASSWORD, safe='')}@")
+
+
+def description(properties):
+    return {"uri": f"gst://rtspsrc protocols=tcp latency=0 {properties} ! rtph264depay"}
+
+
+SOURCES = {
+    "keys": lambda uri: {"uri": uri, "user": "admin", "password": PASSWORD},
+    "uri": lambda uri: {"uri": with_password(uri)},
+    "gst property": lambda uri: description(f'location={uri} user-id=admin user-pw="{PASSWORD}"'),
+    "gst location": lambda uri: description(f"location={with_password(uri)}"),
+}
+
+
+def assert_no_trace(*texts):
+    lines = [line for text in texts for line in text.splitlines()]
+    assert [line for line in lines if any(trace in line for trace in TRACES)][:5] == []
+
+
+def pages_of(service, **options):
+    return [service.get(route, **options).body.decode() for route in ("/api/status", "/metrics")]
+
+
+@pytest.fixture(params=SOURCES)
+def source_for(request):
+    return SOURCES[request.param]
+
+
+@pytest.fixture
+def camera(keep):
+    return keep(Camera(credentials=("admin", PASSWORD), scheme="Basic"))
+
+
+@pytest.mark.parametrize("environment", [{}, DEBUG], ids=["quiet", "GST_DEBUG"])
+def test_the_service_keeps_a_camera_password_to_itself(serve, camera, source_for, environment):
+    source = source_for(camera.uri) | {"max_retry_delay": "250ms"}
+    service = serve(pipeline(source), environment=environment)
+    service.pass_frames(1)
+    pages = pages_of(service)
+
+    camera.credentials = ("admin", "changed")
+    camera.hang_up()
+    service.wait_until(lambda: camera.refusals >= 2, "the password to be refused")
+    pages += pages_of(service)
+    camera.stop()
+    attempts = service.source()["reconnects"]
+    service.wait_until(lambda: service.source()["reconnects"] > attempts + 1, "a closed port")
+    pages += pages_of(service)
+
+    service.files.write({"main": pipeline(source | {"misspelt": 1})})
+    assert service.try_reload()
+    pages += pages_of(service)
+    service.stop()
+    assert str(camera.port) in pages[0], "the rest of the address should be shown"
+    assert ("rtspsrc.c" in service.log()) == bool(environment)
+    assert_no_trace(service.log(), *pages)
+
+
+def test_run_and_check_keep_it_too(run, edgepipe, camera, source_for, tmp_path):
+    content, report = pipeline(source_for(camera.uri), file="out.mkv"), tmp_path / "report.json"
+    working = run(content, "--report", report, "--trace", "trace.json", environment=DEBUG)
+    working.wait_until((tmp_path / "out.mkv").exists, "the file")
+    working.stop()
+    files = ServiceFiles(tmp_path, {"main": content})
+    texts = [working.log(), report.read_text(), (tmp_path / "trace.json").read_text()]
+    for arguments in ([files.path], ["main.yaml"], ["main.yaml", "--dot"]):
+        check = edgepipe("check", *arguments)
+        assert check.wait() == 0
+        texts.append(check.log())
+
+    camera.stop()
+    failing = run(content, "--overwrite")
+    assert failing.wait() == 1
+    assert_no_trace(failing.log(), *texts)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        stream_uri().replace("//", f"//admin:{PASSWORD}@"),
+        with_password(stream_uri()).replace("rtsp:", "rtps:"),
+    ],
+    ids=["not encoded", "misspelt scheme"],
+)
+def test_a_complaint_about_a_uri_leaves_its_password_out(edgepipe, tmp_path, source):
+    process = edgepipe("check", ServiceFiles(tmp_path, {"main": pipeline(source)}).path)
+    assert process.wait() in (0, 2)
+    assert_no_trace(process.log())
+
+
+def test_a_complaint_about_a_description_leaves_its_password_out(run):
+    process = run(pipeline(f"gst://videotestsrc user-pw={HALVES[0]} ! ! fakesink"))
+    assert process.wait() in (1, 2)
+    assert_no_trace(process.log())
+
+
+def test_the_passwords_that_it_asks_for_are_kept_too(serve, edgepipe, play):
+    keys, uri = {"user": "admin", "password": "-".join(HALVES)}, stream_uri()
+    credentials = "{user}:{password}".format(**keys)
+    service = serve(pipeline(pattern(), live={"uri": uri, **keys}), http=keys, environment=DEBUG)
+    service.pass_frames(1)
+    play(uri.replace("//", f"//{credentials}@"))
+    pages = pages_of(service, credentials=credentials)
+    check = edgepipe("check", service.files.path)
+    assert check.wait() == 0
+    service.stop()
+    assert_no_trace(service.log(), check.log(), *pages)
