@@ -142,6 +142,7 @@ class Service(Process):
 
     def wait_until_ready(self):
         self.wait_until(lambda: is_listening(self.files.port), "the HTTP port")
+        self.wait_until(lambda: self.status()["pipelines"], "the pipelines")
 
     def get(self, route, *, credentials=None, method="GET", **headers):
         if credentials:

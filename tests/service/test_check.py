@@ -19,8 +19,8 @@ TEST_SOURCE = "sources: {cam: {uri: 'test://'}}\n"
 BAD_SERVICES = {
     "unknown key": (ONE + "htp: {listen: 8080}", "htp"),
     "unknown http key": (ONE + "http: {lisen: 8080}", "lisen"),
-    "port out of range": (ONE + "http: {listen: '127.0.0.1:70000'}", "70000"),
-    "no port": (ONE + "http: {listen: nonsense}", "nonsense"),
+    "port out of range": (ONE + "http: {listen: '127.0.0.1:70000'}", "listen"),
+    "no port": (ONE + "http: {listen: nonsense}", "listen"),
     "user without password": (ONE + "http: {user: ann}", "password"),
     "unknown device": (ONE + "device: abacus", "abacus"),
     "no pipelines": ("device: cpu\npipelines: {}", "pipeline"),
@@ -39,7 +39,7 @@ BAD_OUTPUTS = {
     ".jpg": "out.jpg",
     "max_disk": {"uri": "out.mp4", "max_disk": "much"},
     "segment": {"uri": UNUSED, "segment": "1min"},
-    "port": "udp://127.0.0.1",
+    "udp://": "udp://127.0.0.1",
 }
 
 

@@ -7,10 +7,10 @@ import pytest
 
 import video
 from metrics import Metrics
-from program import pattern, pipeline, segments
-from support import stream_uri
+from program import Service, ServiceFiles, pattern, pipeline, segments
+from support import PATIENCE, is_listening, stream_uri
 
-AWKWARD_NAME = "<b a='1'>\"x\\n\"} & é</b>"
+AWKWARD_NAME = "<b a='1'>\"x\\n\"} & é"
 
 
 def test_health_and_snapshots_follow_the_camera(serve, camera):
@@ -32,6 +32,17 @@ def test_health_and_snapshots_follow_the_camera(serve, camera):
     assert_health(200, b"ok")
 
 
+def test_the_first_answer_already_knows_the_pipelines(keep, camera, tmp_path):
+    camera.answers = False
+    service = keep(Service(ServiceFiles(tmp_path, {"main": pipeline(camera.uri)})))
+    # No pause between tries, since the moment after the port opens is the one that matters.
+    deadline = time.monotonic() + PATIENCE
+    while not is_listening(service.files.port):
+        assert time.monotonic() < deadline
+    status = service.status()
+    assert (list(status["pipelines"]), status["healthy"]) == (["main"], False)
+
+
 def test_status_and_metrics_count_what_happened(serve, camera, view, tmp_path):
     uri, archive, started = stream_uri(), tmp_path / "archive.ts", time.monotonic()
     source = {"uri": camera.uri, "read_timeout": "2min"}
@@ -43,6 +54,13 @@ def test_status_and_metrics_count_what_happened(serve, camera, view, tmp_path):
     # With the camera still, the counts can be compared exactly.
     camera.sends_video = False
     time.sleep(1)
+
+    def counts_the_disk():
+        written = sum(file.stat().st_size for file in segments(archive))
+        return service.output("archive")["disk_bytes"] == written
+
+    # It is an estimate until the file is finished, which the lack of frames brings about.
+    service.wait_until(counts_the_disk, "the recording's size")
     service.wait_until(lambda: camera.frames_sent - service.source()["frames_in"] <= 1, "the rest")
 
     answer, metrics = service.get("/api/status"), Metrics(service)
@@ -60,7 +78,6 @@ def test_status_and_metrics_count_what_happened(serve, camera, view, tmp_path):
     assert cam["frames_in"] == cam["frames_out"] + cam["frames_dropped"] <= camera.frames_sent
     assert (live["uri"], live["viewers"], live["alarm"]) == (uri, 1, None)
     assert recording["frames"] + recording["frames_dropped"] == cam["frames_out"]
-    assert recording["disk_bytes"] == sum(file.stat().st_size for file in segments(archive))
 
     of_cam = {"pipeline": "main", "source": "cam"}
     for field in ("frames_in", "frames_out", "frames_dropped", "frames_damaged", "reconnects"):

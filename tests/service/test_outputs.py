@@ -63,7 +63,7 @@ def test_a_slow_and_a_failing_output_do_not_hold_up_a_healthy_one(serve, camera,
 def test_a_failed_output_ends_run(run):
     process = run(pipeline(pattern(), broken="gst://identity error-after=5 ! fakesink"))
     assert process.wait() == 1
-    assert "broken" in process.log()
+    assert "gst://identity" in process.log()
 
 
 def test_outputs_open_once_their_port_and_folder_are_free(serve, view, tmp_path):

@@ -1,6 +1,7 @@
 """Cameras that vanish, stall or never answer."""
 
 import itertools
+import re
 import time
 
 import pytest
@@ -51,7 +52,12 @@ def test_the_wait_between_attempts_doubles_up_to_its_cap(serve, camera):
     for wait, least in zip(waits, [0.25, 0.5, 1, 1, 1, 1], strict=True):
         assert wait >= 0.95 * least, waits
     assert min(waits[4:]) < 4, f"the wait kept on doubling: {waits}"
-    assert "503" in service.source()["error"] or "Unavailable" in service.source()["error"]
+
+
+def test_a_refusal_is_reported_with_its_status(serve, camera):
+    camera.busy = True
+    error = serve(pipeline(camera.uri)).wait_for_source(state="down")["error"]
+    assert re.search(r"\b503\b|Unavailable", error)
 
 
 def test_a_camera_that_is_absent_at_start_is_picked_up_later(serve, camera):

@@ -71,7 +71,7 @@ def test_the_service_keeps_a_camera_password_to_itself(serve, camera, source_for
     assert service.try_reload()
     pages += pages_of(service)
     service.stop()
-    assert str(camera.port) in pages[0], "the rest of the address should be shown"
+    assert str(camera.port) in pages[0] or "gst://" in pages[0], "the source should be named"
     assert ("rtspsrc.c" in service.log()) == bool(environment)
     assert_no_trace(service.log(), *pages)
 

@@ -55,8 +55,8 @@ def test_sigterm_does_not_wait_for_a_connection(record, command, camera, fault):
     process, files = record({"uri": camera.uri, **PATIENT})
     process.wait_until(lambda: camera.plays if camera.answers else camera.sessions, "a request")
     process.send(signal.SIGTERM)
-    # To `run`, this is both an endless source that was stopped and an input cut short.
-    assert process.wait(EXIT_SECONDS) in ((0,) if command == "serve" else (0, 143))
+    # Before its first frame `run` has nothing to finish, and may just die of the signal.
+    assert process.wait(EXIT_SECONDS) in ([0] if command == "serve" else [0, -signal.SIGTERM])
     assert files() == []
 
 
@@ -82,9 +82,9 @@ def test_a_signal_leaves_a_file_that_plays(record, camera, number):
     assert sent - 1 - pictures[-1].number <= 2 * video.FPS
 
 
-def test_a_killed_run_of_the_test_pattern_leaves_a_fragmented_file(edgepipe, tmp_path):
-    size = ["--set", "input.width=320", "--set", "input.height=240"]
-    process = edgepipe("run", "enhance", "-i", "test://", "-o", "x.mp4", "--device", "cpu", *size)
+def test_a_killed_run_of_a_live_description_leaves_a_fragmented_file(edgepipe, tmp_path):
+    source = "gst://videotestsrc is-live=true"
+    process = edgepipe("run", "enhance", "-i", source, "-o", "x.mp4", "--device", "cpu")
     path = tmp_path / "x.mp4"
     process.wait_until(path.exists, "the file")
     time.sleep(3)

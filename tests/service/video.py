@@ -86,7 +86,9 @@ def _pictures(pixels):
 
 def decode(path, *, cut_off=False):
     """Returns a file's pictures. FFmpeg may complain only about a file that was `cut_off`."""
-    command = [*FFMPEG, "-i", str(path), *_THUMBNAILS, "-"]
+    # These flat pictures can make a file of under 2 KB, too little for FFmpeg to recognise MPEG-TS.
+    container = ["-f", "mpegts"] if path.suffix == ".ts" else []
+    command = [*FFMPEG, *container, "-i", str(path), *_THUMBNAILS, "-"]
     result = subprocess.run(command, capture_output=True, timeout=PATIENCE)
     pictures = _pictures(result.stdout)
     assert result.returncode == 0, f"{path} does not play: {result.stderr.decode()}"
