@@ -146,9 +146,10 @@ def test_viewers_come_and_go_at_once_while_the_camera_and_stages_change(serve, c
 
 
 def test_the_sixty_fifth_viewer_is_refused_until_one_leaves(serve):
-    service, uri = serve_stream(serve, pattern(width=64, height=48, fps=5))
+    service, uri = serve_stream(serve, pattern(width=64, height=48, fps=10))
     with contextlib.ExitStack() as stack:
-        viewers = [stack.enter_context(Viewer(uri)) for _ in range(64)]
+        with ThreadPoolExecutor(8) as pool:
+            viewers = list(pool.map(lambda _: stack.enter_context(Viewer(uri)), range(64)))
         service.wait_for_output("live", viewers=64)
         with pytest.raises(RefusedError):
             Viewer(uri)
