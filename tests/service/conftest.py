@@ -21,9 +21,15 @@ def pytest_sessionfinish(session, exitstatus):
 
 
 @pytest.fixture
-def keep():
+def keep(tmp_path):
     """Enters a context until the test is over. The last one entered is the first one left."""
+
+    def show_logs():
+        for log in sorted(tmp_path.rglob("*.log")):
+            print(f"{log} ends:\n{log.read_text(errors='replace')[-8000:]}")
+
     with contextlib.ExitStack() as stack:
+        stack.callback(show_logs)
         yield stack.enter_context
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import ipaddress
 import os
+import statistics
 import struct
 import time
 from pathlib import Path
@@ -23,14 +24,14 @@ def _usage_now(pid):
     return Usage(int(fields["VmRSS"].split()[0]), descriptors, int(fields["Threads"]))
 
 
-def usage(pid, seconds=1):
-    """Returns the least of each over a while, which leaves out what is held only for a moment."""
+def usage(pid, seconds=0.5, pick=statistics.median_low):
+    """Samples for a while, since things come and go: rtspsrc opens a descriptor for each read."""
     samples = []
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         samples.append(_usage_now(pid))
         time.sleep(0.005)
-    return Usage(*map(min, zip(*samples, strict=True)))
+    return Usage(*map(pick, zip(*samples, strict=True)))
 
 
 def listeners(pid):

@@ -80,7 +80,6 @@ class Process:
                 self.stop()
         finally:
             end(self._process)
-            print(f"{self._log.name} ends:\n{self.log()[-8000:]}")
 
     def log(self):
         return self._log.read_text(errors="replace")
@@ -114,6 +113,20 @@ class Answer(NamedTuple):
     code: int
     headers: http.client.HTTPMessage
     body: bytes
+
+
+class Tally(NamedTuple):
+    """What the service says has reached an output, and has been dropped on the way.
+
+    A busy machine may drop frames, so tests forbid only those that go missing uncounted.
+    """
+
+    written: int
+    dropped: int
+
+    def assert_explains(self, pictures, never_sent=0):
+        video.missing(pictures)  # All of them must be in order.
+        assert video.missing(pictures[: self.written]) <= self.dropped + never_sent
 
 
 class ServiceFiles:
@@ -171,11 +184,10 @@ class Service(Process):
     def output(self, name, pipeline="main"):
         return self.pipeline(pipeline)["outputs"][name]
 
-    def dropped(self, output, pipeline="main"):
-        """Returns how many frames the service owns to have dropped on the way to an output."""
-        status = self.pipeline(pipeline)
-        parts = [*status["sources"].values(), status["outputs"][output]]
-        return sum(part["frames_dropped"] for part in parts)
+    def tally(self, output):
+        status = self.pipeline()
+        parts = [status["sources"]["cam"], status["outputs"][output]]
+        return Tally(parts[1]["frames"], sum(part["frames_dropped"] for part in parts))
 
     def pass_frames(self, count=10, source="cam", pipeline="main"):
         """Waits until `count` more frames have gone through."""

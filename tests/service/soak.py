@@ -45,6 +45,7 @@ class Soak:
         self._camera = stack.enter_context(Camera(fps=15))
         files = ServiceFiles(folder, {"main": self._pipeline(STAGES[0])})
         self.service = stack.enter_context(Service(files))
+        stack.push(self._show_log)
         self.service.wait_until_ready()
         self.service.pass_frames()
 
@@ -87,6 +88,10 @@ class Soak:
         time.sleep(IDLE_THREAD_SECONDS)
         service.wait_for_source(state="up")
         return procfs.usage(service.pid, 3)
+
+    def _show_log(self, error, *_):
+        if error:
+            print(f"The service's log ends:\n{self.service.log()[-4000:]}", file=sys.stderr)
 
     def _pipeline(self, stages):
         source = {"uri": self._camera.uri, "latency": "50ms", "max_retry_delay": "50ms"}

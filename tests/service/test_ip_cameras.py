@@ -56,12 +56,12 @@ def assert_records_every_frame(serve, source, folder):
     archive = folder / "archive.mkv"
     service = serve(pipeline(source, archive=archive))
     service.pass_frames(45)
-    status, dropped = service.source(), service.dropped("archive")
+    status, tally = service.source(), service.tally("archive")
     service.stop()
     assert (status["width"], status["height"], status["reconnects"]) == (320, 240, 0)
     pictures = video.decode_all(segments(archive))
-    assert len(pictures) + dropped >= 45
-    assert video.missing(pictures) <= dropped
+    assert len(pictures) + tally.dropped >= 45
+    tally.assert_explains(pictures)
     assert all(picture.shows(video.GRAY) for picture in pictures)
 
 

@@ -21,7 +21,7 @@ def test_ffmpeg_receives_udp_even_when_it_starts_late(serve, camera, keep, tmp_p
     player = keep(Player(sdp, "-protocol_whitelist", "file,udp,rtp", "-localaddr", LOOPBACK))
     player.watch(1)
     pictures = player.watch(30)
-    assert video.missing(pictures) <= service.dropped("rtp")
+    service.tally("rtp").assert_explains(pictures)
     assert all(picture.shows(video.BRIGHTENED) for picture in pictures)
     assert service.output("rtp")["failures"] == 0
 
@@ -47,17 +47,17 @@ def test_a_slow_and_a_failing_output_do_not_hold_up_a_healthy_one(serve, camera,
     service.wait_until(lambda: service.output("failing")["failures"] >= 2, "a retry to fail")
     service.pass_frames(90)
 
-    status, dropped = service.pipeline(), service.dropped("archive")
+    status, tally = service.pipeline(), service.tally("archive")
     slow, healthy = status["outputs"]["slow"], status["outputs"]["archive"]
     assert (status["restarts"], healthy["failures"], slow["failures"]) == (0, 0, 0)
     assert 0 < slow["frames"] < slow["frames_dropped"]
-    assert dropped < slow["frames_dropped"] / 4
+    assert tally.dropped < slow["frames_dropped"] / 4
     metrics = Metrics(service)
     assert metrics.value("output_failures_total", pipeline="main", output="failing") >= 2
     assert metrics.value("output_frames_dropped_total", pipeline="main", output="slow") > 0
     service.stop()
     assert camera.plays == 1
-    assert video.missing(video.decode_all(segments(archive))) <= dropped
+    tally.assert_explains(video.decode_all(segments(archive)))
 
 
 def test_a_failed_output_ends_run(run):

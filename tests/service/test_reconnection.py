@@ -130,7 +130,7 @@ def test_a_thousand_failed_attempts_leak_nothing(serve):
         service.wait_until(
             lambda: service.source()["reconnects"] >= attempts, f"{attempts} tries", 4 * PATIENCE
         )
-        return procfs.usage(service.pid)
+        return procfs.usage(service.pid, 1, pick=min)  # As it is between two attempts.
 
     before, after = usage_after(100), usage_after(1100)
     print(f"after 100 attempts {before}, after 1,100 {after}")

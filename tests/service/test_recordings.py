@@ -65,17 +65,17 @@ def test_segments_join_up_and_are_named_by_their_time_in_utc(
     started = time.time()
     service = serve(pipeline(camera.uri, archive=output), environment={"TZ": "EAST-9"})
     service.wait_until(lambda: len(segments(archive)) >= 4, "four files")
-    dropped = service.dropped("archive")
+    tally = service.tally("archive")
     service.stop()
 
     files = segments(archive)
     assert sorted(archive.parent.iterdir()) == sorted(files)
-    assert video.missing(video.decode_all(files)) <= dropped
+    tally.assert_explains(video.decode_all(files))
     assert video.codec_of(files[0]) == {"h264": "h264", "h265": "hevc"}[codec]
     assert container in video.probe(files[0], "format=format_name")["format"]["format_name"]
     for file in files[:-1]:
         times = video.frame_times(file)
-        assert times[-1] - times[0] == pytest.approx(1, abs=0.3 + dropped / video.FPS)
+        assert times[-1] - times[0] == pytest.approx(1, abs=0.3 + tally.dropped / video.FPS)
         named = datetime.datetime.strptime(file.stem[:28], "archive_%Y-%m-%d_%H-%M-%S%z")
         assert started - 1 <= named.timestamp() <= file.stat().st_mtime
 

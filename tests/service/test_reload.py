@@ -45,13 +45,13 @@ def test_stages_swap_between_two_frames(service, main, camera, play, uri, archiv
     service.reload(main=main)
     player.wait_until(lambda pictures: pictures[-1].shows(video.GRAY), "the old picture")
     player.watch()
-    seen, dropped = player.pictures(), service.dropped("live") + service.dropped("archive")
+    seen, live, recorded = player.pictures(), service.tally("live"), service.tally("archive")
     service.stop()
 
     assert len(camera.connection_times) == 1
     (file,) = segments(archive)
-    for pictures in (seen, video.decode(file)):
-        assert video.missing(pictures) <= dropped
+    for pictures, tally in ((seen, live), (video.decode(file), recorded)):
+        tally.assert_explains(pictures)
         assert all(p.shows(video.GRAY) or p.shows(video.BRIGHTENED) for p in pictures)
         looks = itertools.groupby(picture.shows(video.BRIGHTENED) for picture in pictures)
         assert [bright for bright, _ in looks] == [False, True, False]

@@ -55,8 +55,8 @@ def test_sigterm_does_not_wait_for_a_connection(record, command, camera, fault):
     process, files = record({"uri": camera.uri, **PATIENT})
     process.wait_until(lambda: camera.plays if camera.answers else camera.sessions, "a request")
     process.send(signal.SIGTERM)
-    # Before its first frame `run` has nothing to finish, and may just die of the signal.
-    assert process.wait(EXIT_SECONDS) in ([0] if command == "serve" else [0, -signal.SIGTERM])
+    # To `run`, this is both an endless source that was stopped and an input cut short.
+    assert process.wait(EXIT_SECONDS) in ([0] if command == "serve" else [0, 143])
     assert files() == []
 
 

@@ -18,15 +18,16 @@ def test_a_file_loops_at_its_own_speed(serve, tmp_path):
     started = time.monotonic()
     service = serve(pipeline(clip, archive=archive))
     service.pass_frames(90)
-    dropped = service.dropped("archive")
+    tally = service.tally("archive")
     assert service.source()["reconnects"] == 0
     service.stop()
     elapsed = time.monotonic() - started
 
     (file,) = segments(archive)
     numbers = [picture.number for picture in video.decode(file)]
-    assert len(numbers) + dropped >= 90
-    assert sum((b - a - 1) % 20 for a, b in itertools.pairwise(numbers)) <= dropped, numbers
+    assert len(numbers) + tally.dropped >= 90
+    gaps = [(b - a - 1) % 20 for a, b in itertools.pairwise(numbers[: tally.written])]
+    assert sum(gaps) <= tally.dropped, numbers
     assert len(numbers) / video.FPS <= elapsed
     assert video.frame_times(file)[-1] <= elapsed
 
@@ -59,11 +60,11 @@ def test_a_cut_off_jpeg_is_dropped_and_counted(serve, tmp_path):
 
     service.wait_for_source(state="up", frames_damaged=1, reconnects=0)
     assert Metrics(service).value("frames_damaged_total", pipeline="main", source="cam") == 1
-    dropped = service.dropped("archive")
+    tally = service.tally("archive")
     service.stop()
     pictures = video.decode_all(segments(archive))
     assert 20 not in [picture.number for picture in pictures]
-    assert video.missing(pictures) <= 1 + dropped
+    tally.assert_explains(pictures, never_sent=1)
     assert all(picture.shows(video.GRAY) for picture in pictures)
 
 

@@ -34,14 +34,14 @@ def test_recording_carries_on_through_wrong_timestamps(serve, camera, tmp_path, 
     camera.stamp, archive = stamp, tmp_path / "archive.mp4"
     service = serve(pipeline(camera.uri, archive=archive))
     service.pass_frames(90)
-    dropped = service.dropped("archive")
+    tally = service.tally("archive")
     service.wait_for_output("archive", state="up", failures=0)
     service.stop()
 
     assert camera.plays == 1
     pictures = video.decode_all(segments(archive))
     assert pictures[-1].number >= 80
-    assert video.missing(pictures) <= 1 + dropped
+    tally.assert_explains(pictures, never_sent=1)
     shown = (pictures[-1].number - pictures[0].number) / video.FPS
     assert recorded_seconds(segments(archive)) == pytest.approx(shown, abs=0.5)
 
@@ -110,12 +110,13 @@ def test_setting_the_clock_a_day_each_way_expires_and_loses_nothing(serve, camer
 
     service.wait_for_output("archive", files_deleted=0, failures=0)
     assert service.status()["uptime_seconds"] < 3600
-    dropped = service.dropped("archive")
+    tally = service.tally("archive")
     service.stop()
     files = [file for day in days for file in files_of(day)]
     pictures = video.decode_all(files)
     assert camera.plays == 1
-    assert pictures[0].number + video.missing(pictures) <= dropped
+    assert pictures[0].number <= tally.dropped
+    tally.assert_explains(pictures)
     assert recorded_seconds(files) <= pictures[-1].number / video.FPS + 0.5
 
 

@@ -31,7 +31,7 @@ def test_ffmpeg_sees_every_processed_frame(serve, camera, play, codec, name, tra
     service, uri = serve_stream(serve, camera.uri, video.BRIGHTEN, codec=codec)
     player = play(uri, transport=transport)
     pictures = player.watch(30)
-    assert video.missing(pictures) <= service.dropped("live")
+    service.tally("live").assert_explains(pictures)
     assert all(picture.shows(video.BRIGHTENED) for picture in player.pictures())
     assert player.complaints() == ""
     assert service.output("live")["viewers"] == 1
@@ -88,7 +88,7 @@ def test_a_viewer_who_stops_reading_skips_to_a_keyframe_alone(serve, view, tmp_p
     service.wait_until(lambda: received() > 16_000_000, "16 MB to pass", 3 * PATIENCE)
     present = len(steady.frames)
     # A few frames are always on their way.
-    assert present >= service.source()["frames_in"] - passed - service.dropped("live") - 15
+    assert present >= service.source()["frames_in"] - passed - service.tally("live").dropped - 15
     slow.reading.set()
 
     def places():
