@@ -16,6 +16,14 @@ inline Duration from_seconds(double seconds) {
 
 inline double to_seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
 
+/// Whether `next` has come; if so, it moves on by `interval`.
+inline bool is_due(Clock::time_point& next, Duration interval) {
+  const Clock::time_point now = Clock::now();
+  if (now < next) return false;
+  next = now + interval;
+  return true;
+}
+
 template <typename Future>
 bool is_ready(const Future& future) {
   return future.wait_for(Duration{}) == std::future_status::ready;

@@ -41,10 +41,10 @@ Muxer::Muxer(gst::Sender& sender, OutputKind kind, PendingFile& file, bool survi
 
 void Muxer::secure() {
   // One frame later, so that the rest of the first fragment has been written too.
-  if (!std::exchange(had_video_, *has_video_) || Clock::now() < next_write_back_) return;
+  if (!std::exchange(had_video_, *has_video_) || !is_due(next_write_back_, kWriteBackInterval))
+    return;
   file_.publish();
   sync_file_range(file_.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
-  next_write_back_ = Clock::now() + kWriteBackInterval;
 }
 
 }  // namespace edgepipe

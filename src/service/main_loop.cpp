@@ -6,6 +6,7 @@
 
 #include "base/health.hpp"
 #include "base/log.hpp"
+#include "service/heap.hpp"
 #include "service/systemd.hpp"
 
 namespace edgepipe {
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kTick{100};
 constexpr std::chrono::seconds kStatusInterval{1};
+constexpr std::chrono::seconds kTrimInterval{10};
 constexpr std::chrono::seconds kTimeToFinish{4};
 
 /// Recordings need no ending to play, so nothing is lost by it.
@@ -28,6 +30,7 @@ void exit_soon(int status) {
 }  // namespace
 
 MainLoop::MainLoop() {
+  keep_heap_from_growing();
   sigset_t signals;
   sigemptyset(&signals);
   for (const int number : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&signals, number);
@@ -58,6 +61,7 @@ int MainLoop::run(Service& service) {
 void MainLoop::supervise_until_stopped(Service& service) {
   systemd::Watchdog watchdog;
   Clock::time_point next_status;
+  Clock::time_point next_trim;
   while (true) {
     if (reloads_->wait_for(kTick)) {
       if (!reloads_->pop()) return;
@@ -68,9 +72,8 @@ void MainLoop::supervise_until_stopped(Service& service) {
     if (const std::optional fatal = health::fatal_cause()) throw Error(*fatal);
     service.supervise();
     watchdog.feed();
-    if (Clock::now() < next_status) continue;
-    systemd::tell_status(status_line(service.status()));
-    next_status = Clock::now() + kStatusInterval;
+    if (is_due(next_status, kStatusInterval)) systemd::tell_status(status_line(service.status()));
+    if (is_due(next_trim, kTrimInterval)) trim_heap();
   }
 }
 

@@ -53,9 +53,7 @@ void Watchdog::feed() {
     return;
   }
   has_warned_ = false;
-  if (Clock::now() < next_feed_) return;
-  tell("WATCHDOG=1");
-  next_feed_ = Clock::now() + limit_ / 8;
+  if (is_due(next_feed_, limit_ / 8)) tell("WATCHDOG=1");
 }
 
 }  // namespace edgepipe::systemd

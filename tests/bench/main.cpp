@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "service/heap.hpp"
 #include "tests/bench/suite.hpp"
 
 namespace edgepipe::bench {
@@ -38,6 +39,7 @@ int run(int argc, char** argv) {
   benchmark::Initialize(&count, arguments.data());
   if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 2;
 
+  if (live_seconds > 0) keep_heap_from_growing();  // As the service does.
   const Rig rig(multiprocessors);
   if (live_seconds > 0) {
     run_live_benchmark(rig, std::chrono::seconds(live_seconds));

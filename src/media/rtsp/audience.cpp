@@ -121,11 +121,9 @@ Demand Audience::demand(int ticket, const FrameTime& time) {
   has_frames_until_ = now + kFramePatience + time.duration;
   changed_.notify_all();
   if (viewers_.empty()) return Demand::nothing;
-  if (now < next_keyframe_allowed_ || std::ranges::none_of(viewers_, &Viewer::is_joining)) {
-    return Demand::frame;
-  }
-  next_keyframe_allowed_ = now + kBetweenKeyframes;
-  return Demand::keyframe;
+  const bool is_awaited = std::ranges::any_of(viewers_, &Viewer::is_joining);
+  return is_awaited && is_due(next_keyframe_allowed_, kBetweenKeyframes) ? Demand::keyframe
+                                                                         : Demand::frame;
 }
 
 void Audience::send(int ticket, const Packet& packet) {
