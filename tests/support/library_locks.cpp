@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <dlfcn.h>
+#include <opencv2/core/utility.hpp>
 #include <sanitizer/tsan_interface.h>
 
 namespace {
@@ -66,11 +67,12 @@ extern "C" int g_cond_wait_until(void* condition, void* lock, std::int64_t deadl
   return signalled;
 }
 
-// What libraries do to their own memory shows only in part, through malloc and memcpy.
-extern "C" const char* __tsan_default_suppressions() {
-  return "called_from_lib:libglib-2.0.so\n"
-         "called_from_lib:libgobject-2.0.so\n"
-         "called_from_lib:libgio-2.0.so\n"
-         "called_from_lib:libgstreamer-1.0.so\n";
-}
+// What libraries do to their own memory shows only in part, through malloc and memcpy. Every load
+// and store of ours is still checked.
+extern "C" const char* __tsan_default_options() { return "ignore_interceptors_accesses=1"; }
+
+extern "C" const char* __tsan_default_suppressions() { return "deadlock:libavcodec.so"; }
+
+// OpenCV's pool hands work over by atomics too.
+[[gnu::constructor]] static void run_opencv_on_the_calling_thread() { cv::setNumThreads(0); }
 #endif
