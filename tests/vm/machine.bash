@@ -24,9 +24,11 @@ power_off() { kill "$(<"$vm_folder/qemu.pid")"; }
 
 # Prints the machine's next line. A machine that hangs is switched off, so that the rest fail at once.
 answer() {
-  local deadline=$((SECONDS + 240))
+  local deadline=$((SECONDS + 240)) line=''
   while ((SECONDS < deadline)) && kill -0 "$(<"$vm_folder/qemu.pid")" 2>/dev/null; do
-    ! read -rt 5 <>"$vm_folder/port.out" || { echo "$REPLY" && return; }
+    ! read -rt 5 <>"$vm_folder/port.out" || { echo "$line$REPLY" && return; }
+    # The time may run out in the middle of a line.
+    line+=$REPLY
   done
   power_off 2>/dev/null || true
   echo 'The machine does not answer.' >&2
@@ -37,7 +39,7 @@ answer() {
 # vm COMMAND: runs it as root, in a bash that stops at the first failure.
 vm() {
   local status
-  printf '%q\n' "$1" 1<>"$vm_folder/port.in"
+  printf '%s\n' "${1@Q}" 1<>"$vm_folder/port.in"
   status=$(answer) || return
   cat "$share/output"
   return "$status"

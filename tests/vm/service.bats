@@ -24,7 +24,8 @@ setup() {
 }
 
 teardown() {
-  [[ -n ${BATS_TEST_COMPLETED:-} ]] || vm 'journalctl --unit edgepipe --lines 30 --output short-monotonic'
+  [[ -n ${BATS_TEST_COMPLETED:-} ]] ||
+    vm 'journalctl --unit edgepipe --lines 20 --output short-monotonic' | sed 's/^/# /' >&3
   vm 'systemctl stop edgepipe || true
       rm -rf /etc/edgepipe /var/lib/edgepipe/*
       cp -a /root/shipped /etc/edgepipe'
@@ -68,6 +69,8 @@ teardown() {
   serve
   rate_is_shown() { property StatusText | grep -E 'camera.*\b(4\.[5-9]|5|5\.[0-5]) fps'; }
   within 30 rate_is_shown
+  # GLib's own set-up has not run, and rtspsrc reads its proxy settings.
+  vm '/usr/lib/*/glib-2.0/glib-compile-schemas /usr/share/glib-2.0/schemas'
   vm 'cp /var/cache/edgepipe/gstreamer-registry.bin /tmp/registry
       GST_REGISTRY=/tmp/registry timeout 60 gst-launch-1.0 rtspsrc location=rtsp://127.0.0.1:8554/camera ! \
         rtph264depay ! video/x-h264,stream-format=byte-stream,alignment=au ! identity eos-after=10 ! \
@@ -109,10 +112,10 @@ teardown() {
 
 @test "the journal tells news from warnings and errors" {
   serve
-  journal --priority info..info | grep camera
+  journal --priority info..info | grep 'video0.* is up'
   prints '' journal --priority warning
   unplug
-  warned() { journal --priority warning..warning | grep cam; }
+  warned() { journal --priority warning..warning | grep 'cannot read.*video0'; }
   within 20 warned
   configure '' '{type: gaussian, sigam: 2}'
   vm 'systemctl kill --signal HUP edgepipe'
@@ -134,6 +137,7 @@ teardown() {
   prints 30s property WatchdogUSec
   sleep 35
   prints "$process" property MainPID
+  prints '' vm "find /proc/$process/fd -lname '/dev/video*'"
   vm 'rm /var/lib/edgepipe/*.mp4'
 
   plug_in 7
