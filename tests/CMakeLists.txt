@@ -36,6 +36,7 @@ target_link_libraries(edgepipe-tests PRIVATE edgepipe_test_pictures edgepipe_cli
 target_compile_definitions(edgepipe-tests PRIVATE EDGEPIPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising the tests' own code would take longer than running it does.
 target_compile_options(edgepipe-tests PRIVATE -O0)
+add_subdirectory(service)
 add_subdirectory(stand_in)
 add_dependencies(edgepipe-tests edgepipe edgepipe-on-stand-ins)
 

@@ -71,7 +71,10 @@ extern "C" int g_cond_wait_until(void* condition, void* lock, std::int64_t deadl
 // and store of ours is still checked.
 extern "C" const char* __tsan_default_options() { return "ignore_interceptors_accesses=1"; }
 
-extern "C" const char* __tsan_default_suppressions() { return "deadlock:libavcodec.so"; }
+// Both take their own locks in varying orders.
+extern "C" const char* __tsan_default_suppressions() {
+  return "deadlock:libavcodec.so\ndeadlock:libgstreamer-1.0.so";
+}
 
 // OpenCV's pool hands work over by atomics too.
 [[gnu::constructor]] static void run_opencv_on_the_calling_thread() { cv::setNumThreads(0); }
