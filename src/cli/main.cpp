@@ -175,6 +175,7 @@ int main(int argc, char** argv) {
   // A closed pipe or a file size limit should fail the write, not kill the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  edgepipe::prepare_for_gstreamer();
   try {
     return edgepipe::cli::dispatch(argc, argv);
   } catch (const edgepipe::UsageError& error) {

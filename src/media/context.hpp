@@ -57,6 +57,9 @@ class NoHardwareCodec : public Error {
   Error failures_;  ///< Unlike a string, it is copied without throwing.
 };
 
+/// Sets environment variables, so it must be called before any thread is made.
+void prepare_for_gstreamer();
+
 /// "1.20.3"
 std::string gstreamer_version();
 

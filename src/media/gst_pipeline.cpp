@@ -1,5 +1,6 @@
 #include "media/gst_pipeline.hpp"
 
+#include <cstdlib>
 #include <mutex>
 
 #include <fmt/core.h>
@@ -10,6 +11,11 @@
 #include "media/context.hpp"
 #include "media/gst_log.hpp"
 #include "media/task_threads.hpp"
+
+void edgepipe::prepare_for_gstreamer() {
+  // Otherwise v4l2src (as of 1.22) leaks its pool at each stop, and with that the open camera.
+  setenv("GST_V4L2_FORCE_DRAIN", "1", 0);
+}
 
 std::string edgepipe::gstreamer_version() {
   guint major = 0;
@@ -178,6 +184,9 @@ ErrorReport error_of(GstMessage* message) {
   GError* error = nullptr;
   gchar* details = nullptr;
   gst_message_parse_error(message, &error, &details);
+  // It becomes part of a sentence of ours.
+  if (const std::string_view text = error->message; text.ends_with('.'))
+    error->message[text.size() - 1] = '\0';
   return {Ptr<GError>(error), take(details)};
 }
 
