@@ -26,7 +26,7 @@ power_off() { kill "$(<"$vm_folder/qemu.pid")"; }
 answer() {
   local deadline=$((SECONDS + 240)) line=''
   while ((SECONDS < deadline)) && kill -0 "$(<"$vm_folder/qemu.pid")" 2>/dev/null; do
-    ! read -rt 5 <>"$vm_folder/port.out" || { echo "$line$REPLY" && return; }
+    ! read -rt 5 <>"$vm_folder/port.out" || { echo "$line$REPLY" && return 0; }
     # The time may run out in the middle of a line.
     line+=$REPLY
   done
@@ -40,7 +40,7 @@ answer() {
 vm() {
   local status
   printf '%s\n' "${1@Q}" 1<>"$vm_folder/port.in"
-  status=$(answer) || return
+  status=$(answer) || return 1
   cat "$share/output"
   return "$status"
 }

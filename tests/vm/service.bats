@@ -25,7 +25,7 @@ setup() {
 
 teardown() {
   [[ -n ${BATS_TEST_COMPLETED:-} ]] ||
-    vm 'journalctl --unit edgepipe --lines 20 --output short-monotonic' | sed 's/^/# /' >&3
+    vm 'journalctl --unit edgepipe --lines 20 --output short-monotonic'
   vm 'systemctl stop edgepipe || true
       rm -rf /etc/edgepipe /var/lib/edgepipe/*
       cp -a /root/shipped /etc/edgepipe'
@@ -71,10 +71,14 @@ teardown() {
   within 30 rate_is_shown
   # GLib's own set-up has not run, and rtspsrc reads its proxy settings.
   vm '/usr/lib/*/glib-2.0/glib-compile-schemas /usr/share/glib-2.0/schemas'
-  vm 'cp /var/cache/edgepipe/gstreamer-registry.bin /tmp/registry
+  # rtspsrc may fail its own goodbye by interrupting it, so the end of the stream is what counts.
+  run vm 'cp /var/cache/edgepipe/gstreamer-registry.bin /tmp/registry
       GST_REGISTRY=/tmp/registry timeout 60 gst-launch-1.0 rtspsrc location=rtsp://127.0.0.1:8554/camera ! \
         rtph264depay ! video/x-h264,stream-format=byte-stream,alignment=au ! identity eos-after=10 ! \
         filesink location=/mnt/viewed.h264'
+  [[ $output == *'Got EOS'* ]]
+  frames_flow
+  prints 0 property NRestarts
   plays "$share/viewed.h264" 320x180
   shows_reference "$share/viewed.h264"
 }
