@@ -30,19 +30,19 @@ best_size() {
     sort -n | tail -n 1 | cut -d ' ' -f 2
 }
 
-# take_reference: leaves the idle camera's own picture in reference.yuv.
+# take_reference NAME: keeps the idle camera's own picture.
 take_reference() {
-  vm 'v4l2-ctl --set-fmt-video width=320,height=180,pixelformat=YU12 --set-parm 30 \
-        --stream-mmap --stream-count 1 --stream-to /mnt/reference.yuv'
+  vm "v4l2-ctl --set-fmt-video width=320,height=180,pixelformat=YU12 --set-parm 30 \
+        --stream-mmap --stream-count 1 --stream-to /mnt/$1.yuv"
 }
 
-# shows_reference VIDEO [FILTER]: its first frame is the reference, after that filter of FFmpeg's.
+# shows_reference VIDEO NAME: its first frame is that picture.
 shows_reference() {
   local decibels
   ffmpeg -v error -y -i "$1" -frames:v 1 -f rawvideo first.yuv || return
   local raw=(-f rawvideo -pixel_format yuv420p -video_size 320x180 -i)
-  decibels=$(ffmpeg "${raw[@]}" first.yuv "${raw[@]}" "$share/reference.yuv" \
-    -lavfi "[1]${2:-null}[wanted];[0][wanted]psnr" -f null - 2>&1 | sed -n 's/.* average:\([0-9inf]*\).*/\1/p')
+  decibels=$(ffmpeg "${raw[@]}" first.yuv "${raw[@]}" "$share/$2.yuv" \
+    -lavfi psnr -f null - 2>&1 | sed -n 's/.* average:\([0-9inf]*\).*/\1/p')
   echo "PSNR: $decibels dB"
   [[ $decibels == inf ]] || ((decibels >= 35))
 }

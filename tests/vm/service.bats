@@ -13,7 +13,9 @@ setup_file() {
   vm '! getent group render'
   vm 'apt-get install --yes /mnt/edgepipe.deb && cp -a /etc/edgepipe /root/shipped'
   plug_in 0
-  take_reference
+  take_reference bars
+  vm 'v4l2-ctl --set-ctrl horizontal_flip=1'
+  take_reference flipped
 }
 
 teardown_file() { power_off; }
@@ -80,7 +82,7 @@ teardown() {
   frames_flow
   prints 0 property NRestarts
   plays "$share/viewed.h264" 320x180
-  shows_reference "$share/viewed.h264"
+  shows_reference "$share/viewed.h264" bars
 }
 
 @test "YUYV, UYVY and NV12 each give the camera's own picture" {
@@ -88,7 +90,7 @@ teardown() {
     serve "format: $format"
     prints "${format^^} 320x180 5" camera_mode
     within 20 recording_plays 320x180
-    shows_reference recording.mp4
+    shows_reference recording.mp4 bars
     vm 'systemctl stop edgepipe && rm /var/lib/edgepipe/*.mp4'
   done
 }
@@ -149,7 +151,8 @@ teardown() {
   frames_flow
   prints "$wanted" settings 7
   within 20 recording_plays 320x180
-  shows_reference recording.mp4 hflip
+  shows_reference recording.mp4 flipped
+  run -1 shows_reference recording.mp4 bars
   prints "$process" property MainPID
 }
 
