@@ -48,7 +48,7 @@ teardown() {
   size=$(best_size)
   vm 'systemctl start edgepipe'
   prints running property SubState
-  within 90 reports '$cam.state == "up"'
+  camera_comes_up
   [[ $(camera_mode) == *" $size 25" ]]
   within 60 recording_plays "$size"
   prints ok get /healthz

@@ -32,6 +32,9 @@ frames_flow() {
   within 60 reports "\$cam.state == \"up\" and \$cam.frames_out >= $before + 10"
 }
 
+# The first start lists GStreamer's plugins, which takes over a minute on a busy host.
+camera_comes_up() { within 180 reports "\$cam.state == \"up\""; }
+
 # journal [OPTION]...: of the present or last run of the service.
 journal() { vm "journalctl --sync; journalctl --quiet _SYSTEMD_INVOCATION_ID=$(property InvocationID) $*"; }
 
@@ -51,6 +54,7 @@ END
 serve() {
   configure "$@"
   vm 'systemctl start edgepipe'
+  camera_comes_up
   frames_flow
 }
 
