@@ -23,11 +23,11 @@ edgepipe_library(edgepipe_media
   SOURCES media/argus.cpp media/bitstream_tags.cpp media/camera_setup.cpp media/cameras.cpp
           media/csi_feed.cpp media/decoder_choice.cpp media/decoder_feed.cpp media/encoder.cpp
           media/encoder_types.cpp media/file_feed.cpp media/file_output.cpp media/gst_caps.cpp
-          media/gst_feed.cpp media/gst_log.cpp media/gst_pipeline.cpp media/intake.cpp
+          media/gst_feed.cpp media/gst_log.cpp media/gst_pipeline.cpp media/gst_source.cpp media/intake.cpp
           media/lines_output.cpp media/live_source.cpp media/muxer.cpp media/output.cpp
           media/packet_output.cpp media/packing.cpp media/pool_offer.cpp media/raw_output.cpp
           media/rtsp_feed.cpp media/sender.cpp media/sending_output.cpp media/shared_allocator.cpp
-          media/source.cpp media/task_threads.cpp media/test_feed.cpp media/udp_sink.cpp
+          media/source.cpp media/task_threads.cpp media/test_feed.cpp media/udp_sink.cpp media/unopened.cpp
           media/v4l2_feed.cpp media/y4m.cpp media/y4m_feed.cpp media/nvmm/importer.cpp
           media/nvmm/library.cpp media/nvmm/registration.cpp media/nvmm/surface.cpp
           media/nvmm/surface_pool.cpp media/recording/archive.cpp media/recording/recorder.cpp

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
@@ -126,6 +127,11 @@ void PendingFile::publish() {
   if (!renamed) fail(system_message(errno));
   temporary_.clear();
   target_.clear();
+}
+
+bool PendingFile::was_deleted() const {
+  struct stat facts{};
+  return target_.empty() && fstat(descriptor_, &facts) == 0 && facts.st_nlink == 0;
 }
 
 void PendingFile::fail(const std::string& cause) const {

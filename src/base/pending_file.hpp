@@ -29,6 +29,9 @@ class PendingFile {
   /// It can still be written to afterwards. A second call does nothing.
   void publish();
 
+  /// Whether it had its name, and has lost it.
+  bool was_deleted() const;
+
   /// Throws the error for a write that failed for this cause.
   [[noreturn]] void fail(const std::string& cause) const;
 

@@ -8,7 +8,9 @@
 #include "graph/plan.hpp"
 #include "graph/service_file.hpp"
 #include "media/source.hpp"
+#include "media/unopened.hpp"
 #include "runtime/route.hpp"
+#include "service/service.hpp"
 
 namespace edgepipe::cli {
 namespace {
@@ -101,6 +103,7 @@ void print_dot(std::FILE* out, const Graph& graph, const std::vector<PlannedSour
 
 /// A camera may be in use, or on another machine.
 PlannedSource plan_unopened(const Graph& graph, const SourceSpec& source, MemoryMode mode) {
+  check_unopened(source);
   return {source.name, source.label() + " (not opened)", make_plan_unseen(graph, source, mode)};
 }
 
@@ -119,6 +122,8 @@ int check_service(const CheckArguments& arguments) {
     throw UsageError("-i, -o, --set and --dot are for a pipeline file, and this is a service file");
   }
   const ServiceSpec service = read_service_file(arguments.pipeline);
+  std::FILE* out = take_standard_output();
+  check_endpoints(service);
   std::string summary = printable(arguments.pipeline) + " is valid.\n";
   for (const PipelineSpec& pipeline : service.pipelines) {
     const Graph& graph = *pipeline.graph;
@@ -135,7 +140,7 @@ int check_service(const CheckArguments& arguments) {
     }
   }
   if (service.http) summary += fmt::format("  HTTP on {}\n", service.http->address.text());
-  print_whole(stdout, summary);
+  print_whole(out, summary);
   return 0;
 }
 
@@ -156,6 +161,7 @@ int check(const CheckArguments& arguments) {
   MemoryMode mode = device->preferred_memory_mode();
   if (for_any_gpu || device->is_gpu()) mode = asked.value_or(mode);
 
+  for (const OutputSpec& output : graph.outputs) check_unopened(output);
   std::vector<PlannedSource> sources;
   for (const SourceSpec& source : graph.sources) {
     if (source.is_camera() || source.kind == SourceKind::gst) {

@@ -46,6 +46,12 @@ struct SourceSpec {
   std::string location = {};  ///< A sensor's number, a URL without credentials, or a description.
   Credentials credentials = {};
 
+  /// A source that has only moved to another line is the same.
+  struct Written {
+    Origin origin;
+    bool operator==(const Written& /*other*/) const { return true; }
+  } written = {};
+
   /// The path or URI, fit to be shown.
   std::string label() const;
 

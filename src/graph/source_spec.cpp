@@ -134,7 +134,9 @@ std::string SourceSpec::label() const {
     case SourceKind::csi: return "csi://" + location;
     case SourceKind::rtsp: return without_secrets(location);
     case SourceKind::gst: return label_of_description(location);
-    default: return path.string();
+    default:
+      return path.string().find('@') != std::string::npos ? without_secrets(path.string())
+                                                          : path.string();
   }
 }
 
@@ -164,6 +166,7 @@ SourceSpec read_source(const Node& entry, const fs::path& folder, Purpose purpos
   const std::vector<Parameter>& parameters = source_parameters(kind);
   const Node options = uri.without_outdated(parameters, keys_of_any_source());
   SourceSpec spec{entry.name, kind, read_arguments(options, parameters, {"uri"}, owner)};
+  spec.written = {uri.origin()};
   read_location(entry, uri, folder, spec);
   if (purpose == Purpose::serve) make_endless(entry, spec);
   return spec;

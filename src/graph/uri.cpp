@@ -30,13 +30,15 @@ std::string percent_decoded(std::string_view text) {
 void keep_likely_secrets(const std::string& text) {
   static const std::regex kLikely(
       R"re((?:pass[a-z]{0,8}|pwd?|token|secret|key|auth)\s?=\s?(?:"([^"]*)"|'([^']*)'|([^\s&]+)))re"
-      R"re(|://[^:/\s]*:([^\s]*)@)re",
+      R"re(|://[^:/\s]*:([^\s]*)@|:([^/\s]*)@)re",
       std::regex::icase);
   for (std::sregex_iterator found(text.begin(), text.end(), kLikely), end; found != end; ++found) {
     for (std::size_t group = 1; group < found->size(); ++group) {
       keep_secret(found->str(group));
       keep_secret(percent_decoded(found->str(group)));
     }
+    // One that is too short to be hidden alone is hidden with its key.
+    if (without_secrets(found->str()) == found->str()) keep_secret(found->str());
   }
 }
 
@@ -52,7 +54,10 @@ Uri::Uri(const Node& entry, const std::string& noun, const std::vector<std::stri
   if (rest_.size() > kLongestUri) refuse(fmt::format("a URI has {} bytes at most", kLongestUri));
 
   const std::size_t end = rest_.find("://");
-  if (end == std::string::npos || rest_.find('/') != end + 1) return;
+  if (end == std::string::npos || rest_.find('/') != end + 1) {
+    if (rest_.find('@') != std::string::npos) keep_likely_secrets(rest_);  // A mistyped URL.
+    return;
+  }
   scheme_ = lower_case(rest_.substr(0, end + 3));
   rest_.erase(0, scheme_.size());
   if (contains(schemes, scheme_)) return;

@@ -16,7 +16,7 @@ class FileOutput final : public SendingOutput {
         file_(*setting.file),
         survives_kill_(setting.irreplaceable) {}
 
- private:
+ protected:
   std::string start(gst::Sender& sender, const VideoFormat& format) override {
     if (target_.is_compressed()) {
       muxer_.emplace(sender, target_.kind, file_, survives_kill_);
@@ -26,19 +26,6 @@ class FileOutput final : public SendingOutput {
     sender.start(file_.descriptor());
     if (target_.kind == OutputKind::y4m) sender.push(gst::pack_bytes(y4m::header(format)));
     return codec;
-  }
-
-  /// Returns its name.
-  std::string add_picture_encoder(gst::Sender& sender, const VideoFormat& format) const {
-    if (!target_.is_still()) return target_.kind == OutputKind::y4m ? "Y4M" : "JSON lines";
-    sender.set_caps(gst::caps_of(format).get());
-    if (target_.kind == OutputKind::png) {
-      sender.append({"pngenc", gst::kGood});
-      return "PNG (pngenc)";
-    }
-    gst::set(sender.append({"jpegenc", gst::kGood}), "quality",
-             target_.options.get<int>("quality"));
-    return "JPEG (jpegenc)";
   }
 
   bool prepare_for(const FrameTime& /*time*/, gst::Sender& /*sender*/) override {
@@ -52,6 +39,20 @@ class FileOutput final : public SendingOutput {
     }
     if (target_.kind != OutputKind::y4m) return SendingOutput::pack(product);
     return gst::pack_bytes(std::string(y4m::kFrameMarker), std::get<Frame>(product).planes);
+  }
+
+ private:
+  /// Returns its name.
+  std::string add_picture_encoder(gst::Sender& sender, const VideoFormat& format) const {
+    if (!target_.is_still()) return target_.kind == OutputKind::y4m ? "Y4M" : "JSON lines";
+    sender.set_caps(gst::caps_of(format).get());
+    if (target_.kind == OutputKind::png) {
+      sender.append({"pngenc", gst::kGood});
+      return "PNG (pngenc)";
+    }
+    gst::set(sender.append({"jpegenc", gst::kGood}), "quality",
+             target_.options.get<int>("quality"));
+    return "JPEG (jpegenc)";
   }
 
   OutputTarget target_;

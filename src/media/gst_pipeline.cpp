@@ -95,12 +95,12 @@ GstElement* Pipeline::add_described(const std::string& description, GstPadDirect
       static_cast<GstParseFlags>(GST_PARSE_FLAG_FATAL_ERRORS | GST_PARSE_FLAG_PLACE_IN_BIN),
       &failure);
   if (const Ptr<GError> error(failure); error) {
-    throw Error("its description is wrong: " + without_secrets(error->message));
+    throw Error("the GStreamer description is wrong: " + without_secrets(error->message));
   }
   gst_bin_add(GST_BIN(element()), bin);
   const char* name = is_source ? "src" : "sink";
   const Ptr<GstElement> ours(gst_bin_get_by_name(GST_BIN(bin), "edgepipe"));
-  if (!ours) throw Error("its description is wrong: a quote is not closed");
+  if (!ours) throw Error("the GStreamer description is wrong: a quote is not closed");
   const Ptr<GstPad> pad(gst_element_get_static_pad(ours.get(), name));
   gst_element_add_pad(bin, gst_ghost_pad_new(name, pad.get()));
   return bin;

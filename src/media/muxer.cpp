@@ -16,6 +16,12 @@ gst::Factory factory_of(OutputKind kind) {
   return {"mpegtsmux", gst::kBad};
 }
 
+/// mp4mux passes frames on as they came, and a keyframe comes flagged as a header.
+bool is_header(GstBuffer* buffer, OutputKind kind) {
+  return buffer->pts == GST_CLOCK_TIME_NONE ||
+         (kind != OutputKind::mp4 && gst_buffer_has_flags(buffer, GST_BUFFER_FLAG_HEADER) != FALSE);
+}
+
 }  // namespace
 
 Muxer::Muxer(gst::Sender& sender, OutputKind kind, PendingFile& file, bool survives_kill)
@@ -26,13 +32,10 @@ Muxer::Muxer(gst::Sender& sender, OutputKind kind, PendingFile& file, bool survi
     gst::set(muxer, "fragment-duration", kFragmentMilliseconds);
   }
   gst::add_probe(muxer, "src", GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST,
-                 [has_video = has_video_](GstPadProbeInfo* info) {
+                 [kind, has_video = has_video_](GstPadProbeInfo* info) {
                    const bool is_list = (info->type & GST_PAD_PROBE_TYPE_BUFFER_LIST) != 0;
-                   GstBuffer* buffer = is_list ? nullptr : gst_pad_probe_info_get_buffer(info);
-                   const bool is_header =
-                       !is_list && (buffer->pts == GST_CLOCK_TIME_NONE ||
-                                    gst_buffer_has_flags(buffer, GST_BUFFER_FLAG_HEADER) != FALSE);
-                   if (is_header) return GST_PAD_PROBE_OK;
+                   if (!is_list && is_header(gst_pad_probe_info_get_buffer(info), kind))
+                     return GST_PAD_PROBE_OK;
                    *has_video = true;
                    return GST_PAD_PROBE_REMOVE;
                  });

@@ -58,7 +58,7 @@ class PacketOutput final : public SendingOutput {
     return status;
   }
 
- private:
+ protected:
   std::string start(gst::Sender& sender, const VideoFormat& /*format*/) override {
     progress_ = Progress::unused;
     gst::set(sender.append(parser_of(codec_)), "config-interval", -1);
@@ -87,6 +87,7 @@ class PacketOutput final : public SendingOutput {
     return true;
   }
 
+ private:
   enum class Progress { unused, taking, giving };
 
   std::atomic<Progress> progress_ = Progress::unused;  ///< The encoder's.

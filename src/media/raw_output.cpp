@@ -81,7 +81,7 @@ class RawOutput final : public SendingOutput {
   RawOutput& operator=(const RawOutput&) = delete;
   ~RawOutput() override { stop(); }
 
- private:
+ protected:
   std::string start(gst::Sender& sender, const VideoFormat& format) override {
     origin_.reset();
     sender.set_caps(gst::caps_of(format).get());
@@ -90,6 +90,14 @@ class RawOutput final : public SendingOutput {
     return "raw video";
   }
 
+  gst::Ptr<GstBufferList> pack(const Product& product) override {
+    Frame frame = std::get<Frame>(product);
+    if (!origin_) origin_ = frame.time.start;
+    frame.time.start -= *origin_;
+    return gst::pack_video(frame);
+  }
+
+ private:
   /// The converter lets our planes through when it can, even to elements that would misread them.
   void suit_layout_after(GstElement* converter, const VideoFormat& format) {
     const auto on_buffer = [this, converter, format,
@@ -105,13 +113,6 @@ class RawOutput final : public SendingOutput {
       return GST_PAD_PROBE_OK;
     };
     gst::add_probe(converter, "src", GST_PAD_PROBE_TYPE_BUFFER, on_buffer);
-  }
-
-  gst::Ptr<GstBufferList> pack(const Product& product) override {
-    Frame frame = std::get<Frame>(product);
-    if (!origin_) origin_ = frame.time.start;
-    frame.time.start -= *origin_;
-    return gst::pack_video(frame);
   }
 
   std::string description_;

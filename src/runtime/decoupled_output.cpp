@@ -1,5 +1,7 @@
 #include "runtime/decoupled_output.hpp"
 
+#include <utility>
+
 #include "base/log.hpp"
 #include "base/secrets.hpp"
 
@@ -9,6 +11,9 @@ namespace {
 constexpr std::size_t kQueuedItems = 4;
 constexpr std::chrono::milliseconds kTick{250};
 constexpr std::chrono::seconds kOpeningPatience{1};
+
+/// A pipe or a disk can hold the thread where nothing can wake it. Others give up sooner.
+constexpr std::chrono::seconds kStall{12};
 
 /// Most failures show only once frames have gone in, so a reopened output is not up at once.
 constexpr std::chrono::seconds kProbation{1};
@@ -24,8 +29,9 @@ OutputStatus with_past(OutputStatus status, const OutputStatus& past) {
 
 }  // namespace
 
-DecoupledOutput::DecoupledOutput(Opener open, OnFailure on_failure)
-    : open_(std::move(open)),
+DecoupledOutput::DecoupledOutput(std::string label, Opener open, OnFailure on_failure)
+    : label_(std::move(label)),
+      open_(std::move(open)),
       on_failure_(on_failure),
       queue_(kQueuedItems),
       worker_(std::async(std::launch::async, [this] { work(); })) {
@@ -37,6 +43,7 @@ DecoupledOutput::~DecoupledOutput() { abort(); }
 void DecoupledOutput::write(const Product& product, const std::shared_ptr<Encoder>& encoder) {
   if (is_ready(worker_)) worker_.get();
   if (!queue_.push_dropping_oldest({product, encoder})) return;
+  if (Clock::now() - last_sign_of_life_.load() > kStall) note_stall();
   const std::scoped_lock lock(mutex_);
   ++past_.dropped;
 }
@@ -67,6 +74,7 @@ void DecoupledOutput::work() {
   Backoff backoff;
   while (true) {
     const Clock::time_point began = Clock::now();
+    last_sign_of_life_ = began;
     try {
       serve();
       return replace(nullptr);
@@ -88,6 +96,7 @@ void DecoupledOutput::serve() {
   opening_.close();
   const Clock::time_point proven_at = Clock::now() + kProbation;
   while (true) {
+    last_sign_of_life_ = Clock::now();
     if (queue_.wait_for(kTick)) {
       const std::optional<Item> item = queue_.pop();
       if (!item) return output_->finish();
@@ -128,10 +137,17 @@ void DecoupledOutput::note_failure(const std::string& cause) {
   ++past_.failures;
 }
 
+void DecoupledOutput::note_stall() {
+  const std::string cause =
+      "cannot write '" + label_ + "': it takes nothing, so its frames are dropped";
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(past_.error, cause) != cause) log::error(cause);
+}
+
 void DecoupledOutput::note_recovery() {
   const std::scoped_lock lock(mutex_);
   if (past_.error.empty()) return;
-  log::note("this is over: " + past_.error);
+  log::note("'" + label_ + "' works again");
   past_.error.clear();
 }
 

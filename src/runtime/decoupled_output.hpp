@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <future>
 #include <memory>
@@ -19,7 +20,7 @@ class DecoupledOutput final : public Output {
 
   /// Waits a moment for the first attempt to open it, so that on a reload it can take a stream
   /// over from the output that it replaces.
-  DecoupledOutput(Opener open, OnFailure on_failure);
+  DecoupledOutput(std::string label, Opener open, OnFailure on_failure);
   DecoupledOutput(const DecoupledOutput&) = delete;
   DecoupledOutput& operator=(const DecoupledOutput&) = delete;
   ~DecoupledOutput() override;
@@ -44,11 +45,14 @@ class DecoupledOutput final : public Output {
 
   void replace(std::unique_ptr<Output> output);
   void note_failure(const std::string& cause);
+  void note_stall();
   void note_recovery();
 
+  std::string label_;
   Opener open_;
   OnFailure on_failure_;
   Channel<Item> queue_;
+  std::atomic<Clock::time_point> last_sign_of_life_ = Clock::now();
   Channel<bool> opening_{1};  ///< Closed by the first attempt's end.
 
   mutable std::mutex mutex_;

@@ -119,7 +119,7 @@ void Job::add_lane(const SourceSpec& spec, LaneOptions options, const std::stop_
          setting = OutputSetting{live, output.is_whole_file() ? files_.find(output.path) : nullptr,
                                  is_camera}] { return open_output(target, setting); };
     if (!decouples) return open();
-    return std::make_shared<DecoupledOutput>(open, DecoupledOutput::OnFailure::end);
+    return std::make_shared<DecoupledOutput>(output.label(), open, DecoupledOutput::OnFailure::end);
   };
   auto lane = std::make_unique<Lane>(spec.name, std::move(source), std::move(options));
   lane->adopt(graph_, lane->prepare(graph_));

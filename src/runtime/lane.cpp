@@ -75,7 +75,6 @@ void Lane::adopt(const std::shared_ptr<const Graph>& graph, std::shared_ptr<Rout
   lock.lock();
   next_.wiring = std::make_shared<Wiring>(std::move(wiring));
   if (prepared) next_.route.swap(prepared);
-  for (const std::shared_ptr<Output>& output : old.outputs) output->close();
   closing_ = joined(std::move(closing_), old.outputs);
 }
 
@@ -120,7 +119,7 @@ void Lane::feed() {
 Lane::Leg Lane::leg_for(const Supply& supply) {
   std::unique_lock lock(mutex_);
   supply_ = supply;
-  const Leg leg = next_;
+  Leg leg = next_;
   lock.unlock();
   if (leg.route && leg.route->graph == leg.wiring->graph && leg.route->supply == supply) return leg;
 

@@ -70,7 +70,8 @@ class Lane {
   /// The next frame goes through this graph. Outputs that it leaves equal stay open.
   void adopt(const std::shared_ptr<const Graph>& graph, std::shared_ptr<Route> prepared);
 
-  /// Lets go of the outputs that `adopt` has closed, once they have finished.
+  /// Closes the outputs that `adopt` has left out, and lets go of them once they have finished.
+  /// Until then, another lane can take their viewers over.
   void clear_up();
 
   void start();

@@ -15,7 +15,7 @@ namespace {
 std::shared_ptr<Output> open_lasting_output(const OutputSpec& spec) {
   const auto open = [target = spec.target()] { return open_output(target, {.live = true}); };
   if (spec.kind == OutputKind::null) return open();
-  return std::make_shared<DecoupledOutput>(open, DecoupledOutput::OnFailure::reopen);
+  return std::make_shared<DecoupledOutput>(spec.label(), open, DecoupledOutput::OnFailure::reopen);
 }
 
 /// Sources start one by one. Sixteen at once waited for each other's allocations in the driver, and

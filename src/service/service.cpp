@@ -5,6 +5,7 @@
 #include "base/log.hpp"
 #include "base/secrets.hpp"
 #include "graph/arguments.hpp"
+#include "media/unopened.hpp"
 
 namespace edgepipe {
 namespace {
@@ -19,6 +20,13 @@ LaneOptions lane_options(Device& device, const Arguments& hardware) {
 }
 
 }  // namespace
+
+void check_endpoints(const ServiceSpec& spec) {
+  for (const PipelineSpec& pipeline : spec.pipelines) {
+    for (const SourceSpec& source : pipeline.graph->sources) check_unopened(source);
+    for (const OutputSpec& output : pipeline.graph->outputs) check_unopened(output);
+  }
+}
 
 Service::Service(std::filesystem::path file, const ServiceSpec& spec,
                  std::shared_ptr<Device> device)
@@ -46,6 +54,7 @@ void Service::reload() {
   try {
     const ServiceSpec spec = read_service_file(file_);
     refuse_other_hardware(spec);
+    check_endpoints(spec);
     apply(spec);
     log::note(fmt::format("reloaded '{}'", file_.string()));
   } catch (const std::exception& error) {

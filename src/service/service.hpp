@@ -11,6 +11,10 @@
 
 namespace edgepipe {
 
+/// Refuses a missing file or plugin, for a reload. A start retries those instead: a disk that is
+/// mounted late must not keep the other cameras from recording.
+void check_endpoints(const ServiceSpec& spec);
+
 /// The pipelines of a service file, running on one device.
 class Service {
  public:

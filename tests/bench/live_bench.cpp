@@ -101,7 +101,7 @@ void measure(Device& device, MemoryMode mode, std::chrono::seconds length) {
     options.timed = true;
     options.open_output = [&](const OutputSpec& /*spec*/) {
       return std::make_shared<DecoupledOutput>(
-          [&] { return std::make_unique<Stopwatch>(latencies, from); },
+          "stopwatch", [&] { return std::make_unique<Stopwatch>(latencies, from); },
           DecoupledOutput::OnFailure::end);
     };
     pipelines.emplace_back(PipelineSpec{"live", "", graph}, options);

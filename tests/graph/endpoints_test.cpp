@@ -35,6 +35,8 @@ TEST(Endpoints, PasswordsInPathsAndDescriptionsAreKeptSecret) {
   EXPECT_EQ(source(R"(uri: 'gst://rtspsrc location=rtsp://me:open5esame@cam user-pw="two words"')")
                 .label(),
             "gst://rtspsrc ...");
+  EXPECT_EQ(source("uri: 'rtsp://cam/x?pwd=123'").label(), "rtsp://cam:554/x?***");
+  EXPECT_EQ(source("uri: 'rtsp:/admin:mistyped@cam/x'").label(), "folder/rtsp:/admin:***@cam/x");
   EXPECT_EQ(without_secrets("open5esame, two words"), "***, ***");
 }
 

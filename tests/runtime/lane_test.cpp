@@ -180,6 +180,7 @@ Frame numbered(std::int64_t index) { return {{}, {}, {index}}; }
 TEST(DecoupledOutputs, DropTheirOldestFramesInsteadOfWaiting) {
   Channel<std::int64_t> written(1);
   DecoupledOutput output(
+      "output",
       [&] {
         return std::make_unique<CallingOutput>(
             [&](const Frame& frame) { written.push(frame.time.index); });
@@ -201,11 +202,11 @@ TEST(DecoupledOutputs, ReopenAfterAFailureOrPassItOn) {
       if (broken) throw Error("the disk is gone");
     });
   };
-  DecoupledOutput ending(open, DecoupledOutput::OnFailure::end);
+  DecoupledOutput ending("ending", open, DecoupledOutput::OnFailure::end);
   ending.write(numbered(0), nullptr);
   EXPECT_THAT([&] { ending.finish(); }, testing::ThrowsMessage<Error>("the disk is gone"));
 
-  DecoupledOutput lasting(open, DecoupledOutput::OnFailure::reopen);
+  DecoupledOutput lasting("lasting", open, DecoupledOutput::OnFailure::reopen);
   lasting.write(numbered(0), nullptr);
   await([&] { return lasting.status().error == "the disk is gone"; });
   broken = false;

@@ -1,5 +1,6 @@
 #include <atomic>
 #include <future>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -16,7 +17,7 @@ constexpr double kUsualSegmentSeconds = 300;
 /// What a slow disk may fall behind by: 17 s at 30 fps.
 constexpr std::size_t kQueuedPackets = 512;
 
-/// After this long without a frame, the file is finished.
+/// After this long without a frame, or twice the time between the last two, the file is finished.
 constexpr std::chrono::seconds kLeastGap{2};
 constexpr std::chrono::milliseconds kTick{250};
 
@@ -117,7 +118,8 @@ class Recorder final : public PacketSink {
   }
 
   void write(const Packet& packet) {
-    gap_at_ = Clock::now() + std::max<Duration>(kLeastGap, 3 * packet.duration);
+    const Duration interval = packet.start - std::exchange(last_start_, packet.start);
+    gap_at_ = Clock::now() + std::max<Duration>(kLeastGap, 2 * std::max(interval, packet.duration));
     if (packet.is_keyframe && segment_ && is_complete_before(packet)) finish_segment();
     if (packet.is_keyframe && !segment_) begin_segment(packet);
     if (!segment_) {
@@ -132,15 +134,15 @@ class Recorder final : public PacketSink {
 
   bool is_complete_before(const Packet& keyframe) const {
     return keyframe.start - segment_->start() >= length_ || segment_->bytes() >= largest_file_ ||
-           !segment_->can_hold(keyframe);
+           !segment_->can_hold(keyframe) || segment_->was_deleted();
   }
 
   void begin_segment(const Packet& keyframe) {
     archive_->survey();
     largest_file_ = archive_->largest_file(limits_);
     const Duration ago = Clock::now() - (zero_time_.load() + keyframe.start);
-    segment_.emplace(archive_->unused_name(std::chrono::system_clock::now() - ago), target_,
-                     keyframe);
+    segment_ = std::make_unique<Segment>(
+        archive_->unused_name(std::chrono::system_clock::now() - ago), target_, keyframe);
     next_keyframe_ = std::max(next_keyframe_.load(), keyframe.start + length_);
   }
 
@@ -173,8 +175,9 @@ class Recorder final : public PacketSink {
   std::atomic<bool> has_lost_packet_ = false;
 
   // The writer's.
-  std::optional<Segment> segment_;
+  std::unique_ptr<Segment> segment_;
   std::uint64_t largest_file_ = 0;
+  Duration last_start_{};
   Clock::time_point gap_at_;
 
   std::shared_future<void> writer_;  ///< Last, so that the thread ends first.

@@ -5,8 +5,6 @@
 namespace edgepipe {
 namespace {
 
-constexpr std::uint64_t kHeaderBytes = 4096;
-
 gst::Sender& with_parser(gst::Sender& sender, const OutputTarget& target, const Packet& first) {
   sender.set_caps(first.caps.get());
   sender.append(parser_of(target.options.get<VideoCodec>("codec")));
@@ -20,7 +18,6 @@ Segment::Segment(const std::filesystem::path& path, const OutputTarget& target, 
       caps_(first.caps),
       start_(first.start),
       shift_(-first.decoded),
-      bytes_(kHeaderBytes),
       file_(path, /*overwrite=*/false),
       muxer_(with_parser(sender_, target, first), target.kind, file_, /*survives_kill=*/true) {}
 

@@ -24,6 +24,9 @@ class Segment {
   /// Whether the packet is of the same picture format.
   bool can_hold(const Packet& packet) const;
 
+  /// Whether somebody has removed it, so that what is written from now on would be lost.
+  bool was_deleted() const { return file_.was_deleted(); }
+
   void write(const Packet& packet);
   void finish();
 
@@ -32,7 +35,7 @@ class Segment {
   std::shared_ptr<GstCaps> caps_;
   Duration start_;
   Duration shift_;
-  std::uint64_t bytes_;
+  std::uint64_t bytes_ = 4096;  ///< Its header, to begin with.
   PendingFile file_;
   gst::Sender sender_;
   Muxer muxer_;

@@ -1,6 +1,7 @@
 #include "media/rtsp/audience.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <gst/app/gstappsrc.h>
 
@@ -15,6 +16,7 @@ constexpr guint64 kQueuedBytes = 8'000'000;
 constexpr std::chrono::milliseconds kBetweenKeyframes{250};
 
 constexpr std::chrono::seconds kFramePatience{3};
+constexpr std::chrono::seconds kLongestInterval{10};
 
 }  // namespace
 
@@ -118,7 +120,8 @@ Demand Audience::demand(int ticket, const FrameTime& time) {
   const std::scoped_lock lock(mutex_);
   if (ticket != ticket_) return Demand::nothing;
   const Clock::time_point now = Clock::now();
-  has_frames_until_ = now + kFramePatience + time.duration;
+  const Duration interval = time.start - std::exchange(last_start_, time.start);
+  has_frames_until_ = now + kFramePatience + std::min<Duration>(interval, kLongestInterval);
   changed_.notify_all();
   if (viewers_.empty()) return Demand::nothing;
   const bool is_awaited = std::ranges::any_of(viewers_, &Viewer::is_joining);

@@ -45,6 +45,7 @@ class Audience : public std::enable_shared_from_this<Audience> {
   std::condition_variable changed_;
   std::list<std::shared_ptr<Viewer>> viewers_;
   int ticket_ = 0;
+  Duration last_start_{};
   Clock::time_point has_frames_until_;
   Clock::time_point next_keyframe_allowed_;
 };

@@ -104,8 +104,8 @@ std::shared_ptr<Server> Server::at(const Address& address) {
   return server;
 }
 
-Server::Server(const Address& address)
-    : address_(address),
+Server::Server(Address address)
+    : address_(std::move(address)),
       server_(new_server()),
       mounts_(gst_rtsp_server_get_mount_points(server_.get())),
       auth_(gst_rtsp_auth_new()),

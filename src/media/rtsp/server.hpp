@@ -24,7 +24,7 @@ class Server : public std::enable_shared_from_this<Server> {
   /// Throws if it cannot listen there.
   static std::shared_ptr<Server> at(const Address& address);
 
-  explicit Server(const Address& address);
+  explicit Server(Address address);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();

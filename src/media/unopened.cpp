@@ -1,0 +1,33 @@
+#include "media/unopened.hpp"
+
+#include "graph/arguments.hpp"
+#include "media/gst_pipeline.hpp"
+#include "media/source.hpp"
+
+namespace edgepipe {
+namespace {
+
+void parse(const std::string& description, GstPadDirection open_end) {
+  gst::Pipeline([](GstMessage* /*message*/) {}).add_described(description, open_end);
+}
+
+}  // namespace
+
+void check_unopened(const SourceSpec& source) {
+  try {
+    if (source.kind == SourceKind::file) check_input_file(source.path);
+    if (source.kind == SourceKind::gst) parse(source.location, GST_PAD_SRC);
+  } catch (const Error& error) {
+    throw UsageError(source.written.origin, error.what());
+  }
+}
+
+void check_unopened(const OutputSpec& output) {
+  try {
+    if (output.kind == OutputKind::gst) parse(output.location, GST_PAD_SINK);
+  } catch (const Error& error) {
+    throw UsageError(origin_of(output.entry, "uri"), error.what());
+  }
+}
+
+}  // namespace edgepipe
