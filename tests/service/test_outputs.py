@@ -128,7 +128,9 @@ def test_without_a_screen_only_the_display_is_down(serve, view, tmp_path, displa
 @pytest.fixture
 def screen():
     """Gives the name of an X display that is as large as the tests' pictures."""
-    command = [tool("Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "320x240x24"]
+    # Left to itself it would restart, refusing clients meanwhile, whenever its last one leaves.
+    options = ["-noreset", "-nolisten", "tcp", "-screen", "0", "320x240x24"]
+    command = [tool("Xvfb"), "-displayfd", "1", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield f":{int(server.stdout.readline())}"
