@@ -30,6 +30,10 @@ Credentials read_credentials(const Node& entry, const Arguments& options,
   if (credentials.empty() && (user || password || !in_uri.password.empty())) {
     throw UsageError(origin_of(entry, "password"), "credentials need a 'user' that is not empty");
   }
+  if (password && password->empty()) {
+    throw UsageError(origin_of(entry, "password"),
+                     "'password' is empty; put quotes around it, or leave it out");
+  }
   const std::string& name = credentials.user;
   if (printable(name) != name || name.find_first_of(":\"") != std::string::npos) {
     throw UsageError(origin_of(entry, "user"),

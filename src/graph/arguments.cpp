@@ -112,8 +112,11 @@ void refuse_unknown_keys(const Node& mapping, const std::vector<std::string>& va
     std::string remedy = suggest(entry.name, valid);
     if (entry.kind == Node::Kind::empty) {
       // It may be what follows a comma in a password.
-      if (&entry != mapping.items.data() && (&entry - 1)->name == "password") {
-        throw UsageError(entry.origin, "a key here has no value; put quotes around the password");
+      const bool follows_password =
+          &entry != mapping.items.data() && (&entry - 1)->name == "password";
+      if (follows_password || entry.name.find('@') != std::string::npos) {
+        throw UsageError(entry.origin,
+                         "a key here has no value; put quotes around the password or the URI");
       }
       // Inside braces, YAML takes the 5 of "sigma: 1,5", and all of "sigma:1", for a key.
       if (entry.name.find_first_not_of("0123456789") == std::string::npos) remedy = kDecimalComma;

@@ -24,9 +24,10 @@ void check_video_size(const VideoFormat& format, const OutputSpec& output) {
   throw UsageError(
       origin_of(output.entry, "uri"),
       fmt::format("{} needs an even width and height{}, but '{}' would be {}x{}; add a stage "
-                  "{{type: resize, width: {}, height: {}}}, or write .y4m or .png",
+                  "{{type: resize, width: {}, height: {}}}{}",
                   describe(codec), small ? fmt::format(" of {} or more", least) : "",
-                  output.label(), format.width, format.height, width, height));
+                  output.label(), format.width, format.height, width, height,
+                  output.is_whole_file() ? ", or write .y4m or .png" : ""));
 }
 
 PlannedOutput plan_video(Recipe& recipe, const Picture& picture, const OutputSpec& output,

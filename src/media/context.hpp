@@ -32,6 +32,7 @@ struct MediaContext {
   /// Likewise told what a source has that will not reach the outputs.
   std::function<void(const std::string&)> on_caveat = log::warning;
 
+  std::string log_prefix = {};  ///< Tells apart the cameras of several pipelines.
   DeviceControl camera_control = control_device;
 
   /// With the endpoint's label before each reason.

@@ -118,7 +118,8 @@ void LiveSource::adopt(std::unique_ptr<Source> connection) {
 
   const std::scoped_lock lock(mutex_);
   if (status_.state != SourceState::up) {
-    log::note(fmt::format("'{}' is up: {}", opened_.label(), describe(fresh.format)));
+    log::note(fmt::format("{}'{}' is up: {}", context_.log_prefix, opened_.label(),
+                          describe(fresh.format)));
   }
   fresh.counts = status_.counts;
   fresh.reconnects = status_.reconnects;
@@ -134,7 +135,7 @@ void LiveSource::note_failure(const std::string& cause) {
     argus::demand_restart(shown);
   }
   const std::scoped_lock lock(mutex_);
-  if (shown != status_.error) log::warning(shown + "; retrying");
+  if (shown != status_.error) log::warning(context_.log_prefix + shown + "; retrying");
   status_.state = SourceState::down;
   status_.error = shown;
 }

@@ -59,6 +59,7 @@ HttpServer::HttpServer(HttpSpec spec, Subject subject)
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
   add_routes();
+  // NOLINTNEXTLINE(readability-redundant-string-cstr): Ubuntu 22.04's release takes no string.
   if (!server_->bind_to_port(spec_.address.host.c_str(), spec_.address.port)) {
     throw Error(cannot_listen(spec_.address, errno));
   }

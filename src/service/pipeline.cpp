@@ -12,6 +12,9 @@
 namespace edgepipe {
 namespace {
 
+/// An output that is stuck never ends, and must not keep its pipeline down.
+constexpr Duration kEndingPatience = std::chrono::seconds(15);
+
 std::shared_ptr<Output> open_lasting_output(const OutputSpec& spec) {
   const auto open = [target = spec.target()] { return open_output(target, {.live = true}); };
   if (spec.kind == OutputKind::null) return open();
@@ -76,8 +79,10 @@ void Pipeline::follow(const PipelineSpec& spec, Routes routes) {
 }
 
 Pipeline::Member Pipeline::start_member(const SourceSpec& source, const PipelineSpec& spec) const {
-  Member member{source.name,
-                std::make_shared<LiveSource>(source, options_.context, time_until_turn()), nullptr};
+  MediaContext context = options_.context;
+  context.log_prefix = fmt::format("{}/{}: ", name_, source.name);
+  Member member{source.name, std::make_shared<LiveSource>(source, context, time_until_turn()),
+                nullptr};
   member.lane = std::make_shared<Lane>(source.name, member.source, options_);
   member.lane->adopt(spec.graph, nullptr);
   member.lane->start();
@@ -102,7 +107,9 @@ void Pipeline::supervise() {
       member.lane->clear_up();
       member.lane->check();
     }
-    if (!restart_at_ || Clock::now() < *restart_at_ || !ending_.empty()) return;
+    if (!restart_at_ ||
+        Clock::now() < *restart_at_ + (ending_.empty() ? Duration{} : kEndingPatience))
+      return;
     restart_at_.reset();
     started_at_ = Clock::now();
     follow(spec_, {});

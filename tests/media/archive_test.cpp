@@ -45,6 +45,13 @@ TEST_F(Archives, DeleteTheOldestByDateNotByName) {
   EXPECT_THAT(files(), ElementsAre("a+b_1970-01-01_00-00-00Z_2.mp4"));
 }
 
+TEST_F(Archives, TakeAFileFromTheFutureForTheNewest) {
+  make("a+b_2020-01-01_00-00-00Z.mp4", "2 minutes");
+  make("a+b_2020-01-01_00-00-01Z.mp4", "5 days ago");
+  tidy({1000, {}});
+  EXPECT_THAT(files(), ElementsAre("a+b_2020-01-01_00-00-00Z.mp4"));
+}
+
 TEST_F(Archives, LeaveWhatIsNotTheirsAndWhatIsDatedInTheFuture) {
   for (const char* name :
        {"a+b.mp4", "aab_2020-01-01_00-00-00Z.mp4", "a+b_2020-01-01_00-00-00Z.mkv",

@@ -1,7 +1,6 @@
 #include "media/live_source.hpp"
 
 #include <future>
-#include <random>
 #include <thread>
 
 #include <gtest/gtest.h>
@@ -23,9 +22,9 @@ class Timeline : public testing::Test {
 };
 
 TEST_F(Timeline, KeepsTheCamerasSpacingThroughJitter) {
-  std::mt19937 random(1);
+  cv::RNG random(1);
   for (int i = 0; i < 1000; ++i) {
-    const Duration jitter = i == 0 ? 0ms : std::chrono::milliseconds(random() % 150);
+    const Duration jitter = i == 0 ? 0ms : std::chrono::milliseconds(random.uniform(0, 150));
     ASSERT_EQ(start_of(9s + i * 40ms, i * 40ms + jitter), i * 40ms);
   }
 }
@@ -61,7 +60,7 @@ TEST(LiveSources, SurviveThousandsOfStartsAndStopsAtRandomMoments) {
       source_spec("uri: 'test://', width: 32, height: 32, fps: 1000"),
       source_spec("uri: 'gst://videotestsrc is-live=true ! video/x-raw,width=32,height=32,"
                   "framerate=1000/1 ! jpegenc', loop: true")};
-  std::mt19937 random(6);
+  cv::RNG random(6);
   int cycles_with_frames = 0;
   for (int cycle = 0; cycle < 2000; ++cycle) {
     LiveSource source(specs.at(cycle % 2), {*cpu_backend().device});
@@ -71,7 +70,7 @@ TEST(LiveSources, SurviveThousandsOfStartsAndStopsAtRandomMoments) {
       source.close();
       return frames;
     });
-    std::this_thread::sleep_for(std::chrono::microseconds(random() % 8000));
+    std::this_thread::sleep_for(std::chrono::microseconds(random.uniform(0, 8000)));
     if (cycle % 100 == 0) {
       while (source.status().state != SourceState::up) std::this_thread::sleep_for(1ms);
     }

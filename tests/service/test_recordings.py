@@ -89,6 +89,30 @@ def test_a_recording_key_makes_run_record(run, tmp_path):
     assert not archive.exists()
 
 
+def test_a_file_of_keyframes_alone_gets_its_name_while_it_is_written(serve, tmp_path):
+    archive = tmp_path / "archive.mp4"
+    service = serve(pipeline(pattern(), archive={"uri": archive, "keyframe_interval": "1ms"}))
+    service.wait_until(lambda: segments(archive), "a file")
+    assert video.decode(segments(archive)[0], cut_off=True)
+
+
+def test_deleting_the_file_that_is_being_written_starts_another(serve, tmp_path):
+    archive = tmp_path / "archive.mp4"
+    service = serve(pipeline(pattern(), archive=archive))
+    service.wait_until(lambda: segments(archive), "a file")
+    segments(archive)[0].unlink()
+    service.wait_until(lambda: segments(archive), "another file")
+    service.stop()
+    assert video.decode_all(segments(archive))
+
+
+def test_a_file_that_takes_nothing_is_reported_down(serve, tmp_path):
+    os.mkfifo(tmp_path / "results.jsonl")
+    service = serve(pipeline(pattern(), {"type": "histogram"}, counts=tmp_path / "results.jsonl"))
+    assert "takes nothing" in service.wait_for_output("counts", state="down")["error"]
+    assert service.get("/healthz").code == 503
+
+
 def test_results_are_appended_to(serve, tmp_path):
     results = tmp_path / "results.jsonl"
     results.write_text('{"earlier": true}\n')
@@ -196,6 +220,16 @@ def test_a_full_disk_raises_an_alarm_and_recording_goes_on(disk, serve, play):
     files = segments(disk.outside / "archive.mp4")
     assert bytes_in(files) > 10_000_000
     assert video.decode_all(files)
+
+
+def test_a_full_disk_costs_the_oldest_files_of_any_recording(disk, serve):
+    older = plant(disk.outside / "idle_2020-01-01_00-00-00Z.mp4", days_old=15, size=6_000_000)
+    newer = plant(disk.outside / "busy_2020-01-01_00-00-00Z.mp4", days_old=1, size=9_000_000)
+    busy = {"uri": disk.inside / "busy.mp4", "max_age": "30d", "bitrate": "8Mbps"}
+    idle = {"uri": disk.inside / "idle.mp4", "max_age": "30d", "bitrate": "10kbps"}
+    service = serve(pipeline(NOISE, busy=busy, idle=idle), launcher=disk.launcher)
+    service.wait_until(lambda: not (older.exists() and newer.exists()), "a deletion")
+    assert newer.exists()
 
 
 def test_without_limits_a_full_disk_deletes_nothing_and_waits_for_room(disk, serve, play):

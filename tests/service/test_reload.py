@@ -233,3 +233,13 @@ def test_a_burst_of_reloads_ends_on_the_last(service, main, camera, view, uri, a
     assert len(camera.connection_times) == 1
     assert video.decode(viewer.save(archive.with_suffix(".h264")))
     assert video.decode_all(segments(archive))
+
+
+@pytest.mark.parametrize("uri", ["mistyped.mp4", "gst://no_such_element"])
+def test_a_source_that_cannot_exist_does_not_replace_one_that_works(serve, camera, uri):
+    service = serve(pipeline(camera.uri))
+    service.files.write({"main": pipeline(uri)})
+    service.try_reload()
+    assert service.status()["reloads"]["refused"] == 1
+    service.pass_frames()
+    assert service.source()["uri"] == camera.uri

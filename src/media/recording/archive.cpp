@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
@@ -25,19 +26,28 @@ constexpr std::uint64_t kMostReservedBytes = 256'000'000;
 constexpr std::uint64_t kLargestFileBytes = 3'000'000'000;  // FAT ends at 4 GiB.
 constexpr int kLeastFiles = 8;
 constexpr std::chrono::milliseconds kSpaceCheckInterval{250};
+constexpr std::chrono::seconds kConsentLasts{10};  // Longer than the wait after a failure.
 constexpr std::chrono::seconds kLeastDateStep{5};
 
 Duration date_offset() {
   return system_clock::now().time_since_epoch() - Clock::now().time_since_epoch();
 }
 
+struct Registry {
+  std::mutex mutex;
+  std::map<fs::path, std::shared_ptr<Archive>> archives;
+};
+
+Registry& registry() {
+  static Registry kept;
+  return kept;
+}
+
 }  // namespace
 
 std::shared_ptr<Archive> Archive::of(const fs::path& path) {
-  static std::mutex mutex;
-  static std::map<fs::path, std::shared_ptr<Archive>> archives;
-  const std::scoped_lock lock(mutex);
-  std::shared_ptr<Archive>& archive = archives[fs::absolute(path).lexically_normal()];
+  const std::scoped_lock lock(registry().mutex);
+  std::shared_ptr<Archive>& archive = registry().archives[fs::absolute(path).lexically_normal()];
   if (!archive) archive = std::make_shared<Archive>(path);
   return archive;
 }
@@ -83,24 +93,27 @@ void Archive::survey() {
     if (is_own(entry.path().filename())) unknown.insert(entry.path().filename());
   }
   std::erase_if(files_, [&](const File& file) { return unknown.erase(file.name) == 0; });
-  for (const std::string& name : unknown) note(name, File::Age::unknown);
+  const Clock::time_point now = Clock::now();
+  for (const std::string& name : unknown) note(name, File::Age::unknown, now);
+  struct stat facts{};
+  if (stat(folder_.c_str(), &facts) == 0) disk_ = facts.st_dev;
   put_in_order();
 }
 
 void Archive::add(const fs::path& finished) {
   const std::scoped_lock lock(files_mutex_);
   std::erase_if(files_, [&](const File& file) { return file.name == finished.filename(); });
-  note(finished.filename(), File::Age::measured);
+  note(finished.filename(), File::Age::measured, Clock::now());
   put_in_order();
 }
 
-void Archive::note(const std::string& name, File::Age age) {
+void Archive::note(const std::string& name, File::Age age, Clock::time_point now) {
   const fs::path file = folder_ / name;
   std::error_code error;
   if (!fs::is_regular_file(fs::symlink_status(file, error))) return;
   const std::uint64_t bytes = fs::file_size(file, error);
   const Date date = std::chrono::file_clock::to_sys(fs::last_write_time(file, error));
-  if (!error) files_.push_back({name, bytes, date, Clock::now(), age});
+  if (!error) files_.push_back({name, bytes, date, now, age});
 }
 
 void Archive::put_in_order() {
@@ -114,10 +127,7 @@ void Archive::put_in_order() {
     file.ended = std::min(file.ended, monotonic_now - (now - file.date));
     file.age = File::Age::read;
   }
-  std::ranges::sort(files_, {}, [](const File& file) {
-    const bool unknown = file.age == File::Age::unknown;
-    return std::tuple(!unknown, unknown ? Clock::time_point{} : file.ended, file.date);
-  });
+  std::ranges::sort(files_, {}, [](const File& file) { return std::pair(file.ended, file.date); });
 }
 
 /// When the clock is set, files that were dated by it get dates that tell the next process their
@@ -142,7 +152,9 @@ void Archive::make_room(const Limits& limits, std::uint64_t pending_bytes) {
            (limits.max_age && Clock::now() - oldest.ended > *limits.max_age);
   };
   while (!files_.empty() && is_past_limits(files_.front())) delete_oldest();
-  if (Clock::now() >= next_space_check_) keep_disk_from_filling(limits.max_disk || limits.max_age);
+  const bool may_delete = limits.max_disk || limits.max_age;
+  deletable_until_ = may_delete ? Clock::now() + kConsentLasts : Clock::time_point{};
+  if (Clock::now() >= next_space_check_) keep_disk_from_filling(may_delete);
   const std::scoped_lock usage_lock(usage_mutex_);
   usage_.bytes = stored_bytes_ + pending_bytes;
 }
@@ -154,11 +166,13 @@ void Archive::keep_disk_from_filling(bool may_delete) {
   const std::uint64_t reserve = std::min(disk.capacity / 10, kMostReservedBytes);
   std::uint64_t available = disk.available;
   while (available < reserve) {
-    if (!may_delete || files_.empty()) {
+    const std::optional freed = may_delete ? delete_oldest_on_disk() : std::nullopt;
+    if (!freed) {
       fail(std::string("the disk is full; free some space") +
            (may_delete ? "" : ", or set 'max_disk' so that old files are deleted"));
     }
-    available += delete_oldest();
+    if (*freed == 0) break;  // The next check tries again.
+    available += *freed;
     alarm_below_free_bytes_ = std::max(alarm_below_free_bytes_, available + reserve);
   }
   next_space_check_ = Clock::now() + kSpaceCheckInterval;
@@ -173,6 +187,29 @@ void Archive::keep_disk_from_filling(bool may_delete) {
   if (was_quiet && !usage_.alarm.empty()) {
     log::warning(fmt::format("'{}': {}", path_.string(), usage_.alarm));
   }
+}
+
+/// Or a camera that is down would lose all its files to one that is busy.
+std::optional<std::uint64_t> Archive::delete_oldest_on_disk() {
+  std::vector<Archive*> others;
+  {
+    const std::scoped_lock lock(registry().mutex);
+    for (const auto& [path, archive] : registry().archives) {
+      const bool consents = Clock::now() < archive->deletable_until_.load();
+      if (archive.get() != this && archive->disk_ == disk_ && consents)
+        others.push_back(archive.get());
+    }
+  }
+  Archive* oldest = files_.empty() ? nullptr : this;
+  std::vector<std::unique_lock<std::mutex>> locks;
+  for (Archive* other : others) {
+    // It may be doing the same, and waiting for this one.
+    if (!locks.emplace_back(other->files_mutex_, std::try_to_lock)) return 0;
+    if (other->files_.empty()) continue;
+    if (oldest == nullptr || other->files_.front().ended < oldest->files_.front().ended)
+      oldest = other;
+  }
+  return oldest != nullptr ? std::optional(oldest->delete_oldest()) : std::nullopt;
 }
 
 std::uint64_t Archive::delete_oldest() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <deque>
@@ -63,15 +64,23 @@ class Archive {
   };
 
   bool is_own(const std::string& name) const;
-  void note(const std::string& name, File::Age age);
+  void note(const std::string& name, File::Age age, Clock::time_point now);
   void follow_the_date();
   void keep_disk_from_filling(bool may_delete);
+
+  /// Each returns the bytes that it has freed. The first chooses among the archives with limits on
+  /// this disk, and returns nothing if those are all empty.
+  std::optional<std::uint64_t> delete_oldest_on_disk();
   std::uint64_t delete_oldest();
+
   void put_in_order();
   [[noreturn]] void fail(const std::string& cause) const;
 
   std::filesystem::path path_;
   std::filesystem::path folder_;
+  std::atomic<std::uint64_t> disk_ = 0;
+  std::atomic<Clock::time_point>
+      deletable_until_{};  ///< Renewed while an output with limits has it.
 
   std::mutex files_mutex_;
   std::deque<File> files_;  ///< The oldest first.

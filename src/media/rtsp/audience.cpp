@@ -5,6 +5,8 @@
 
 #include <gst/app/gstappsrc.h>
 
+#include "media/rtsp/clients.hpp"
+
 namespace edgepipe::rtsp {
 namespace {
 
@@ -54,7 +56,7 @@ class Audience::Viewer {
     gst_app_src_end_of_stream(GST_APP_SRC(entry_.get()));
     auto* client = static_cast<GstRTSPClient*>(g_weak_ref_get(&client_));
     if (client == nullptr) return;
-    gst_rtsp_client_close(client);
+    rtsp::hang_up(client);
     g_object_unref(client);
   }
 

@@ -9,6 +9,7 @@ namespace {
 
 constexpr guint kMaxConnections = 256;
 constexpr guint kIdleSweeps = 15;
+constexpr const char* kSocketKey = "edgepipe-socket";
 constexpr const char* kIdleKey = "edgepipe-idle-sweeps";
 
 guint length_of(GList* references) {
@@ -36,12 +37,13 @@ GstRTSPStatusCode judge(const GstRTSPContext* request, int own) {
   return admitted ? GST_RTSP_STS_OK : GST_RTSP_STS_SERVICE_UNAVAILABLE;
 }
 
-GstRTSPFilterResult remove_if_idle(GstRTSPServer* /*server*/, GstRTSPClient* client,
-                                   gpointer /*data*/) {
+GstRTSPFilterResult hang_up_if_idle(GstRTSPServer* /*server*/, GstRTSPClient* client,
+                                    gpointer /*data*/) {
   auto* idle = static_cast<guint*>(g_object_get_data(G_OBJECT(client), kIdleKey));
   if (idle == nullptr) return GST_RTSP_FILTER_KEEP;
   *idle = length_of(gst_rtsp_client_session_filter(client, nullptr, nullptr)) > 0 ? 0 : *idle + 1;
-  return *idle >= kIdleSweeps ? GST_RTSP_FILTER_REMOVE : GST_RTSP_FILTER_KEEP;
+  if (*idle >= kIdleSweeps) hang_up(client);
+  return GST_RTSP_FILTER_KEEP;
 }
 
 }  // namespace
@@ -54,10 +56,9 @@ void guard_clients(GstRTSPServer* server) {
   gst_rtsp_session_pool_set_max_sessions(sessions.get(), kMaxConnections);
 
   gst::connect<void, GstRTSPClient*>(server, "client-connected", [server](GstRTSPClient* client) {
-    if (count_clients(server) >= kMaxConnections) {
-      GSocket* socket = gst_rtsp_connection_get_read_socket(gst_rtsp_client_get_connection(client));
-      g_socket_shutdown(socket, TRUE, TRUE, nullptr);
-    }
+    GSocket* socket = gst_rtsp_connection_get_read_socket(gst_rtsp_client_get_connection(client));
+    g_object_set_data_full(G_OBJECT(client), kSocketKey, g_object_ref(socket), g_object_unref);
+    if (count_clients(server) >= kMaxConnections) hang_up(client);
     g_object_set_data_full(G_OBJECT(client), kIdleKey, g_new0(guint, 1), g_free);
     gst::connect<GstRTSPStatusCode, GstRTSPContext*>(
         client, "pre-describe-request", [](GstRTSPContext* request) { return judge(request, 0); });
@@ -69,13 +70,19 @@ void guard_clients(GstRTSPServer* server) {
 void sweep_clients(GstRTSPServer* server) {
   gst_rtsp_session_pool_cleanup(
       Owned<GstRTSPSessionPool>(gst_rtsp_server_get_session_pool(server)).get());
-  gst_rtsp_server_client_filter(server, remove_if_idle, nullptr);
+  gst_rtsp_server_client_filter(server, hang_up_if_idle, nullptr);
+}
+
+void hang_up(GstRTSPClient* client) {
+  g_socket_shutdown(G_SOCKET(g_object_get_data(G_OBJECT(client), kSocketKey)), TRUE, TRUE, nullptr);
 }
 
 void close_clients(GstRTSPServer* server) {
-  gst_rtsp_server_client_filter(
-      server, [](GstRTSPServer*, GstRTSPClient*, gpointer) { return GST_RTSP_FILTER_REMOVE; },
-      nullptr);
+  const auto each = [](GstRTSPServer* /*server*/, GstRTSPClient* client, gpointer /*data*/) {
+    hang_up(client);
+    return GST_RTSP_FILTER_KEEP;
+  };
+  gst_rtsp_server_client_filter(server, each, nullptr);
   const Clock::time_point deadline = Clock::now() + std::chrono::seconds(1);
   while (count_clients(server) > 0 && Clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));

@@ -14,6 +14,10 @@ void guard_clients(GstRTSPServer* server);
 /// Ends the sessions of viewers who have vanished, and connections that have long had none.
 void sweep_clients(GstRTSPServer* server);
 
+/// Has the client's own thread close it. `gst_rtsp_client_close` takes the connection away from
+/// under that thread, which may then spin.
+void hang_up(GstRTSPClient* client);
+
 /// Hangs up on all, and waits a moment for their threads to let go.
 void close_clients(GstRTSPServer* server);
 

@@ -1,5 +1,7 @@
 #include "stages/support/parameter.hpp"
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "base/text.hpp"
@@ -21,7 +23,10 @@ std::string wording(const Number& type) {
 std::string wording(const Quantity& type) {
   const auto with_unit = [&](double value) {
     const Quantity::Unit* best = &type.units.front();
-    for (const Quantity::Unit& unit : type.units) best = unit.size <= value ? &unit : best;
+    for (const Quantity::Unit& unit : type.units) {
+      const double count = value / unit.size;
+      if (count >= 1 && std::abs(count - std::round(count)) < 1e-6) best = &unit;
+    }
     return fmt::format("{:g}{}", value / best->size, best->name);
   };
   return fmt::format("{} from {} to {}", type.noun, with_unit(type.range.min),
