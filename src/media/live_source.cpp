@@ -7,6 +7,7 @@
 #include "base/health.hpp"
 #include "base/secrets.hpp"
 #include "media/argus.hpp"
+#include "media/gst_pipeline.hpp"
 
 namespace edgepipe {
 namespace {
@@ -85,6 +86,7 @@ bool LiveSource::is_interrupted() const {
 }
 
 bool LiveSource::connect() {
+  gst::start();  // Before the delay: its scan for plugins would bring staggered sources together.
   {
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, delay_, [this] { return attempt_.stop_requested(); });

@@ -36,7 +36,7 @@ Duration time_until_turn() {
 
 Pipeline::Pipeline(PipelineSpec spec, LaneOptions options)
     : name_(spec.name), options_(std::move(options)), spec_(std::move(spec)) {
-  if (!options_.open_output) options_.open_output = open_lasting_output;
+  options_.open_output = open_lasting_output;
   follow(spec_, {});
 }
 

@@ -18,7 +18,6 @@ class Pipeline {
   /// By source, for those that keep their connection.
   using Routes = std::map<std::string, std::shared_ptr<Route>>;
 
-  /// Unless the options open the outputs, each is reopened after a failure.
   Pipeline(PipelineSpec spec, LaneOptions options);
 
   const std::string& name() const { return name_; }

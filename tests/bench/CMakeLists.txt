@@ -3,8 +3,8 @@ find_package(benchmark REQUIRED)
 add_executable(edgepipe-bench
   baselines.cu kernel_bench.cpp live_bench.cpp main.cpp operations.cpp overlap_bench.cpp rig.cpp
   suite.cpp)
-target_link_libraries(edgepipe-bench PRIVATE edgepipe_test_pictures edgepipe_service
-                                             benchmark::benchmark CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(edgepipe-bench PRIVATE edgepipe_test_pictures benchmark::benchmark CLI11::CLI11
+                                             ${CMAKE_DL_LIBS})
 # Only the GPU's work and the product's own code are timed.
 target_compile_options(edgepipe-bench PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 

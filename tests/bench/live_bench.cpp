@@ -1,15 +1,15 @@
 // Many live pipelines at once, as the service runs them.
 
 #include <algorithm>
-#include <deque>
 #include <thread>
 
 #include <cuda.h>
 #include <fmt/core.h>
 
 #include "device/cuda_driver.hpp"
+#include "media/live_source.hpp"
 #include "runtime/decoupled_output.hpp"
-#include "service/pipeline.hpp"
+#include "runtime/lane.hpp"
 #include "tests/bench/suite.hpp"
 #include "tests/support/process.hpp"
 
@@ -18,6 +18,8 @@ namespace {
 
 constexpr int kPipelines = 16;
 constexpr std::chrono::seconds kWarmUp{3};  // For the times. Drops count from the first frame.
+constexpr std::chrono::milliseconds kStartsApart{100};  // As the service has it: three frames.
+constexpr Duration kPeriod = Duration(std::chrono::seconds(1)) / 30;
 constexpr const char* kPipeline = R"(
 sources: {cam: {uri: "test://", width: 1920, height: 1080, fps: 30, pattern: ball}}
 stages: [{type: gaussian, size: 5}, {type: equalize}, {type: resize, width: 1280, height: 720}]
@@ -73,6 +75,41 @@ class ConfinedDevice final : public Device {
   CUcontext context_ = nullptr;
 };
 
+/// Costs the CPU nothing, as a camera does: its pictures are ready in pinned memory.
+class TimedCamera final : public Source {
+ public:
+  TimedCamera(Device& device, Clock::time_point first)
+      : frame_(test::to_frame(picture(), device)),
+        thread_([this, first](const std::stop_token& stop) {
+          for (Clock::time_point due = first; !stop.stop_requested(); due += kPeriod) {
+            std::this_thread::sleep_until(due);
+            frame_.time.received = Clock::now();
+            dropped_ += frames_.push_dropping_oldest(frame_) ? 1 : 0;
+          }
+        }) {}
+
+  bool is_live() const override { return true; }
+  SourceStatus status() const override { return {.counts = {dropped_}}; }
+  void interrupt() override { frames_.close(); }
+  bool gives_surfaces() const override { return false; }
+  std::optional<Frame> read() override { return frames_.pop(); }
+
+ private:
+  static const test::Image& picture() {
+    static const test::Image kScene = test::scene(test::make_format(PixelFormat::nv12, 1920, 1080));
+    return kScene;
+  }
+
+  Frame frame_;
+  Channel<Frame> frames_{2};
+  std::atomic<std::int64_t> dropped_ = 0;
+  std::jthread thread_;
+};
+
+/// Cameras that run free, or are triggered together; or test://, which takes half a core to paint.
+enum class Cameras { free, in_step, painted };
+constexpr std::array kCameraNames{"free", "in step", "test://"};
+
 /// Notes how long after its arrival each frame reaches the output's own thread.
 class Stopwatch final : public Output {
  public:
@@ -91,11 +128,13 @@ class Stopwatch final : public Output {
   Clock::time_point from_;
 };
 
-void measure(Device& device, MemoryMode mode, std::chrono::seconds length) {
+void measure(Device& device, Cameras cameras, MemoryMode mode, std::chrono::seconds length) {
   const auto graph = std::make_shared<Graph>(test::graph_of(kPipeline, {}));
-  const Clock::time_point from = Clock::now() + kWarmUp;
+  const Clock::time_point first = Clock::now() + std::chrono::seconds(1);
+  const Clock::time_point from = first + kWarmUp;
+  cv::RNG phases(1);
   std::array<std::vector<Duration>, kPipelines> by_pipeline;
-  std::deque<Pipeline> pipelines;
+  std::vector<std::unique_ptr<Lane>> lanes;
   for (std::vector<Duration>& latencies : by_pipeline) {
     LaneOptions options(device, mode, NvmmUse::off);
     options.timed = true;
@@ -104,20 +143,30 @@ void measure(Device& device, MemoryMode mode, std::chrono::seconds length) {
           "stopwatch", [&] { return std::make_unique<Stopwatch>(latencies, from); },
           DecoupledOutput::OnFailure::end);
     };
-    pipelines.emplace_back(PipelineSpec{"live", "", graph}, options);
+    const Duration phase =
+        cameras == Cameras::in_step ? Duration{} : kPeriod * phases.uniform(0, 1000) / 1000;
+    const Duration delay = std::ssize(lanes) * kStartsApart + phase;
+    std::shared_ptr<Source> source;
+    if (cameras == Cameras::painted) {
+      source = std::make_shared<LiveSource>(graph->sources[0], options.context, delay);
+    } else {
+      source = std::make_shared<TimedCamera>(device, first + delay);
+    }
+    lanes.push_back(std::make_unique<Lane>("cam", source, options));
+    lanes.back()->adopt(graph, nullptr);
+    lanes.back()->start();
   }
   std::this_thread::sleep_until(from + length);
   std::int64_t dropped = 0;
   std::uint64_t copied = 0;
-  for (Pipeline& pipeline : pipelines) {
-    pipeline.supervise();
-    const PipelineStatus status = pipeline.status();
-    if (!status.error.empty()) throw Error(status.error);
-    dropped += status.lanes[0].source.counts.dropped + status.lanes[0].outputs[0].status.dropped;
-    copied += status.lanes[0].cpu_copied_bytes();
+  for (const std::unique_ptr<Lane>& lane : lanes) {
+    lane->check();
+    const LaneStatus status = lane->status();
+    dropped += status.source.counts.dropped + status.outputs[0].status.dropped;
+    copied += status.cpu_copied_bytes();
+    lane->stop();
   }
-  for (Pipeline& pipeline : pipelines) pipeline.close();
-  pipelines.clear();
+  lanes.clear();
 
   std::vector<Duration> all;
   for (const auto& latencies : by_pipeline)
@@ -127,9 +176,9 @@ void measure(Device& device, MemoryMode mode, std::chrono::seconds length) {
     return 1e3 * to_seconds(
                      all.at(static_cast<std::size_t>(share * static_cast<double>(all.size() - 1))));
   };
-  fmt::print("{:<8}{:>9}{:>9}{:>11}{:>9.2f}{:>9.2f}{:>9.2f}{:>9.2f}\n", name_of(mode), all.size(),
-             dropped, copied, milliseconds(0.5), milliseconds(0.99), milliseconds(0.999),
-             milliseconds(1));
+  fmt::print("{:<9}{:<8}{:>9}{:>9}{:>11}{:>9.2f}{:>9.2f}{:>9.2f}{:>9.2f}\n",
+             kCameraNames.at(static_cast<std::size_t>(cameras)), name_of(mode), all.size(), dropped,
+             copied, milliseconds(0.5), milliseconds(0.99), milliseconds(0.999), milliseconds(1));
 }
 
 }  // namespace
@@ -139,10 +188,12 @@ void run_live_benchmark(const Rig& rig, std::chrono::seconds length) {
   fmt::print(
       "{}, {} SMs: {} pipelines of 1080p30 for {} s. Milliseconds from received to handed on.\n",
       device.name(), rig.handle().multiprocessors, kPipelines, length.count());
-  fmt::print("{:<8}{:>9}{:>9}{:>11}{:>9}{:>9}{:>9}{:>9}\n", "memory", "frames", "dropped",
-             "CPU bytes", "median", "99%", "99.9%", "most");
-  for (const MemoryMode mode : {MemoryMode::copy, MemoryMode::mapped})
-    measure(device, mode, length);
+  fmt::print("{:<9}{:<8}{:>9}{:>9}{:>11}{:>9}{:>9}{:>9}{:>9}\n", "cameras", "memory", "frames",
+             "dropped", "CPU bytes", "median", "99%", "99.9%", "most");
+  for (const Cameras cameras : {Cameras::free, Cameras::in_step, Cameras::painted}) {
+    for (const MemoryMode mode : {MemoryMode::copy, MemoryMode::mapped})
+      measure(device, cameras, mode, length);
+  }
 }
 
 }  // namespace edgepipe::bench

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 
 class Usage(NamedTuple):
-    resident_kb: int
+    resident_kb: int  # Without the libraries' pages, which the kernel may take back at any time.
     descriptors: int
     threads: int
 
@@ -21,7 +21,7 @@ def _usage_now(pid):
         line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines()
     )
     descriptors = len(os.listdir(f"/proc/{pid}/fd"))
-    return Usage(int(fields["VmRSS"].split()[0]), descriptors, int(fields["Threads"]))
+    return Usage(int(fields["RssAnon"].split()[0]), descriptors, int(fields["Threads"]))
 
 
 def usage(pid, seconds=0.5, pick=statistics.median_low):
