@@ -1,11 +1,14 @@
 #include "service/snapshot.hpp"
 
+#include <future>
+
 #include "media/output.hpp"
 #include "runtime/executor.hpp"
 
 namespace edgepipe {
+namespace {
 
-std::string to_jpeg(const Frame& frame) {
+std::string convert_and_encode(const Frame& frame) {
   constexpr int kQuality = 90;
   const Graph graph = build_graph(
       read_draft(parse_document(
@@ -17,6 +20,13 @@ std::string to_jpeg(const Frame& frame) {
   executor.submit(frame);
   const FinishedFrame finished = executor.collect().value_or(FinishedFrame{});
   return encode_jpeg(std::get<Frame>(finished.products.at(0)), kQuality);
+}
+
+}  // namespace
+
+std::string to_jpeg(const Frame& frame) {
+  // On a thread that ends: each of HTTP's own would keep 100 kB of stack and caches afterwards.
+  return std::async(std::launch::async, [&] { return convert_and_encode(frame); }).get();
 }
 
 }  // namespace edgepipe
