@@ -11,6 +11,12 @@ namespace {
 
 }  // namespace
 
+// It is the table of quarks. The next one is abandoned at the 4096th name, which a process with an
+// RTSP client and a server reaches.
+extern "C" void __sanitizer_malloc_hook(const volatile void* block, size_t bytes) {
+  if (bytes == 4096 * sizeof(char*)) __lsan_ignore_object(const_cast<const void*>(block));
+}
+
 // x265 3.5 loses a copy of its parameters with each encoder.
 const char* __lsan_default_suppressions() { return "leak:x265::x265_malloc"; }
 const char* __lsan_default_options() { return "print_suppressions=0"; }
