@@ -49,9 +49,9 @@ edgepipe_library(edgepipe_runtime
   PUBLIC edgepipe_media)
 
 edgepipe_library(edgepipe_service
-  SOURCES service/http.cpp service/main_loop.cpp service/metrics.cpp service/pipeline.cpp
-          service/service.cpp service/snapshot.cpp service/status.cpp service/systemd.cpp
-          service/telemetry.cpp
+  SOURCES service/http.cpp service/main_loop.cpp service/metrics.cpp service/passing_threads.cpp
+          service/pipeline.cpp service/service.cpp service/snapshot.cpp service/status.cpp
+          service/systemd.cpp service/telemetry.cpp
   PUBLIC edgepipe_runtime
   PRIVATE PkgConfig::httplib PkgConfig::systemd)
 

@@ -33,10 +33,11 @@ spdlog::logger make_logger(bool for_journal) {
 
 void write(spdlog::level::level_enum level, int priority, std::string_view message) {
   static const bool kForJournal = writes_to_journal();
-  static spdlog::logger logger = make_logger(kForJournal);
+  // Never destroyed: other threads may log while the process exits.
+  static auto* const logger = new spdlog::logger(make_logger(kForJournal));
   std::string line = printable(without_secrets(message));
   if (kForJournal) line = fmt::format("<{}>{}", priority, line);
-  logger.log(level, spdlog::string_view_t(line));
+  logger->log(level, spdlog::string_view_t(line));
 }
 
 }  // namespace

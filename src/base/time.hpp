@@ -32,6 +32,8 @@ bool is_ready(const Future& future) {
 /// The waits between attempts at something: each is twice the last, up to a limit.
 class Backoff {
  public:
+  static constexpr std::chrono::seconds kUsualLimit{5};
+
   /// For an attempt that has ended. One that lasted starts the series anew.
   Duration after(Duration lasted, Duration limit = kUsualLimit) {
     if (lasted >= kLasting) next_ = kFirst;
@@ -42,7 +44,6 @@ class Backoff {
 
  private:
   static constexpr std::chrono::milliseconds kFirst{250};
-  static constexpr std::chrono::seconds kUsualLimit{5};
   static constexpr std::chrono::seconds kLasting{10};
 
   Duration next_ = kFirst;

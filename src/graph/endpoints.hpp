@@ -109,6 +109,11 @@ struct OutputSpec : OutputTarget {
   Node entry;
 
   const OutputTarget& target() const { return *this; }
+
+  /// Whether it is an earlier graph's output, though perhaps with another input.
+  bool continues(const OutputSpec& old) const {
+    return name == old.name && target() == old.target();
+  }
 };
 
 const std::vector<Parameter>& output_parameters(OutputKind kind);

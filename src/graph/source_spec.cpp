@@ -4,6 +4,7 @@
 
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "base/time.hpp"
 #include "graph/access.hpp"
 #include "graph/arguments.hpp"
 #include "graph/endpoints.hpp"
@@ -44,7 +45,8 @@ std::vector<Parameter> declare(SourceKind kind) {
   const std::vector<Parameter> deadlines{
       {"first_frame_timeout", wait, 20.0, "From the start of an attempt to its first frame."},
       {"read_timeout", wait, 5.0, "From one frame to the next."},
-      {"max_retry_delay", wait, 5.0, "The longest wait between two attempts."}};
+      {"max_retry_delay", wait, to_seconds(Backoff::kUsualLimit),
+       "The longest wait between two attempts."}};
 
   switch (kind) {
     case SourceKind::file: return {realtime, loop, decoder};

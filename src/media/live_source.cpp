@@ -13,7 +13,6 @@ namespace edgepipe {
 namespace {
 
 constexpr int kArgusAttempts = 3;
-constexpr double kUsualMaxRetryDelay = 5;
 
 }  // namespace
 
@@ -75,7 +74,7 @@ std::optional<Frame> LiveSource::read() {
     const Duration lasted = connection_ ? Clock::now() - connected_at_ : Duration{};
     close();
     const double limit =
-        opened_.options.find<double>("max_retry_delay").value_or(kUsualMaxRetryDelay);
+        opened_.options.find<double>("max_retry_delay").value_or(to_seconds(Backoff::kUsualLimit));
     delay_ = failure.empty() ? frame_duration_ : backoff_.after(lasted, from_seconds(limit));
   }
 }

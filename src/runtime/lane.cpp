@@ -63,9 +63,8 @@ void Lane::adopt(const std::shared_ptr<const Graph>& graph, std::shared_ptr<Rout
 
   Wiring wiring{graph, graph->outputs_of(name_), {}};
   for (const OutputSpec* spec : wiring.specs) {
-    const auto kept = std::ranges::find_if(old.specs, [&](const OutputSpec* before) {
-      return before->name == spec->name && before->target() == spec->target();
-    });
+    const auto kept = std::ranges::find_if(
+        old.specs, [&](const OutputSpec* before) { return spec->continues(*before); });
     wiring.outputs.push_back(kept != old.specs.end()
                                  ? std::move(old.outputs[kept - old.specs.begin()])
                                  : options_.open_output(*spec));

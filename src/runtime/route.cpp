@@ -8,9 +8,9 @@ namespace {
 std::shared_ptr<Encoder> suiting_encoder(const Route* route, const OutputSpec& output,
                                          const VideoFormat& format) {
   for (std::size_t i = 0; route != nullptr && i < route->outputs.size(); ++i) {
-    const OutputSpec& old = *route->outputs[i];
-    const bool same = old.name == output.name && old.target() == output.target();
-    if (same && route->encoders[i]->format() == format) return route->encoders[i];
+    if (output.continues(*route->outputs[i]) && route->encoders[i]->format() == format) {
+      return route->encoders[i];
+    }
   }
   return nullptr;
 }

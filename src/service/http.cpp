@@ -7,6 +7,7 @@
 
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "service/passing_threads.hpp"
 #include "service/snapshot.hpp"
 
 namespace edgepipe {
@@ -19,6 +20,22 @@ constexpr int kThreads = 32;
 constexpr int kClientSeconds = 2;  ///< How long a silent client may keep a thread.
 constexpr std::size_t kLargestBody = 65536;
 constexpr std::chrono::seconds kSnapshotPatience{3};
+
+class Connections final : public httplib::TaskQueue {
+ public:
+  /// void, or bool from release 0.14.2 on.
+  using Accepted = decltype(std::declval<TaskQueue&>().enqueue({}));
+
+  Accepted enqueue(std::function<void()> serve) override {
+    threads_.run(std::move(serve));
+    return static_cast<Accepted>(true);
+  }
+
+  void shutdown() override { threads_.wait(); }
+
+ private:
+  PassingThreads threads_{kThreads};
+};
 
 void answer(Response& response, int status, const std::string& text) {
   response.status = status;
@@ -46,7 +63,7 @@ HttpServer::HttpServer(HttpSpec spec, Subject subject)
     : subject_(std::move(subject)),
       spec_(std::move(spec)),
       server_(std::make_unique<httplib::Server>()) {
-  server_->new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
+  server_->new_task_queue = [] { return new Connections; };
   server_->set_keep_alive_timeout(1);
   server_->set_read_timeout(kClientSeconds);
   server_->set_write_timeout(kClientSeconds);
