@@ -1,12 +1,24 @@
 edgepipe_library(edgepipe_kernels
   SOURCES
+    bilateral.cpp
+    box.cpp
+    canny.cpp
+    clahe.cpp
     color.cpp color_transform.cpp
     convolve.cpp convolve_taps.cpp
     copy.cpp
     cpu/parallel_rows.cpp
+    denoise.cpp
     gaussian.cpp
+    grade.cpp
     histogram.cpp
     lookup.cpp
+    median.cpp
+    mix.cpp
+    morphology.cpp
+    paint.cpp
+    remap.cpp
+    reorient.cpp
     resize.cpp
     sobel.cpp
     tables.cpp
@@ -15,12 +27,24 @@ edgepipe_library(edgepipe_kernels
 
 if(EDGEPIPE_WITH_CUDA)
   target_sources(edgepipe_kernels PRIVATE
+    bilateral.cu
+    box.cu
+    canny.cu canny_linking.cu
+    clahe.cu
     color.cu
     convolve.cu convolve_floats.cu
     copy.cu
+    denoise.cu
     gaussian.cu
+    grade.cu
     histogram.cu
     lookup.cu
+    median.cu
+    mix.cu
+    morphology.cu
+    paint.cu
+    remap.cu
+    reorient.cu
     resize.cu
     sobel.cu
     tables.cu)

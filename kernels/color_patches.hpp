@@ -20,6 +20,38 @@ struct Nv12Patch {
             Run<kPairs, 2>::load(picture.chroma, x / 2, y / 2)};
   }
 
+  /// `color_of(row, x, rgb)` gives each pixel's colour.
+  template <typename ColorOf>
+  static EDGEPIPE_HOST_DEVICE Nv12Patch of_rgb(const ColorTransform& transform,
+                                               const ColorOf& color_of) {
+    Nv12Patch patch;
+    int sums[kPairs][3] = {};
+    EDGEPIPE_UNROLL
+    for (int row = 0; row < kHeight; ++row) {
+      EDGEPIPE_UNROLL
+      for (int i = 0; i < kWidth; ++i) {
+        int rgb[3];
+        color_of(row, i, rgb);
+        patch.luma[row].at(i) = transform.apply(0, rgb[0], rgb[1], rgb[2]);
+        EDGEPIPE_UNROLL
+        for (int c = 0; c < 3; ++c) sums[i / 2][c] += rgb[c];
+      }
+    }
+    EDGEPIPE_UNROLL
+    for (int i = 0; i < kPairs; ++i) {
+      patch.chroma.at(i, 0) = transform.apply<2>(1, sums[i][0], sums[i][1], sums[i][2]);
+      patch.chroma.at(i, 1) = transform.apply<2>(2, sums[i][0], sums[i][1], sums[i][2]);
+    }
+    return patch;
+  }
+
+  /// One channel of a pixel's colour, yet to be saturated.
+  EDGEPIPE_HOST_DEVICE int rgb(const ColorTransform& transform, int black, int row, int x,
+                               int channel) const {
+    return transform.unsaturated(channel, larger(luma[row].at(x), black), chroma.at(x / 2, 0),
+                                 chroma.at(x / 2, 1));
+  }
+
   EDGEPIPE_HOST_DEVICE void store(const Nv12<Plane>& picture, int x, int y) const {
     luma[0].store(picture.luma, x, y);
     luma[1].store(picture.luma, x, y + 1);
@@ -44,17 +76,14 @@ struct Nv12ToRgb : OnNv12Patches {
     const auto in = Nv12Patch::load(source, x, y);
     EDGEPIPE_UNROLL
     for (int row = 0; row < kHeight; ++row) {
-      Run<kWidth, Channels> out;
+      int out[kWidth * Channels];
       EDGEPIPE_UNROLL
       for (int i = 0; i < kWidth; ++i) {
-        const int luma = in.luma[row].at(i) < black ? black : in.luma[row].at(i);
         EDGEPIPE_UNROLL
-        for (int c = 0; c < 3; ++c) {
-          out.at(i, c) = transform.apply(c, luma, in.chroma.at(i / 2, 0), in.chroma.at(i / 2, 1));
-        }
-        if constexpr (Channels == 4) out.at(i, 3) = 255;
+        for (int c = 0; c < 3; ++c) out[i * Channels + c] = in.rgb(transform, black, row, i, c);
+        if constexpr (Channels == 4) out[i * Channels + 3] = 255;
       }
-      out.store(rgb, x, y + row);
+      Run<kWidth, Channels>::store_saturated(out, rgb, x, y + row);
     }
   }
 };
@@ -66,24 +95,13 @@ struct RgbToNv12 : OnNv12Patches {
   ColorTransform transform;
 
   EDGEPIPE_HOST_DEVICE void operator()(int x, int y) const {
-    Nv12Patch out;
-    int sums[kPairs][3] = {};
-    EDGEPIPE_UNROLL
-    for (int row = 0; row < kHeight; ++row) {
-      const auto in = Run<kWidth, Channels>::load(rgb, x, y + row);
+    using Row = Run<kWidth, Channels>;
+    const Row in[] = {Row::load(rgb, x, y), Row::load(rgb, x, y + 1)};
+    const auto color_of = [&](int row, int i, int (&color)[3]) {
       EDGEPIPE_UNROLL
-      for (int i = 0; i < kWidth; ++i) {
-        out.luma[row].at(i) = transform.apply(0, in.at(i, 0), in.at(i, 1), in.at(i, 2));
-        EDGEPIPE_UNROLL
-        for (int c = 0; c < 3; ++c) sums[i / 2][c] += in.at(i, c);
-      }
-    }
-    EDGEPIPE_UNROLL
-    for (int i = 0; i < kPairs; ++i) {
-      out.chroma.at(i, 0) = transform.apply<2>(1, sums[i][0], sums[i][1], sums[i][2]);
-      out.chroma.at(i, 1) = transform.apply<2>(2, sums[i][0], sums[i][1], sums[i][2]);
-    }
-    out.store(target, x, y);
+      for (int c = 0; c < 3; ++c) color[c] = in[row].at(i, c);
+    };
+    Nv12Patch::of_rgb(transform, color_of).store(target, x, y);
   }
 };
 

@@ -24,9 +24,14 @@ struct ColorTransform {
   /// Output `row` of the triple (a, b, c). With `Extra` bits, each is the sum of 2^Extra samples.
   template <int Extra = 0>
   EDGEPIPE_HOST_DEVICE std::uint8_t apply(int row, int a, int b, int c) const {
+    return saturate(unsaturated<Extra>(row, a, b, c));
+  }
+
+  template <int Extra = 0>
+  EDGEPIPE_HOST_DEVICE int unsaturated(int row, int a, int b, int c) const {
     const int* weight = weights[row];
     const int shared = weight[1] * b + weight[2] * c + offsets[row] * (1 << Extra);
-    return saturate((weight[0] * a + shared) >> (kBits + Extra));
+    return (weight[0] * a + shared) >> (kBits + Extra);
   }
 
   int weights[3][3];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "base/plane.hpp"
@@ -13,6 +14,9 @@ inline constexpr int kMaxGaussianSize = 31;
 struct Gaussian {
   /// `size` is odd. A `sigma` of 0 is derived from the size.
   Gaussian(int size, double sigma);
+
+  /// OpenCV's choice.
+  static int size_for(double sigma) { return static_cast<int>(std::lrint(6 * sigma + 1)) | 1; }
 
   int size() const { return static_cast<int>(taps.size()); }
 

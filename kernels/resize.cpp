@@ -41,11 +41,9 @@ void resize_bilinear(const Stream& stream, const ConstPlane& source, const Plane
 }
 
 void resize_area(const Stream& stream, const ConstPlane& source, const Plane& target) {
-  switch (source.channels) {
-    case 1: return for_each_patch(stream, target, AreaResize<1>(source, target));
-    case 2: return for_each_patch(stream, target, AreaResize<2>(source, target));
-    default: return for_each_patch(stream, target, AreaResize<4>(source, target));
-  }
+  with_channels(source.channels, [&](auto channels) {
+    for_each_patch(stream, target, AreaResize<channels()>(source, target));
+  });
 }
 
 }  // namespace edgepipe::kernels

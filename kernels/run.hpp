@@ -48,19 +48,27 @@ struct Run {
 
   /// Writes only what lies inside the plane.
   EDGEPIPE_HOST_DEVICE void store(const Plane& plane, int x, int y) const {
-    if (y >= plane.height) return;
-    std::uint8_t* start = plane.row(y) + x * Channels;
-    const int room = (plane.width - x) * Channels;
-    if (room >= kBytes && movable_in_words(start)) {
-      Words words;
-      std::memcpy(&words, bytes, kBytes);
-      words.write(start);
-      return;
-    }
+    Words words;
+    std::memcpy(&words, bytes, kBytes);
+    store_words(words, plane, x, y);
+  }
+
+  /// The same for samples that are yet to be saturated.
+  static EDGEPIPE_HOST_DEVICE void store_saturated(const int (&samples)[kBytes], const Plane& plane,
+                                                   int x, int y) {
+#ifdef __CUDA_ARCH__
+    Words words;
     EDGEPIPE_UNROLL
-    for (int i = 0; i < kBytes; ++i) {
-      if (i < room) start[i] = bytes[i];
+    for (int i = 0; i < kBytes; i += 4) {
+      words.word[i / 4] =
+          saturate_to_word(samples[i], samples[i + 1], samples[i + 2], samples[i + 3]);
     }
+    store_words(words, plane, x, y);
+#else
+    Run run;
+    for (int i = 0; i < kBytes; ++i) run.bytes[i] = saturate(samples[i]);
+    run.store(plane, x, y);
+#endif
   }
 
  private:
@@ -79,6 +87,18 @@ struct Run {
     void write(void* to) const { std::memcpy(to, this, kBytes); }
 #endif
   };
+
+  static EDGEPIPE_HOST_DEVICE void store_words(const Words& words, const Plane& plane, int x,
+                                               int y) {
+    if (y >= plane.height) return;
+    std::uint8_t* start = plane.row(y) + x * Channels;
+    const int room = (plane.width - x) * Channels;
+    if (room >= kBytes && movable_in_words(start)) return words.write(start);
+    EDGEPIPE_UNROLL
+    for (int i = 0; i < kBytes; ++i) {
+      if (i < room) start[i] = static_cast<std::uint8_t>(words.word[i / 4] >> (i % 4 * 8));
+    }
+  }
 
   static EDGEPIPE_HOST_DEVICE bool movable_in_words([[maybe_unused]] const void* address) {
 #ifdef __CUDA_ARCH__

@@ -26,8 +26,8 @@ class SobelFilter {
     int derivative_taps[Size];
     int smoothing_taps[Size];
     for (int i = 0; i < Size; ++i) {
-      derivative_taps[i] = edges.along_x ? derivative(i) : 0;
-      smoothing_taps[i] = edges.along_y ? smoothing(i) : 0;
+      derivative_taps[i] = edges.along_x ? Sobel::derivative(Size, i) : 0;
+      smoothing_taps[i] = edges.along_y ? Sobel::smoothing(Size, i) : 0;
     }
     derivative_ = {derivative_taps, Size};
     smoothing_ = {smoothing_taps, Size};
@@ -47,8 +47,8 @@ class SobelFilter {
   }
 
   __device__ __forceinline__ Sum add(const RowSums& read, int tap_row, int output, Sum sum) const {
-    return {sum.gx + smoothing(tap_row) * read.sums[output].gx,
-            sum.gy + derivative(tap_row) * read.sums[output].gy};
+    return {sum.gx + Sobel::smoothing(Size, tap_row) * read.sums[output].gx,
+            sum.gy + Sobel::derivative(Size, tap_row) * read.sums[output].gy};
   }
 
   __device__ __forceinline__ std::uint32_t finish(const Sum* sums) const {
@@ -57,16 +57,6 @@ class SobelFilter {
   }
 
  private:
-  static EDGEPIPE_HOST_DEVICE int smoothing(int tap) {
-    constexpr int kTaps[2][5] = {{1, 2, 1}, {1, 4, 6, 4, 1}};
-    return kTaps[Size / 5][tap];
-  }
-
-  static EDGEPIPE_HOST_DEVICE int derivative(int tap) {
-    constexpr int kTaps[2][5] = {{-1, 0, 1}, {-1, -2, 0, 2, 1}};
-    return kTaps[Size / 5][tap];
-  }
-
   Sobel edges_;
   RowTaps<Size, std::int8_t> derivative_;
   RowTaps<Size, std::int8_t> smoothing_;

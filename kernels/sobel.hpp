@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/plane.hpp"
+#include "kernels/pixel.hpp"
 #include "kernels/stream.hpp"
 
 namespace edgepipe::kernels {
@@ -12,8 +13,18 @@ struct Sobel {
   bool along_y = true;
   float scale = 1;
 
+  static EDGEPIPE_HOST_DEVICE int smoothing(int size, int tap) {
+    constexpr int kTaps[2][5] = {{1, 2, 1}, {1, 4, 6, 4, 1}};
+    return kTaps[size / 5][tap];
+  }
+
+  static EDGEPIPE_HOST_DEVICE int derivative(int size, int tap) {
+    constexpr int kTaps[2][5] = {{-1, 0, 1}, {-1, -2, 0, 2, 1}};
+    return kTaps[size / 5][tap];
+  }
+
   EDGEPIPE_HOST_DEVICE float unrounded(int gx, int gy) const {
-    return static_cast<float>((gx < 0 ? -gx : gx) + (gy < 0 ? -gy : gy)) * scale;
+    return static_cast<float>(absolute(gx) + absolute(gy)) * scale;
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "kernels/for_each_patch.hpp"
 #include "kernels/tables_math.hpp"
 
 namespace edgepipe::kernels {
@@ -45,6 +46,11 @@ void otsu_table(const Stream& stream, const Histogram* counts, TwoTones tones, L
   }
   *threshold = best.level();
   for (int level = 0; level < kLevels; ++level) table->values[level] = tones.of(level, *threshold);
+}
+
+void smooth_tables(const Stream& stream, const ConstPlane& fresh, float share,
+                   const Plane& remembered, const Plane& tables) {
+  for_each_patch(stream, fresh, SmoothTables{fresh, share, remembered, tables});
 }
 
 }  // namespace edgepipe::kernels

@@ -3,7 +3,7 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
-#include "kernels/cuda/check.hpp"
+#include "kernels/cuda/for_each_patch.cuh"
 #include "kernels/tables.hpp"
 #include "kernels/tables_math.hpp"
 
@@ -63,5 +63,7 @@ void otsu_table(const Stream& stream, const Histogram* counts, TwoTones tones, L
   otsu_kernel<<<1, kLevels, 0, stream.cuda>>>(counts, tones, table, threshold);
   check_launch();
 }
+
+template void for_each_patch(const Stream&, const PlaneShape&, const SmoothTables&);
 
 }  // namespace edgepipe::kernels::cuda

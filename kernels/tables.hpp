@@ -29,6 +29,11 @@ struct TwoTones {
 void otsu_table(const Stream& stream, const Histogram* counts, TwoTones tones, LookupTable* table,
                 std::int32_t* threshold);
 
+/// Moves the `remembered` tables a `share` of the way to `fresh`, and rounds them into `tables`.
+/// `remembered` has four bytes for each entry, and starts as zeros.
+void smooth_tables(const Stream& stream, const ConstPlane& fresh, float share,
+                   const Plane& remembered, const Plane& tables);
+
 namespace cuda {
 decltype(kernels::equalizing_table) equalizing_table;
 decltype(kernels::otsu_table) otsu_table;

@@ -31,6 +31,23 @@ EDGEPIPE_HOST_DEVICE std::uint8_t equalized(int level, std::uint64_t at_or_below
   return saturate(range.black + round_to_byte(static_cast<float>(brighter) * scale));
 }
 
+struct SmoothTables {
+  static constexpr int kWidth = 1;
+  static constexpr int kHeight = 1;
+
+  ConstPlane fresh;
+  float share;
+  Plane remembered;  ///< One more than the entry, so that zero means that there is none yet.
+  Plane tables;
+
+  EDGEPIPE_HOST_DEVICE void operator()(int x, int y) const {
+    float& kept = reinterpret_cast<float*>(remembered.row(y))[x];
+    const auto aim = static_cast<float>(fresh.row(y)[x] + 1);
+    kept = kept == 0 ? aim : kept + (aim - kept) * share;
+    tables.row(y)[x] = round_to_byte(kept - 1);
+  }
+};
+
 /// A candidate threshold. Its between-class variance is kept as an exact fraction, so that
 /// near-ties fall the same way everywhere.
 class OtsuSplit {

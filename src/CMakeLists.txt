@@ -1,8 +1,8 @@
 edgepipe_library(edgepipe_base
-  SOURCES base/address.cpp base/format.cpp base/health.cpp base/log.cpp base/pending_file.cpp
-          base/secrets.cpp base/text.cpp
+  SOURCES base/address.cpp base/document.cpp base/format.cpp base/health.cpp base/log.cpp
+          base/pending_file.cpp base/secrets.cpp base/text.cpp base/text_file.cpp
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE spdlog::spdlog)
+  PRIVATE spdlog::spdlog PkgConfig::yaml)
 
 edgepipe_library(edgepipe_device
   SOURCES device/cpu_device.cpp device/egl_image.cpp device/pool.cpp device/profiler_range.cpp
@@ -13,11 +13,10 @@ edgepipe_library(edgepipe_device
 add_subdirectory(stages)
 
 edgepipe_library(edgepipe_graph
-  SOURCES graph/access.cpp graph/arguments.cpp graph/document.cpp graph/draft.cpp graph/graph.cpp
-          graph/output_spec.cpp graph/overrides.cpp graph/placement.cpp graph/plan.cpp
-          graph/service_file.cpp graph/source_spec.cpp graph/uri.cpp
-  PUBLIC edgepipe_stages edgepipe_device
-  PRIVATE PkgConfig::yaml)
+  SOURCES graph/access.cpp graph/arguments.cpp graph/draft.cpp graph/graph.cpp graph/output_spec.cpp
+          graph/overrides.cpp graph/placement.cpp graph/plan.cpp graph/service_file.cpp
+          graph/source_spec.cpp graph/unseen.cpp graph/uri.cpp
+  PUBLIC edgepipe_stages edgepipe_device)
 
 edgepipe_library(edgepipe_media
   SOURCES media/argus.cpp media/bitstream_tags.cpp media/camera_setup.cpp media/cameras.cpp
@@ -43,9 +42,9 @@ if(NVBUFSURFACE_INCLUDE_DIR)
 endif()
 
 edgepipe_library(edgepipe_runtime
-  SOURCES runtime/decoupled_output.cpp runtime/executor.cpp runtime/job.cpp runtime/lane.cpp
-          runtime/meter.cpp runtime/report.cpp runtime/route.cpp runtime/run_files.cpp
-          runtime/trace.cpp
+  SOURCES runtime/decoupled_output.cpp runtime/executor.cpp runtime/job.cpp runtime/junction.cpp
+          runtime/lane.cpp runtime/meter.cpp runtime/report.cpp runtime/route.cpp
+          runtime/run_files.cpp runtime/trace.cpp
   PUBLIC edgepipe_media)
 
 edgepipe_library(edgepipe_service

@@ -10,6 +10,7 @@ add_executable(edgepipe-tests
   checkup/selftest_test.cpp
   cli/commands_test.cpp
   cli/failure_test.cpp
+  cli/sources_test.cpp
   cli/video_test.cpp
   graph/endpoints_test.cpp
   graph/pipeline_file_test.cpp
@@ -26,7 +27,12 @@ add_executable(edgepipe-tests
   service/board_test.cpp
   service/monitoring_test.cpp
   stages/color_test.cpp
+  stages/composition_test.cpp
+  stages/denoise_test.cpp
+  stages/files_test.cpp
   stages/filters_test.cpp
+  stages/geometry_test.cpp
+  stages/picture_test.cpp
   stages/same_pixels_test.cpp
   stages/tones_test.cpp
   support/library_leaks.cpp
@@ -36,6 +42,12 @@ target_link_libraries(edgepipe-tests PRIVATE edgepipe_test_pictures edgepipe_cli
 target_compile_definitions(edgepipe-tests PRIVATE EDGEPIPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising the tests' own code would take longer than running it does.
 target_compile_options(edgepipe-tests PRIVATE -O0)
+# The reference for lenses. It depends on too much for a sysroot.
+find_library(OPENCV_CALIB3D_LIBRARY opencv_calib3d)
+if(OPENCV_CALIB3D_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
+  target_sources(edgepipe-tests PRIVATE stages/lens_test.cpp)
+  target_link_libraries(edgepipe-tests PRIVATE ${OPENCV_CALIB3D_LIBRARY})
+endif()
 add_subdirectory(service)
 add_subdirectory(stand_in)
 add_dependencies(edgepipe-tests edgepipe edgepipe-on-stand-ins)
@@ -49,7 +61,7 @@ elseif(CMAKE_CXX_FLAGS MATCHES "fsanitize=thread")
     target_sources(${program} PRIVATE support/library_locks.cpp)
     target_include_directories(${program} SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
   endforeach()
-  set(chosen "Execut*:*Lanes.*:DecoupledOutputs.*:Sources.*:LiveSources.*:*SeveralSources*-*cuda*")
+  set(chosen "Execut*:*Lanes.*:DecoupledOutputs.*:Sources.*:LiveSources.*:*SeveralSources*:Junctions.*-*cuda*")
   set(labelled LABELS race)
 endif()
 gtest_discover_tests(edgepipe-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES

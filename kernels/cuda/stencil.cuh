@@ -85,30 +85,44 @@ __device__ __forceinline__ void make_patch(const Filter& filter,
   }
 }
 
-/// The one kernel behind every linear filter. A block loads a tile; then each thread makes a patch
-/// of it, 16 bytes by `Filter::kPatchRows`, from a square of `Filter::kSize` taps.
+/// A filter may specialise this.
+template <typename Filter>
+inline constexpr Border kBorderOf = Border::reflect;
+
+/// Has the block load its tile, and returns the calling thread's writer.
+template <int PatchRows, typename Tile>
+__device__ __forceinline__ PatchWriter load_tile(Tile& tile, const ConstPlane& source,
+                                                 const Plane& target) {
+  const int left = static_cast<int>(blockIdx.x) * kTileBytes;
+  const int top = static_cast<int>(blockIdx.y) * PatchRows * kTileThreadRows;
+  tile.load(source, left, top);
+  return {target, left + static_cast<int>(threadIdx.x) * kChunkBytes,
+          top + static_cast<int>(threadIdx.y) * PatchRows};
+}
+
+inline dim3 tile_grid(const PlaneShape& plane, int patch_rows) {
+  return dim3(divide_up(plane.row_samples(), kTileBytes),
+              divide_up(plane.height, patch_rows * kTileThreadRows));
+}
+
+/// The one kernel behind most filters. A block loads a tile; then each thread makes a patch of it,
+/// 16 bytes by `Filter::kPatchRows`, from a square of `Filter::kSize` taps.
 ///
 /// On 16 SMs of an H100, blocks that stay and prefetch their next tile were 15% slower, and tiles
 /// of 32 to 80 chunks across were no faster.
 template <int Channels, typename Filter>
 __global__ __launch_bounds__(kTileThreads) void stencil_kernel(
     ConstPlane source, Plane target, const __grid_constant__ Filter filter) {
-  constexpr int kTileRows = Filter::kPatchRows * kTileThreadRows;
-  __shared__ Tile<Filter::kSize, Channels, kTileRows> tile;
-  const int left = static_cast<int>(blockIdx.x) * kTileBytes;
-  const int top = static_cast<int>(blockIdx.y) * kTileRows;
-  tile.load(source, left, top);
-
-  const int first_row = static_cast<int>(threadIdx.y) * Filter::kPatchRows;
-  PatchWriter writer(target, left + static_cast<int>(threadIdx.x) * kChunkBytes, top + first_row);
-  if (writer.wants(0)) make_patch(filter, tile, first_row, writer);
+  constexpr int kRows = Filter::kPatchRows;
+  __shared__ Tile<Filter::kSize, Channels, kRows * kTileThreadRows, kBorderOf<Filter>> tile;
+  PatchWriter writer = load_tile<kRows>(tile, source, target);
+  if (writer.wants(0)) make_patch(filter, tile, static_cast<int>(threadIdx.y) * kRows, writer);
 }
 
 template <int Channels, typename Filter>
 void launch_stencil(const Stream& stream, const ConstPlane& source, const Plane& target,
                     const Filter& filter) {
-  const dim3 grid(divide_up(target.row_samples(), kTileBytes),
-                  divide_up(target.height, Filter::kPatchRows * kTileThreadRows));
+  const dim3 grid = tile_grid(target, Filter::kPatchRows);
   stencil_kernel<Channels>
       <<<grid, dim3(kTileColumns, kTileThreadRows), 0, stream.cuda>>>(source, target, filter);
   check_launch();
@@ -128,7 +142,7 @@ void run_stencil(const Stream& stream, const ConstPlane& source, const Plane& ta
                  const Arguments&... arguments) {
   with_constant<Sizes...>(size, [&](auto built_size) {
     const auto filter = Filter<decltype(built_size)::value>(arguments...);
-    with_constant<1, 2, 4>(source.channels, [&](auto channels) {
+    with_channels(source.channels, [&](auto channels) {
       launch_stencil<decltype(channels)::value>(stream, source, target, filter);
     });
   });

@@ -16,6 +16,14 @@ inline constexpr int kTileThreadRows = 8;
 inline constexpr int kTileThreads = kTileColumns * kTileThreadRows;
 inline constexpr int kTileBytes = kTileColumns * kChunkBytes;
 
+/// What lies outside a plane: its mirror image, or its edge pixels repeated.
+enum class Border { reflect, replicate };
+
+template <Border Rule>
+__device__ __forceinline__ int inside(int position, int size) {
+  return Rule == Border::reflect ? reflect(position, size) : clamp(position, 0, size - 1);
+}
+
 /// The part of one row that a thread's 16 outputs depend on, in registers, channel by channel.
 /// Every index must be a compile-time constant once loops are unrolled.
 template <int Size, int Channels>
@@ -46,10 +54,25 @@ class Window {
     return __byte_perm(words_[output % Channels][at / 4], 0, 0x4140 + 0x101 * (at % 4));
   }
 
+  /// Those that `tap` meets for output bytes 0 and 8, one in each half of the word. With that
+  /// pairing, a neighbour is simply another register. For one channel.
+  __device__ __forceinline__ std::uint32_t halves(int tap) const {
+    const int at = position(0, tap);
+    const std::uint32_t both =
+        __byte_perm(words_[0][at / 4], words_[0][at / 4 + 2], at % 4 < 2 ? 0x5410 : 0x7632);
+    return __byte_perm(both, 0, at % 2 == 0 ? 0x4240 : 0x4341);
+  }
+
   /// The sample that `tap` meets for output byte `output`.
   __device__ __forceinline__ std::uint32_t one(int output, int tap) const {
     const int at = position(output, tap);
     return byte_of(words_[output % Channels][at / 4], at % 4);
+  }
+
+  /// The one that `tap` meets for output byte 0.
+  __device__ __forceinline__ float as_float(int tap) const {
+    const int at = position(0, tap);
+    return byte_as_float(words_[0][at / 4], at % 4);
   }
 
  private:
@@ -84,7 +107,7 @@ class Window {
 
 /// A block's part of a plane with its halo, in shared memory. Borders and unaligned planes are
 /// dealt with while loading, so that the arithmetic has no special cases.
-template <int Size, int Channels, int Rows>
+template <int Size, int Channels, int Rows, Border Rule = Border::reflect>
 class Tile {
  public:
   using Row = Window<Size, Channels>;
@@ -99,13 +122,18 @@ class Tile {
     __pipeline_wait_prior(0);
     __syncthreads();
     if (left == 0 || left + kTileBytes + kHaloBytes > plane.row_samples()) {
-      reflect_sides(region);
+      extend_sides(region);
       __syncthreads();
     }
   }
 
   /// The calling thread's window on a row. Row 0 is the top of the halo.
   __device__ __forceinline__ Row row(int index) const { return Row(chunks_[index] + threadIdx.x); }
+
+  /// The same with the channels left interleaved, as if a row were its bytes.
+  __device__ __forceinline__ auto byte_row(int index) const {
+    return Window<2 * kHaloBytes + 1, 1>(chunks_[index] + threadIdx.x);
+  }
 
  private:
   static constexpr int kRadius = Row::kRadius;
@@ -121,7 +149,7 @@ class Tile {
     int chunked_end;  ///< The bytes of a row before this can move in whole chunks.
 
     __device__ __forceinline__ const std::uint8_t* source(int row) const {
-      return plane.row(reflect(top + row, plane.height));
+      return plane.row(inside<Rule>(top + row, plane.height));
     }
   };
 
@@ -182,14 +210,14 @@ class Tile {
 
   /// Makes the left and right borders from the tile itself: waiting for global memory once more
   /// cost a 5x5 Gaussian 6% of its time.
-  __device__ __forceinline__ void reflect_sides(const Region& region) {
+  __device__ __forceinline__ void extend_sides(const Region& region) {
     const int width = region.plane.width;
     for (int i = thread(); i < region.rows * 2 * kRadius; i += kTileThreads) {
       const int side = i % (2 * kRadius) - kRadius;
       const int pixel = side < 0 ? side : width + side;
       const int to = pixel * Channels - region.left;
       if (to < -kHaloBytes || to >= kTileBytes + kHaloBytes) continue;
-      const int from = reflect(pixel, width) * Channels - region.left;
+      const int from = inside<Rule>(pixel, width) * Channels - region.left;
       std::uint8_t* row = bytes(i / (2 * kRadius));
 #pragma unroll
       for (int channel = 0; channel < Channels; ++channel) row[to + channel] = row[from + channel];

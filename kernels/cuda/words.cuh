@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "base/plane.hpp"
+#include "kernels/pixel.hpp"
 
 /// Arithmetic on bytes packed into 32-bit words.
 namespace edgepipe::kernels::cuda {
@@ -11,9 +12,9 @@ namespace edgepipe::kernels::cuda {
 /// The widest load or store.
 inline constexpr int kChunkBytes = sizeof(uint4);
 
-/// Whether every row starts on a chunk boundary.
-EDGEPIPE_HOST_DEVICE bool is_aligned(const ConstPlane& plane) {
-  return (reinterpret_cast<std::uintptr_t>(plane.data) | plane.stride) % kChunkBytes == 0;
+/// Whether every row starts on a multiple of `bytes`.
+EDGEPIPE_HOST_DEVICE bool is_aligned(const ConstPlane& plane, unsigned bytes = kChunkBytes) {
+  return (reinterpret_cast<std::uintptr_t>(plane.data) | plane.stride) % bytes == 0;
 }
 
 __device__ __forceinline__ std::uint32_t byte_of(std::uint32_t word, int index) {
@@ -50,14 +51,8 @@ struct PackedTaps {
 
 /// `round_to_byte` of four values, packed. The conversion and the packing are one instruction.
 __device__ __forceinline__ std::uint32_t round_to_bytes(float a, float b, float c, float d) {
-  const auto prepend = [](float low, float high, std::uint32_t rest) {
-    std::uint32_t word = 0;
-    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;"
-        : "=r"(word)
-        : "r"(__float2int_rn(high)), "r"(__float2int_rn(low)), "r"(rest));
-    return word;
-  };
-  return prepend(a, b, prepend(c, d, 0));
+  return saturate_to_word(__float2int_rn(a), __float2int_rn(b), __float2int_rn(c),
+                          __float2int_rn(d));
 }
 
 /// Stores the first `count` bytes of a chunk, at any address.

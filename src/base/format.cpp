@@ -1,8 +1,20 @@
 #include "base/format.hpp"
 
+#include <cmath>
+#include <numeric>
+
 #include <fmt/core.h>
 
 namespace edgepipe {
+
+Fraction as_frame_rate(double rate) {
+  const int ntsc = static_cast<int>(std::lrint(rate * 1.001));
+  const bool is_ntsc = ntsc >= 10 && std::abs(ntsc / 1.001 - rate) < 0.005;
+  const Fraction exact = is_ntsc ? Fraction{ntsc * 1000, 1001}
+                                 : Fraction{static_cast<int>(std::lrint(rate * 1000)), 1000};
+  const int common = std::gcd(exact.numerator, exact.denominator);
+  return {exact.numerator / common, exact.denominator / common};
+}
 
 bool is_rgb(PixelFormat pixels) {
   return pixels == PixelFormat::rgb || pixels == PixelFormat::rgba;

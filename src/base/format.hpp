@@ -49,6 +49,9 @@ struct Fraction {
   bool operator==(const Fraction&) const = default;
 };
 
+/// The nearest with a denominator of 1001 or 1000, so that 29.97 is NTSC's rate.
+Fraction as_frame_rate(double rate);
+
 /// For where a rate is needed, and the video has none.
 inline constexpr Fraction kAssumedFrameRate{30, 1};
 

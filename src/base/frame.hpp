@@ -46,6 +46,16 @@ struct Frame {
   FrameTime time;
 };
 
+/// One of several pictures whose planes follow each other in one frame.
+struct Part {
+  std::string name;
+  bool is_present = false;  ///< If not, it has no planes, and the format that it last had.
+  VideoFormat format = {
+      .width = 1920, .height = 1080, .matrix = ColorMatrix::bt709, .range = ColorRange::limited};
+
+  bool operator==(const Part&) const = default;
+};
+
 /// What an analysis stage found in one frame, as a JSON object.
 struct Record {
   std::string json;

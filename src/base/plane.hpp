@@ -30,6 +30,16 @@ struct PlaneShape {
   bool operator==(const PlaneShape&) const = default;
 };
 
+/// In pixels, from the top left corner.
+struct Rectangle {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+
+  bool operator==(const Rectangle&) const = default;
+};
+
 /// Borrows one plane of a picture, in host or GPU memory. Neither `data` nor `stride` need be
 /// aligned, and what lies between two rows belongs to somebody else.
 template <typename Sample>
@@ -41,6 +51,9 @@ struct PlaneView : PlaneShape {
     return data + static_cast<std::ptrdiff_t>(y) * stride;
   }
 
+  /// For work that treats all channels alike.
+  PlaneView as_one_channel() const { return {{row_samples(), height, 1}, data, stride}; }
+
   /// Samples from the start of the first row to the end of the last.
   std::size_t extent() const {
     return static_cast<std::size_t>(height - 1) * stride + row_samples();
@@ -51,6 +64,15 @@ struct PlaneView : PlaneShape {
     return {{width, height, channels}, data, stride};
   }
 };
+
+/// What lies under an area of the picture, in a plane of gray, nv12 or rgba.
+template <typename Sample>
+PlaneView<Sample> part_under(const PlaneView<Sample>& plane, const Rectangle& area) {
+  const int step = plane.channels == 2 ? 2 : 1;
+  return {{divide_up(area.width, step), divide_up(area.height, step), plane.channels},
+          plane.row(area.y / step) + area.x / step * plane.channels,
+          plane.stride};
+}
 
 using Plane = PlaneView<std::uint8_t>;
 using ConstPlane = PlaneView<const std::uint8_t>;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <numeric>
 #include <system_error>
@@ -59,6 +61,13 @@ std::string printable(std::string_view text) {
     }
   }
   return escaped;
+}
+
+double to_number(std::string_view text) {
+  const char* end = text.data() + text.size();
+  double number = 0;
+  const auto result = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number);
+  return result.ec == std::errc{} && result.ptr == end ? number : std::nan("");
 }
 
 std::string byte_size(std::uint64_t bytes) {

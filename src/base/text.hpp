@@ -16,6 +16,9 @@ bool contains(const std::vector<std::string>& items, std::string_view item);
 /// Escapes control characters, so that a user's text cannot break a line or drive a terminal.
 std::string printable(std::string_view text);
 
+/// NaN if the text is no number.
+double to_number(std::string_view text);
+
 /// "3.1 MB"
 std::string byte_size(std::uint64_t bytes);
 

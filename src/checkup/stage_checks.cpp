@@ -7,7 +7,6 @@
 
 #include "base/text.hpp"
 #include "checkup/stage_cases.hpp"
-#include "checkup/workbench.hpp"
 #include "runtime/executor.hpp"
 
 namespace edgepipe {
@@ -15,8 +14,9 @@ namespace {
 
 constexpr const char* kOutputs = "output formats";
 
-/// Gradients, hard edges and a little noise: unlike pure noise, it survives a blur.
-Frame make_picture(PixelFormat pixels, int width, int height, Device& device) {
+/// Gradients, hard edges and a little noise: unlike pure noise, it survives a blur. From frame to
+/// frame, the noise changes and the lower half moves.
+Frame make_picture(PixelFormat pixels, int width, int height, int frame, Device& device) {
   VideoFormat format{.pixels = pixels, .width = width, .height = height};
   format.has_alpha = pixels == PixelFormat::rgba;
   if (is_yuv(pixels)) {
@@ -24,13 +24,14 @@ Frame make_picture(PixelFormat pixels, int width, int height, Device& device) {
     format.range = ColorRange::limited;
   }
   const Canvas canvas = Pool(device).acquire(format);
-  std::mt19937 random(width);
+  std::mt19937 random(width + frame);
   for (const Plane& plane : canvas.planes) {
     for (int y = 0; y < plane.height; ++y) {
       for (int i = 0; i < plane.row_samples(); ++i) {
         const int x = i / plane.channels;
         const int gradient = (x + 2 * y + 50 * (i % plane.channels)) % 135;
-        const int square = (x / 11 + y / 7) % 3 == 0 ? 90 : 0;
+        const int square =
+            ((x + (y < plane.height / 2 ? 0 : 3 * frame)) / 11 + y / 7) % 3 == 0 ? 90 : 0;
         plane.row(y)[i] = static_cast<std::uint8_t>(gradient + square + random() % 32);
       }
     }
@@ -38,23 +39,32 @@ Frame make_picture(PixelFormat pixels, int width, int height, Device& device) {
   return {format, canvas.finished(), {}};
 }
 
+using Clip = std::vector<Frame>;
+
 /// Two that span several of the kernels' tiles, and a small odd one in each format.
-std::vector<Frame> make_pictures(Device& device) {
-  std::vector pictures{make_picture(PixelFormat::nv12, 770, 394, device),
-                       make_picture(PixelFormat::rgba, 195, 131, device)};
-  for (const std::string_view name : kNames<PixelFormat>) {
-    pictures.push_back(make_picture(named<PixelFormat>(name), 35, 19, device));
-  }
-  return pictures;
+std::vector<Clip> make_clips(Device& device) {
+  std::vector<Clip> clips;
+  const auto add = [&](PixelFormat pixels, int width, int height) {
+    clips.emplace_back();
+    for (int frame = 0; frame < 3; ++frame)
+      clips.back().push_back(make_picture(pixels, width, height, frame, device));
+  };
+  add(PixelFormat::nv12, 770, 394);
+  add(PixelFormat::rgba, 195, 131);
+  for (const std::string_view name : kNames<PixelFormat>) add(named<PixelFormat>(name), 35, 19);
+  return clips;
 }
 
-/// All that the outputs are given: pixels without padding, and records.
-std::string process(const Graph& graph, const Frame& picture, Device& device, MemoryMode mode) {
-  const Plan plan = make_plan(graph, graph.sources.front().name, picture.format, mode);
-  Executor executor(plan, device, {.frames_in_flight = 1});
-  executor.submit(picture);
+/// All that the outputs are given for the last frame: pixels without padding, and records. One
+/// frame is enough for a plan that keeps nothing.
+std::string process(const Graph& graph, const Clip& clip, Device& device, MemoryMode mode) {
+  const Plan plan = make_plan(graph, graph.sources.front().name, clip.front().format, mode);
+  const int frames = plan.keeps_state() ? static_cast<int>(clip.size()) : 1;
+  Executor executor(plan, device, {.frames_in_flight = frames});
+  for (int i = 0; i < frames; ++i) executor.submit(clip[i]);
+  FinishedFrame finished;
+  for (int i = 0; i < frames; ++i) finished = executor.collect().value_or(FinishedFrame{});
   std::string bytes;
-  const FinishedFrame finished = executor.collect().value_or(FinishedFrame{});
   for (const Product& product : finished.products) {
     if (const auto* record = std::get_if<Record>(&product)) {
       bytes += record->json;
@@ -70,21 +80,22 @@ std::string process(const Graph& graph, const Frame& picture, Device& device, Me
 
 class Comparer {
  public:
-  explicit Comparer(Device& device) : device_(device), pictures_(make_pictures(device)) {}
+  explicit Comparer(Device& device) : device_(device), clips_(make_clips(device)) {}
 
   void compare(const std::string& name, const std::string& what, const Graph& graph) {
     Tally* tally = find_named(tallies_, name);
     if (tally == nullptr) tally = &tallies_.emplace_back(Tally{name});
-    for (const Frame& picture : pictures_) {
-      const std::string expected = process(graph, picture, *cpu_, MemoryMode::host);
+    for (const Clip& clip : clips_) {
+      const std::string expected = process(graph, clip, *cpu_, MemoryMode::host);
       add_to_digest(expected);
       if (!device_.is_gpu()) continue;
       for (const MemoryMode mode : {MemoryMode::mapped, MemoryMode::copy}) {
         ++tally->compared;
-        const std::string difference = difference_from(expected, graph, picture, mode);
+        const std::string difference = difference_from(expected, graph, clip, mode);
         if (difference.empty() || ++tally->failed > 1) continue;
-        tally->first_failure = fmt::format("{} on {} in {} mode: {}", what,
-                                           describe(picture.format), name_of(mode), difference);
+        tally->first_failure =
+            fmt::format("{} on {} in {} mode: {}", what, describe(clip.front().format),
+                        name_of(mode), difference);
       }
     }
   }
@@ -114,10 +125,10 @@ class Comparer {
     std::string first_failure = {};
   };
 
-  std::string difference_from(const std::string& expected, const Graph& graph, const Frame& picture,
+  std::string difference_from(const std::string& expected, const Graph& graph, const Clip& clip,
                               MemoryMode mode) {
     try {
-      const std::string actual = process(graph, picture, device_, mode);
+      const std::string actual = process(graph, clip, device_, mode);
       if (actual == expected) return "";
       return fmt::format("byte {} of {} differs",
                          std::ranges::mismatch(actual, expected).in1 - actual.begin(),
@@ -135,17 +146,17 @@ class Comparer {
 
   Device& device_;
   std::unique_ptr<Device> cpu_ = open_cpu_device();
-  std::vector<Frame> pictures_;
+  std::vector<Clip> clips_;
   std::vector<Tally> tallies_;
   std::uint64_t digest_ = 0xcbf29ce484222325;
 };
 
 }  // namespace
 
-StageChecks check_stages(Device& device) {
+StageChecks check_stages(const Workbench& bench, Device& device) {
   constexpr std::size_t kLongestQuote = 70;
   Comparer comparer(device);
-  std::vector<StageCase> cases = stage_cases();
+  std::vector<StageCase> cases = stage_cases(bench.path(""));
   std::ranges::stable_sort(cases, {}, &StageCase::type);
   for (const StageCase& row : cases) {
     Overrides ends{{"test://"}, {"null://"}, {}};

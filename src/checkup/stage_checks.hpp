@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "checkup/check.hpp"
+#include "checkup/workbench.hpp"
 #include "device/device.hpp"
 
 namespace edgepipe {
@@ -16,6 +17,6 @@ struct StageChecks {
 };
 
 /// Compares the device, in both memory modes, with the CPU. If it is the CPU, all are skipped.
-StageChecks check_stages(Device& device);
+StageChecks check_stages(const Workbench& bench, Device& device);
 
 }  // namespace edgepipe

@@ -5,8 +5,8 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/set_up.hpp"
-#include "graph/plan.hpp"
 #include "graph/service_file.hpp"
+#include "graph/unseen.hpp"
 #include "media/source.hpp"
 #include "media/unopened.hpp"
 #include "runtime/route.hpp"
@@ -15,17 +15,8 @@
 namespace edgepipe::cli {
 namespace {
 
-constexpr VideoFormat kAssumedFormat{.pixels = PixelFormat::nv12,
-                                     .width = 1920,
-                                     .height = 1080,
-                                     .matrix = ColorMatrix::bt709,
-                                     .range = ColorRange::limited};
-
-struct PlannedSource {
-  std::string name;
-  std::string label;
-  Plan plan;
-};
+/// By source.
+using Labels = std::map<std::string, std::string>;
 
 std::string describe_picture(const Picture& picture, bool in_surface) {
   return describe(picture.format) + (in_surface ? ", in NVMM" : "");
@@ -35,21 +26,25 @@ std::string what_is_written(const PlannedOutput& output) {
   return output.findings ? "results" : describe_picture(output.picture, output.in_surface);
 }
 
-void print_plan(std::FILE* out, const Graph& graph, const PlannedSource& source) {
-  const Plan& plan = source.plan;
+void print_plan(std::FILE* out, const Graph& graph, const std::string& head, const Plan& plan,
+                const Labels& labels) {
   const auto row = [out](const std::string& kind, const std::string& name, const std::string& what,
                          const std::string& format) {
     fmt::print(out, "  {:<7} {:<12} {:<30} {}\n", kind, name, printable(what), format);
   };
   fmt::print(out, "\nGraph\n");
-  row("source", source.name, source.label, describe_picture(plan.source, plan.source_in_surface));
+  if (labels.contains(head))
+    row("source", head, labels.at(head), describe_picture(plan.source, plan.source_in_surface));
   for (const PlannedStage& stage : plan.stages) {
-    const StageSpec& spec = *find_named(graph.stages, stage.name);
-    row("stage", stage.name, spec.type->name + " of " + spec.input, describe(stage.picture.format));
+    row("stage", stage.name, find_named(graph.stages, stage.name)->description(),
+        describe(stage.picture.format));
+    if (const Facts* facts = find_named(plan.facts, stage.name))
+      fmt::print(out, "{:23}{}\n", "", facts->json);
   }
   for (const PlannedOutput& output : plan.outputs) {
-    const OutputSpec& spec = *find_named(graph.outputs, output.name);
-    row("output", output.name, spec.label() + " from " + spec.input, what_is_written(output));
+    const OutputSpec* spec = find_named(graph.outputs, output.name);
+    if (spec != nullptr)
+      row("output", output.name, spec->label() + " from " + spec->input, what_is_written(output));
   }
 
   fmt::print(out, "\nSteps for each frame: {} over a picture, {} transferred\n",
@@ -75,7 +70,7 @@ std::string quoted(const std::vector<std::string>& lines) {
   return '"' + join(escaped, "\\n") + '"';
 }
 
-void print_dot(std::FILE* out, const Graph& graph, const std::vector<PlannedSource>& sources) {
+void print_dot(std::FILE* out, const Graph& graph, const Plans& plans, const Labels& labels) {
   const auto node = [out](const std::string& id, const char* shape,
                           const std::vector<std::string>& label) {
     fmt::print(out, "  {} [shape={}, label={}];\n", quoted({id}), shape, quoted(label));
@@ -84,35 +79,42 @@ void print_dot(std::FILE* out, const Graph& graph, const std::vector<PlannedSour
     fmt::print(out, "  {} -> {};\n", quoted({from}), quoted({to}));
   };
   fmt::print(out, "digraph pipeline {{\n  rankdir=LR;\n");
-  for (const auto& [name, label, plan] : sources) {
-    node(name, "ellipse", {name, label, describe(plan.source.format)});
-    for (const PlannedStage& stage : plan.stages) {
-      const StageSpec& spec = *find_named(graph.stages, stage.name);
-      node(stage.name, "box", {stage.name, spec.type->name, describe(stage.picture.format)});
-      edge(spec.input, stage.name);
-    }
-    for (const PlannedOutput& output : plan.outputs) {
-      const OutputSpec& spec = *find_named(graph.outputs, output.name);
-      const std::string id = "output\t" + output.name;  // No stage's name has a tab.
-      node(id, "ellipse", {output.name, spec.label(), what_is_written(output)});
-      edge(spec.input, id);
-    }
+  for (const auto& [name, label] : labels)
+    node(name, "ellipse", {name, label, describe(plans.at(name)->source.format)});
+  for (const StageSpec& stage : graph.stages) {
+    const Picture& picture = find_named(plans.at(stage.head)->stages, stage.name)->picture;
+    node(stage.name, "box", {stage.name, stage.type->name, describe(picture.format)});
+    for (const std::string& input : stage.inputs) edge(input, stage.name);
+  }
+  for (const OutputSpec& output : graph.outputs) {
+    const PlannedOutput& planned =
+        *find_named(plans.at(graph.head_of(output.input))->outputs, output.name);
+    const std::string id = "output\t" + output.name;  // No stage's name has a tab.
+    node(id, "ellipse", {output.name, output.label(), what_is_written(planned)});
+    edge(output.input, id);
   }
   fmt::print(out, "}}\n");
 }
 
-/// A camera may be in use, or on another machine.
-PlannedSource plan_unopened(const Graph& graph, const SourceSpec& source, MemoryMode mode) {
-  check_unopened(source);
-  return {source.name, source.label() + " (not opened)", make_plan_unseen(graph, source, mode)};
+std::shared_ptr<const Plan> plan_opened(const Graph& graph, const SourceSpec& spec, MemoryMode mode,
+                                        const MediaContext& context) {
+  const std::unique_ptr<Source> source = open_source(spec, context);
+  const Supply supply = Supply::of(*source, source->status().format);
+  return std::make_shared<Plan>(
+      plan_route(std::make_shared<Graph>(graph), spec.name, supply, mode, context)->plan);
 }
 
-PlannedSource plan_opened(const Graph& graph, const SourceSpec& spec, MemoryMode mode,
-                          const MediaContext& context) {
-  const std::unique_ptr<Source> source = open_source(spec, context);
-  const Supply supply{source->status().format, source->gives_surfaces(), source->is_live()};
-  return {spec.name, spec.label(),
-          plan_route(std::make_shared<Graph>(graph), spec.name, supply, mode, context)->plan};
+/// "rtsp://camera -> clahe -> rtsp://127.0.0.1:8554/live"
+std::string way_of(const Graph& graph, const std::string& head, const Plan& plan) {
+  const SourceSpec* source = find_named(graph.sources, head);
+  std::vector<std::string> way =
+      joined({source != nullptr ? source->label() : join(find_named(graph.stages, head)->inputs)},
+             names_of(plan.stages));
+  std::vector<std::string> ends;
+  for (const OutputSpec* output : graph.outputs_of(head))
+    ends.push_back(output->is_inlet() ? output->location : output->label());
+  if (!ends.empty()) way.push_back(join(ends));
+  return printable(join(way, " -> "));
 }
 
 /// It runs beside the service, before each reload, so it takes no GPU, camera or port.
@@ -128,16 +130,9 @@ int check_service(const CheckArguments& arguments) {
   for (const PipelineSpec& pipeline : service.pipelines) {
     const Graph& graph = *pipeline.graph;
     warn_of_unread_stages(graph);
-    for (const SourceSpec& source : graph.sources) {
-      std::vector<std::string> ends;
-      for (const OutputSpec* output : graph.outputs_of(source.name))
-        ends.push_back(output->label());
-      const std::vector<std::string> stages =
-          names_of(make_plan_unseen(graph, source, MemoryMode::host).stages);
-      std::vector<std::string> way = joined({source.label()}, stages);
-      if (!ends.empty()) way.push_back(join(ends));
-      summary += fmt::format("  {}: {}\n", pipeline.name, printable(join(way, " -> ")));
-    }
+    const Plans plans = plan_unseen(graph, MemoryMode::host);
+    for (const std::string& head : graph.heads())
+      summary += fmt::format("  {}: {}\n", pipeline.name, way_of(graph, head, *plans.at(head)));
   }
   if (service.http) summary += fmt::format("  HTTP on {}\n", service.http->address.text());
   print_whole(out, summary);
@@ -162,25 +157,29 @@ int check(const CheckArguments& arguments) {
   if (for_any_gpu || device->is_gpu()) mode = asked.value_or(mode);
 
   for (const OutputSpec& output : graph.outputs) check_unopened(output);
-  std::vector<PlannedSource> sources;
+  Plans plans;
+  Labels labels;
   for (const SourceSpec& source : graph.sources) {
+    std::string& label = labels[source.name] =
+        has_source ? source.label() : "(assumed; give one with -i)";
+    // A camera may be in use, or on another machine.
     if (source.is_camera() || source.kind == SourceKind::gst) {
-      sources.push_back(plan_unopened(graph, source, mode));
+      check_unopened(source);
+      label += " (not opened)";
     } else if (has_source) {
-      sources.push_back(
-          plan_opened(graph, source, mode, {*device, named<NvmmUse>(arguments.nvmm)}));
-    } else {
-      sources.push_back({source.name, "(assumed; give one with -i)",
-                         make_plan(graph, source.name, kAssumedFormat, mode)});
+      plans[source.name] =
+          plan_opened(graph, source, mode, {*device, named<NvmmUse>(arguments.nvmm)});
     }
   }
+  plans = plan_unseen(graph, mode, plans);
   if (arguments.dot) {
-    print_dot(out, graph, sources);
+    print_dot(out, graph, plans, labels);
     return 0;
   }
   fmt::print(out, "{} is valid.\nPlanned for {}.\n", printable(file.string()),
              describe_device(for_any_gpu ? "any GPU" : device->name(), mode));
-  for (const PlannedSource& source : sources) print_plan(out, graph, source);
+  for (const std::string& head : graph.heads())
+    print_plan(out, graph, head, *plans.at(head), labels);
   return 0;
 }
 

@@ -33,7 +33,7 @@ Results run_checks(const SelftestArguments& arguments) {
   if (!machine.why_no_gpu.empty() && (machine.board || arguments.device == "cuda")) {
     results.checks.push_back({"GPU", Verdict::failed, machine.why_no_gpu});
   }
-  StageChecks stages = check_stages(*machine.device);
+  StageChecks stages = check_stages(bench, *machine.device);
   results.fingerprint = stages.fingerprint;
   std::ranges::move(stages.checks, std::back_inserter(results.checks));
   std::ranges::move(check_hardware_codecs(bench, machine), std::back_inserter(results.checks));

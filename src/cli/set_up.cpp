@@ -56,10 +56,17 @@ LoadedPipeline load_pipeline(const PipelineArguments& arguments, const fs::path&
   }
   Draft draft = read_draft(document);
   Overrides overrides = arguments.overrides;
-  const bool has_source = !draft.sources.empty() || !overrides.inputs.empty();
+  const bool names_a_uri =
+      draft.sources.size() > 1 ||
+      (draft.sources.size() == 1 && find_named(draft.sources[0].items, "uri") != nullptr);
+  const bool has_source = names_a_uri || !overrides.inputs.empty();
   if (!has_source) overrides.inputs = {"test://"};
   apply_overrides(overrides, draft);
-  return {build_graph(draft, file.parent_path()), has_source};
+  Graph graph = build_graph(draft, file.parent_path());
+  if (!has_source) {
+    for (const char* key : {"width", "height"}) graph.sources.front().options.erase(key);
+  }
+  return {std::move(graph), has_source};
 }
 
 void warn_of_unread_stages(const Graph& graph) {

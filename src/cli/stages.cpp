@@ -27,8 +27,14 @@ std::string example_of(const StageType& type) {
                      type.example);
 }
 
+/// A quantity is shown as it has to be written.
+std::string default_of(const Parameter& parameter, const Value& fallback) {
+  const auto* quantity = std::get_if<Quantity>(&parameter.type);
+  return quantity != nullptr ? quantity->with_unit(std::get<double>(fallback)) : describe(fallback);
+}
+
 void print_list() {
-  for (const StageType& type : stage_types()) fmt::print("{:<11} {}\n", type.name, type.summary);
+  for (const StageType& type : stage_types()) fmt::print("{:<14} {}\n", type.name, type.summary);
   fmt::print("\n'edgepipe stages TYPE' shows a stage's parameters.\n");
 }
 
@@ -38,9 +44,10 @@ void print_text(const StageType& type) {
   print_wrapped(type.details, 0, kColumns);
   fmt::print("\n  {}\n", example_of(type));
   for (const Parameter& parameter : type.parameters) {
-    fmt::print("\n{}: {}{}{}\n", parameter.name, describe(parameter.type),
-               parameter.required ? " (required)" : "",
-               parameter.fallback ? " (default " + describe(*parameter.fallback) + ")" : "");
+    fmt::print(
+        "\n{}: {}{}{}\n", parameter.name, describe(parameter.type),
+        parameter.required ? " (required)" : "",
+        parameter.fallback ? " (default " + default_of(parameter, *parameter.fallback) + ")" : "");
     print_wrapped(parameter.help, 4, kColumns);
   }
 }
@@ -54,7 +61,7 @@ void print_markdown(const StageType& type) {
   for (const Parameter& parameter : type.parameters) {
     const std::string absent = parameter.required ? "required" : "";
     fmt::print("| `{}` | {} | {} | {} |\n", parameter.name, describe(parameter.type),
-               parameter.fallback ? "`" + describe(*parameter.fallback) + "`" : absent,
+               parameter.fallback ? "`" + default_of(parameter, *parameter.fallback) + "`" : absent,
                parameter.help);
   }
 }
@@ -65,7 +72,7 @@ void print_page() {
       "# Stages\n\n"
       "Every stage runs on CUDA and on the CPU, and gives the same bytes on both. Each also takes\n"
       "`name` and `input`; see [the pipeline file](pipelines.md). Borders are mirrored without\n"
-      "repeating the edge pixel, as is OpenCV's default.\n");
+      "repeating the edge pixel, as is OpenCV's default, unless a stage says otherwise.\n");
   for (const StageType& type : stage_types()) print_markdown(type);
 }
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/address.hpp"
-#include "graph/document.hpp"
+#include "base/document.hpp"
 #include "stages/support/parameter.hpp"
 
 /// Who may connect: the rules that cameras, the RTSP server and HTTP share.

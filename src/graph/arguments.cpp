@@ -1,26 +1,18 @@
 #include "graph/arguments.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "stages/support/polygons.hpp"
 
 namespace edgepipe {
 namespace {
 
 constexpr const char* kDecimalComma = "write decimals with a point, not a comma";
-
-/// NaN if the text is no number.
-double to_number(std::string_view text) {
-  const char* end = text.data() + text.size();
-  double number = 0;
-  const auto result = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number);
-  return result.ec == std::errc{} && result.ptr == end ? number : std::nan("");
-}
 
 bool read(const Node& node, Flag type) {
   const std::string word = lower_case(node.text());
@@ -101,6 +93,62 @@ Rows read(const Node& node, const Grid& type) {
   }
   check_count(node, "", "rows");
   return rows;
+}
+
+Rows read(const Node& node, const Tuples& type) {
+  const auto refuse = [&](const Node& part, const std::string& fault) {
+    throw UsageError(part.origin,
+                     fmt::format("'{}' must be {}, but {}", node.name, describe(type), fault));
+  };
+  node.require(Node::Kind::list, describe(type));
+  Rows rows;
+  for (const Node& row : node.items) {
+    if (row.kind != Node::Kind::list) refuse(row, "these numbers lack brackets of their own");
+    if (std::ssize(row.items) != type.length)
+      refuse(row, fmt::format("one has {} numbers", row.items.size()));
+    rows.emplace_back();
+    for (Node entry : row.items) {
+      entry.name = node.name;
+      rows.back().push_back(read(entry, type.entry));
+    }
+  }
+  if (std::ssize(rows) < type.count.min || std::ssize(rows) > type.count.max)
+    refuse(node, fmt::format("there are {}", rows.size()));
+  return rows;
+}
+
+Polygons read(const Node& node, Outlines type) {
+  const Tuples points{
+      fmt::format("polygons, each of 3 to {} points [x, y] in fractions of the picture",
+                  Outlines::kMaxPoints),
+      {3, Outlines::kMaxPoints},
+      2,
+      {0, 1}};
+  if (node.kind != Node::Kind::list || node.items.size() > Outlines::kMaxPolygons)
+    node.refuse(describe(type));
+  Polygons polygons;
+  for (Node polygon : node.items) {
+    polygon.name = node.name;
+    polygons.push_back(read(polygon, points));
+    if (is_flat(polygons.back())) {
+      throw UsageError(polygon.origin,
+                       fmt::format("polygon {} of '{}' covers nothing: its points lie on one line",
+                                   polygons.size(), node.name));
+    }
+  }
+  return polygons;
+}
+
+std::string read(const Node& node, Path type) {
+  std::string name = node.text();
+  if (name.empty() || name.find('\0') != std::string::npos) node.refuse(describe(type));
+  return name;
+}
+
+std::string read(const Node& node, Color type) {
+  std::string text = lower_case(node.text());
+  if (!Color::parse(text)) node.refuse(describe(type));
+  return text;
 }
 
 }  // namespace

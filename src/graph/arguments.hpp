@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/document.hpp"
+#include "base/document.hpp"
 #include "stages/support/parameter.hpp"
 
 namespace edgepipe {

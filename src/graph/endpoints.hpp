@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/address.hpp"
-#include "graph/document.hpp"
+#include "base/document.hpp"
 #include "stages/support/parameter.hpp"
 
 namespace edgepipe {
@@ -45,12 +45,8 @@ struct SourceSpec {
   std::filesystem::path path = {};  ///< Of a file or a V4L2 device.
   std::string location = {};  ///< A sensor's number, a URL without credentials, or a description.
   Credentials credentials = {};
-
-  /// A source that has only moved to another line is the same.
-  struct Written {
-    Origin origin;
-    bool operator==(const Written& /*other*/) const { return true; }
-  } written = {};
+  Polygons privacy = {};
+  Origin origin = {};
 
   /// The path or URI, fit to be shown.
   std::string label() const;
@@ -69,19 +65,24 @@ struct SourceSpec {
     return is_camera() || loops() || (kind == SourceKind::test && !options.find<int>("frames"));
   }
 
-  bool operator==(const SourceSpec&) const = default;
+  /// Whether one connection serves both. Privacy is the plan's business.
+  bool connects_like(const SourceSpec& other) const {
+    return name == other.name && kind == other.kind && options == other.options &&
+           path == other.path && location == other.location && credentials == other.credentials;
+  }
 };
 
 const std::vector<Parameter>& source_parameters(SourceKind kind);
 
-enum class OutputKind { mp4, mkv, ts, y4m, png, jpg, jsonl, null, rtsp, udp, display, gst };
+/// An inlet is no user's: it hands pictures to a junction.
+enum class OutputKind { mp4, mkv, ts, y4m, png, jpg, jsonl, null, rtsp, udp, display, gst, inlet };
 
 /// Where an output goes, and how. One that a reload leaves equal stays open.
 struct OutputTarget {
   OutputKind kind = OutputKind::null;
   Arguments options;           ///< By `output_parameters(kind)`.
   std::filesystem::path path;  ///< Of a file.
-  std::string location;        ///< An RTSP stream's path, or a description.
+  std::string location;        ///< An RTSP stream's path, a description, or a junction's name.
   Address address;             ///< To listen on, or to send to.
   Credentials credentials;
   bool is_continuous = false;  ///< For a file: a recording, or lines that are appended.
@@ -90,6 +91,7 @@ struct OutputTarget {
   std::string label() const;
 
   bool is_still() const { return kind == OutputKind::png || kind == OutputKind::jpg; }
+  bool is_inlet() const { return kind == OutputKind::inlet; }
   bool is_compressed() const { return options.find<VideoCodec>("codec").has_value(); }
 
   /// Whether it is one file, of one picture format, that a run writes from start to end.
@@ -125,7 +127,7 @@ OutputSpec read_output(const Node& entry, const std::filesystem::path& folder, P
 /// Refuses two outputs that cannot both be open, in one pipeline or in two.
 void check_apart(const OutputSpec& earlier, const OutputSpec& later);
 
-/// The `input` of a stage or output; empty if it has none.
-std::string read_input(const Node& entry);
+/// The `input` of a stage or output: one name or a list. Empty if it has none.
+std::vector<std::string> read_inputs(const Node& entry, const Integer& count);
 
 }  // namespace edgepipe

@@ -1,6 +1,7 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <fmt/core.h>
@@ -32,49 +33,81 @@ const StageType& read_type(const Node& entry) {
   return *type;
 }
 
-StageSpec read_stage(const Node& entry) {
+bool is_path(const Parameter* parameter) {
+  return parameter != nullptr && std::holds_alternative<Path>(parameter->type);
+}
+
+StageSpec read_stage(const Node& entry, const std::filesystem::path& folder) {
   const StageType& type = read_type(entry);
-  const Arguments arguments =
+  Arguments arguments =
       read_arguments(entry, type.parameters, {"type", "name", "input"}, "stage " + type.name);
+  for (const Node& key : entry.items) {
+    if (!is_path(find_named(type.parameters, key.name)) || key.from_command_line) continue;
+    arguments.set(key.name, (folder / arguments.get<std::string>(key.name)).string());
+  }
   try {
-    return {entry.name, &type, read_input(entry), type.configure(arguments), entry};
+    return {
+        entry.name, &type, read_inputs(entry, type.inputs), arguments, type.configure(arguments),
+        entry};
   } catch (const ArgumentError& error) {
     throw UsageError(origin_of(entry, error.key()), error.what());
   }
 }
 
+/// A stage of several inputs takes every source.
+std::vector<std::string> usual_inputs(const Graph& graph, const StageSpec& stage,
+                                      const std::string& above) {
+  const Integer& count = stage.type->inputs;
+  if (count.max == 1) return {above};
+  if (std::ssize(graph.sources) >= count.min && std::ssize(graph.sources) <= count.max)
+    return names_of(graph.sources);
+  throw UsageError(
+      stage.entry.origin,
+      fmt::format("stage {} needs an 'input', as in input: [first, second]", stage.type->name));
+}
+
 void link_inputs(Graph& graph) {
   const std::vector<std::string> names = names_of(graph.sources, graph.stages);
-  const auto link = [&](auto& reader, const std::string& fallback) {
-    if (reader.input.empty()) reader.input = fallback;
-    if (contains(names, reader.input)) return;
-    throw UsageError(origin_of(reader.entry, "input"),
-                     fmt::format("input '{}' is no source or stage; {}", reader.input,
-                                 suggest(reader.input, names)));
+  const auto check = [&](const std::string& input, const Node& entry) {
+    if (contains(names, input)) return;
+    throw UsageError(origin_of(entry, "input"), fmt::format("input '{}' is no source or stage; {}",
+                                                            input, suggest(input, names)));
   };
   std::string above = graph.sources.front().name;
   for (StageSpec& stage : graph.stages) {
-    link(stage, above);
+    if (stage.inputs.empty()) stage.inputs = usual_inputs(graph, stage, above);
+    for (const std::string& input : stage.inputs) check(input, stage.entry);
     above = stage.name;
   }
-  for (OutputSpec& output : graph.outputs) link(output, above);
+  for (OutputSpec& output : graph.outputs) {
+    if (output.input.empty()) output.input = above;
+    check(output.input, output.entry);
+  }
   graph.last_picture = above;
+}
+
+/// The first of these that the stage reads, or null.
+const StageSpec* input_among(const std::vector<StageSpec>& stages, const StageSpec& stage) {
+  for (const std::string& input : stage.inputs) {
+    if (const StageSpec* found = find_named(stages, input)) return found;
+  }
+  return nullptr;
 }
 
 [[noreturn]] void refuse_cycle(const std::vector<StageSpec>& unplaced) {
   // Each of these reads another of them, so walking upstream ends in a cycle.
   const StageSpec* stage = &unplaced.front();
-  for (std::size_t i = 0; i < unplaced.size(); ++i) stage = find_named(unplaced, stage->input);
+  for (std::size_t i = 0; i < unplaced.size(); ++i) stage = input_among(unplaced, *stage);
 
   std::vector<const StageSpec*> cycle{stage};
-  while (cycle.back()->input != stage->name) {
-    cycle.push_back(find_named(unplaced, cycle.back()->input));
-  }
+  while (input_among(unplaced, *cycle.back()) != stage)
+    cycle.push_back(input_among(unplaced, *cycle.back()));
   // Blame the stage that is written first: it is the one that points forward.
   std::ranges::rotate(cycle, std::ranges::min_element(cycle));
   std::string chain = "'" + cycle.front()->name + "'";
   for (const StageSpec* member : cycle) {
-    chain += fmt::format("{} reads '{}'", member == cycle.front() ? "" : ", which", member->input);
+    chain += fmt::format("{} reads '{}'", member == cycle.front() ? "" : ", which",
+                         input_among(unplaced, *member)->name);
   }
   throw UsageError(origin_of(cycle.front()->entry, "input"),
                    fmt::format("the stages form a cycle: {}; change one 'input'", chain));
@@ -84,43 +117,93 @@ void link_inputs(Graph& graph) {
 void sort_stages(Graph& graph) {
   std::vector<StageSpec> unplaced = std::exchange(graph.stages, {});
   while (!unplaced.empty()) {
-    const auto ready = std::ranges::find_if(unplaced, [&](const StageSpec& stage) {
-      return find_named(unplaced, stage.input) == nullptr;
-    });
+    const auto ready = std::ranges::find_if(
+        unplaced, [&](const StageSpec& stage) { return input_among(unplaced, stage) == nullptr; });
     if (ready == unplaced.end()) refuse_cycle(unplaced);
     graph.stages.push_back(std::move(*ready));
     unplaced.erase(ready);
   }
 }
 
+void find_junctions(Graph& graph) {
+  for (StageSpec& stage : graph.stages) {
+    stage.head = graph.head_of(stage.inputs.front());
+    if (std::ranges::all_of(stage.inputs, [&](const std::string& input) {
+          return graph.head_of(input) == stage.head;
+        }))
+      continue;
+    stage.head = stage.name;
+    for (const std::string& input : std::set(stage.inputs.begin(), stage.inputs.end())) {
+      OutputSpec inlet{
+          {}, input + '\t' + stage.name, input, stage.entry};  // No user's name has a tab.
+      inlet.kind = OutputKind::inlet;
+      inlet.location = stage.name;
+      graph.inlets.push_back(std::move(inlet));
+    }
+  }
+}
+
 /// A file that is streamed or shown would otherwise rush by.
 void pace_watched_sources(Graph& graph) {
   for (const OutputSpec& output : graph.outputs) {
-    SourceSpec& source = *find_named(graph.sources, graph.source_of(output.input));
-    const bool undecided = !source.is_endless() && !source.options.find<bool>("realtime");
-    if (output.needs_real_time() && undecided) source.options.set("realtime", true);
+    if (!output.needs_real_time()) continue;
+    for (const std::string& name : graph.sources_of(output.input)) {
+      SourceSpec& source = *find_named(graph.sources, name);
+      if (!source.is_endless() && !source.options.find<bool>("realtime"))
+        source.options.set("realtime", true);
+    }
   }
 }
 
 }  // namespace
 
-const std::string& Graph::source_of(const std::string& name) const {
-  const std::string* upstream = &name;
-  while (const StageSpec* stage = find_named(stages, *upstream)) upstream = &stage->input;
-  return find_named(sources, *upstream)->name;
+std::string StageSpec::description() const { return type->name + " of " + join(inputs); }
+
+std::vector<std::filesystem::path> StageSpec::files() const {
+  std::vector<std::filesystem::path> paths;
+  for (const Node& key : entry.items) {
+    if (is_path(find_named(type->parameters, key.name)))
+      paths.emplace_back(arguments.get<std::string>(key.name));
+  }
+  return paths;
 }
 
-std::vector<const OutputSpec*> Graph::outputs_of(const std::string& source) const {
+std::vector<std::string> Graph::heads() const {
+  std::vector<std::string> names = names_of(sources);
+  for (const StageSpec& stage : stages) {
+    if (stage.is_junction()) names.push_back(stage.name);
+  }
+  return names;
+}
+
+const std::string& Graph::head_of(const std::string& name) const {
+  const StageSpec* stage = find_named(stages, name);
+  return stage != nullptr ? stage->head : find_named(sources, name)->name;
+}
+
+std::set<std::string> Graph::sources_of(const std::string& name) const {
+  std::set<std::string> upstream{name};
+  for (const StageSpec& stage : std::views::reverse(stages)) {
+    if (upstream.erase(stage.name) != 0) upstream.insert(stage.inputs.begin(), stage.inputs.end());
+  }
+  return upstream;
+}
+
+std::vector<const OutputSpec*> Graph::outputs_of(const std::string& head) const {
   std::vector<const OutputSpec*> fed;
-  for (const OutputSpec& output : outputs) {
-    if (source_of(output.input) == source) fed.push_back(&output);
+  for (const auto* list : {&outputs, &inlets}) {
+    for (const OutputSpec& output : *list) {
+      if (head_of(output.input) == head) fed.push_back(&output);
+    }
   }
   return fed;
 }
 
 std::vector<std::string> Graph::unread() const {
   std::vector<std::string> names = names_of(sources, stages);
-  for (const StageSpec& stage : stages) std::erase(names, stage.input);
+  for (const StageSpec& stage : stages) {
+    for (const std::string& input : stage.inputs) std::erase(names, input);
+  }
   for (const OutputSpec& output : outputs) std::erase(names, output.input);
   return names;
 }
@@ -129,7 +212,7 @@ Graph build_graph(const Draft& draft, const std::filesystem::path& folder, Purpo
   Graph graph;
   for (const Node& entry : draft.sources)
     graph.sources.push_back(read_source(entry, folder, purpose));
-  for (const Node& entry : draft.stages) graph.stages.push_back(read_stage(entry));
+  for (const Node& entry : draft.stages) graph.stages.push_back(read_stage(entry, folder));
   for (const Node& entry : draft.outputs) {
     OutputSpec output = read_output(entry, folder, purpose);
     for (const OutputSpec& earlier : graph.outputs) check_apart(earlier, output);
@@ -137,6 +220,7 @@ Graph build_graph(const Draft& draft, const std::filesystem::path& folder, Purpo
   }
   link_inputs(graph);
   sort_stages(graph);
+  find_junctions(graph);
   pace_watched_sources(graph);
   return graph;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,24 +14,42 @@ namespace edgepipe {
 struct StageSpec {
   std::string name;
   const StageType* type;
-  std::string input;
+  std::vector<std::string> inputs;
+  Arguments arguments;
   Stage stage;
   Node entry;
+  std::string head = {};  ///< The source or junction whose frames it works on.
+
+  /// Whether its inputs are of different heads, so that it has to make frames of its own.
+  bool is_junction() const { return head == name; }
+
+  /// "mosaic of door, yard"
+  std::string description() const;
+
+  /// Those that it has read its settings from.
+  std::vector<std::filesystem::path> files() const;
 };
 
 /// A pipeline that has passed every check that needs no picture. Each input names a source or a
-/// stage, and each stage comes after its input.
+/// stage, and each stage comes after its inputs.
 struct Graph {
   std::vector<SourceSpec> sources;
   std::vector<StageSpec> stages;
   std::vector<OutputSpec> outputs;
-  std::string last_picture;  ///< The stage that is written last, or else the first source.
+  std::vector<OutputSpec> inlets;  ///< One for each input of each junction.
+  std::string last_picture;        ///< The stage that is written last, or else the first source.
 
-  /// The source that a source's or stage's picture comes from.
-  const std::string& source_of(const std::string& name) const;
+  /// The names of the sources, and then of the junctions, each after those that feed it.
+  std::vector<std::string> heads() const;
 
-  /// The outputs that a source feeds, in their order.
-  std::vector<const OutputSpec*> outputs_of(const std::string& source) const;
+  /// Of a source or stage.
+  const std::string& head_of(const std::string& name) const;
+
+  /// The sources that a source's or stage's picture depends on.
+  std::set<std::string> sources_of(const std::string& name) const;
+
+  /// The outputs that a head feeds, in their order, and then the inlets.
+  std::vector<const OutputSpec*> outputs_of(const std::string& head) const;
 
   /// The sources and stages that nothing reads.
   std::vector<std::string> unread() const;

@@ -175,7 +175,7 @@ OutputSpec read_output(const Node& entry, const fs::path& folder, Purpose purpos
   refuse_unknown_keys(entry, joined(keys_of_any_output(), {"uri", "input"}), owner);
 
   const Uri uri(entry, "output", names_of(kSchemes));
-  OutputSpec spec{{}, entry.name, read_input(entry), entry};
+  OutputSpec spec{{}, entry.name, join(read_inputs(entry, {1, 1})), entry};
   spec.kind = kind_of(uri, folder);
   const std::vector<Parameter>& parameters = output_parameters(spec.kind);
   Node options = uri.without_outdated(parameters, keys_of_any_output());
@@ -207,13 +207,18 @@ void check_apart(const OutputSpec& earlier, const OutputSpec& later) {
       fmt::format("output '{}' at {} {}", earlier.name, origin_of(earlier.entry, "uri"), clash));
 }
 
-std::string read_input(const Node& entry) {
+std::vector<std::string> read_inputs(const Node& entry, const Integer& count) {
   const Node* input = find_named(entry.items, "input");
   if (input == nullptr) return {};
-  const bool list_of_one = input->kind == Node::Kind::list && input->items.size() == 1;
-  std::string name = (list_of_one ? input->items.front() : *input).text();
-  if (name.empty()) input->refuse("the name of one source or stage");
-  return name;
+  std::vector<std::string> names;
+  for (const Node& item : input->kind == Node::Kind::list ? input->items : std::vector{*input})
+    names.push_back(item.text());
+  if (std::ssize(names) >= count.min && std::ssize(names) <= count.max && !contains(names, ""))
+    return names;
+  if (count.max == 1) input->refuse("the name of one source or stage");
+  throw UsageError(input->origin,
+                   fmt::format("'input' must be a list of {}{} names of sources or stages",
+                               count.min == count.max ? "" : "up to ", count.max));
 }
 
 }  // namespace edgepipe

@@ -44,12 +44,8 @@ bool can_write_to_shared(const Buffer& buffer, const Use& use, MemoryMode mode) 
 }
 
 Step transfer(std::string operation) {
-  const auto run = [](const Launch& launch) {
-    for (std::size_t i = 0; i < launch.in.size(); ++i) {
-      kernels::copy(launch.stream, launch.in[i], launch.out[i]);
-    }
-  };
-  return {std::move(operation), Access::stream, {}, {}, run, /*is_transfer=*/true};
+  return {std::move(operation),          Access::stream,      {}, {},
+          for_each_plane(kernels::copy), /*is_transfer=*/true};
 }
 
 BufferId add_twin(Plan& plan, BufferId id, Home home) {

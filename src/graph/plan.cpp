@@ -1,7 +1,6 @@
 #include "graph/plan.hpp"
 
 #include <algorithm>
-#include <exception>
 #include <map>
 
 #include <fmt/core.h>
@@ -9,6 +8,8 @@
 #include "base/text.hpp"
 #include "graph/arguments.hpp"
 #include "stages/support/conversion.hpp"
+#include "stages/support/layout.hpp"
+#include "stages/support/polygons.hpp"
 
 namespace edgepipe {
 namespace {
@@ -82,22 +83,83 @@ PlannedOutput plan_output(Recipe& recipe, const Picture& picture, const OutputSp
       return {output.name, {picture.format, {}}, findings_for(recipe, output)};
     case OutputKind::display:
     case OutputKind::gst: return {output.name, as_one_of(recipe, picture, kAnyWorkingFormat), {}};
+    case OutputKind::inlet:
     case OutputKind::null: break;
   }
   return {output.name, picture, {}};
 }
 
-Picture conformed(Recipe& recipe, const Picture& picture, VideoFormat format) {
-  if (picture.format == format) return picture;
+/// No conversion makes yuyv or uyvy.
+Picture in_fixed_format(Recipe& recipe, const Picture& picture, VideoFormat format) {
   const bool packed = format.pixels == PixelFormat::yuyv || format.pixels == PixelFormat::uyvy;
   if (packed) format.pixels = PixelFormat::nv12;
-  Arguments size;
-  size.set("width", format.width);
-  size.set("height", format.height);
-  size.set("method", "area");
-  const Stage resize = find_named(stage_types(), "resize")->configure(size);
-  return {format, convert(recipe, resize(recipe, picture), format).planes};
+  return conformed(recipe, picture, format);
 }
+
+class Planner {
+ public:
+  Planner(const Graph& graph, const CodecNeeds& codecs) : graph_(graph), codecs_(codecs) {}
+
+  void start_at(const SourceSpec& source, const VideoFormat& format) {
+    plan_.source = recipe_.add_picture(format, BufferRole::source);
+    plan_.source_in_surface = codecs_.source_in_surface;
+    plan_.shown = fill_polygons(recipe_, plan_.source, source.privacy, {});
+    set_head(source.name, plan_.shown, format);
+  }
+
+  void start_at(const StageSpec& junction, const std::vector<Part>& parts) {
+    for (const std::string& input : junction.inputs) pictures_[input] = {Part{}.format, {}};
+    for (const auto& [name, is_present, format] : parts) {
+      pictures_[name] =
+          is_present ? recipe_.add_picture(format, BufferRole::source) : Picture{format, {}};
+      plan_.source.planes = joined(plan_.source.planes, pictures_[name].planes);
+    }
+    const Picture result = add_stage(junction);
+    plan_.source.format = result.format;
+    set_head(junction.name, result, result.format);
+  }
+
+  Plan finish(const std::string& head, MemoryMode mode) {
+    for (const StageSpec& stage : graph_.stages) {
+      if (stage.head == head && !stage.is_junction()) pictures_[stage.name] = add_stage(stage);
+    }
+    recipe_.begin({});
+    for (const OutputSpec* output : graph_.outputs_of(head)) {
+      plan_.outputs.push_back(plan_output(recipe_, pictures_[output->input], *output, codecs_));
+    }
+    for (const Buffer& buffer : recipe_.buffers()) plan_.buffers.push_back({buffer, Home::device});
+    plan_.steps = recipe_.steps();
+    plan_.facts = recipe_.facts();
+    place_buffers(plan_, mode);
+    return std::move(plan_);
+  }
+
+ private:
+  void set_head(const std::string& name, const Picture& picture, const VideoFormat& own_format) {
+    plan_.staged_format = codecs_.fixed_format.value_or(own_format);
+    pictures_[name] = plan_.staged_format == own_format
+                          ? picture
+                          : in_fixed_format(recipe_, picture, plan_.staged_format);
+  }
+
+  Picture add_stage(const StageSpec& stage) {
+    Inputs inputs;
+    for (const std::string& name : stage.inputs) inputs.push_back({name, pictures_[name]});
+    recipe_.begin(stage.name);
+    try {
+      plan_.stages.push_back({stage.name, stage.stage.plan(recipe_, inputs)});
+    } catch (const ArgumentError& error) {
+      throw StageRefusal(origin_of(stage.entry, error.key()), error);
+    }
+    return plan_.stages.back().picture;
+  }
+
+  const Graph& graph_;
+  const CodecNeeds& codecs_;
+  Recipe recipe_;
+  Plan plan_;
+  std::map<std::string, Picture> pictures_;
+};
 
 bool is_picture(const Buffer& buffer) {
   return buffer.role == BufferRole::source || buffer.role == BufferRole::pixels;
@@ -107,8 +169,13 @@ bool is_picture(const Buffer& buffer) {
 
 int Plan::passes() const {
   return static_cast<int>(std::ranges::count_if(steps, [&](const Step& step) {
-    return !step.is_transfer && is_picture(buffers[step.reads.front()]);
+    return !step.is_transfer &&
+           std::ranges::any_of(step.reads, [&](BufferId id) { return is_picture(buffers[id]); });
   }));
+}
+
+bool Plan::keeps_state() const {
+  return std::ranges::find(buffers, BufferRole::kept, &Buffer::role) != buffers.end();
 }
 
 std::size_t Plan::transferred_bytes() const {
@@ -124,51 +191,16 @@ std::size_t Plan::transferred_bytes() const {
 
 Plan make_plan(const Graph& graph, const std::string& source, const VideoFormat& format,
                MemoryMode mode, const CodecNeeds& codecs) {
-  Recipe recipe;
-  Plan plan;
-  plan.source = recipe.add_picture(format, BufferRole::source);
-  plan.source_in_surface = codecs.source_in_surface;
-  plan.staged_format = codecs.fixed_format.value_or(format);
-  std::map<std::string, Picture> pictures{
-      {source, conformed(recipe, plan.source, plan.staged_format)}};
-
-  for (const StageSpec& stage : graph.stages) {
-    if (!pictures.contains(stage.input)) continue;
-    recipe.begin(stage.name);
-    try {
-      pictures[stage.name] = stage.stage(recipe, pictures[stage.input]);
-    } catch (const ArgumentError& error) {
-      throw UsageError(origin_of(stage.entry, error.key()), error.what());
-    }
-    plan.stages.push_back({stage.name, pictures[stage.name]});
-  }
-  for (const OutputSpec& output : graph.outputs) {
-    if (!pictures.contains(output.input)) continue;
-    recipe.begin({});
-    plan.outputs.push_back(plan_output(recipe, pictures[output.input], output, codecs));
-  }
-
-  for (const Buffer& buffer : recipe.buffers()) plan.buffers.push_back({buffer, Home::device});
-  plan.steps = recipe.steps();
-  place_buffers(plan, mode);
-  return plan;
+  Planner planner(graph, codecs);
+  planner.start_at(*find_named(graph.sources, source), format);
+  return planner.finish(source, mode);
 }
 
-Plan make_plan_unseen(const Graph& graph, const SourceSpec& source, MemoryMode mode) {
-  std::exception_ptr first_refusal;
-  for (const auto& [width, height] : {std::pair{1920, 1080}, {640, 480}, {3840, 2160}}) {
-    VideoFormat format{.width = source.options.find<int>("width").value_or(width),
-                       .height = source.options.find<int>("height").value_or(height)};
-    format.matrix =
-        source.options.find<ColorMatrix>("matrix").value_or(customary_matrix(format.height));
-    format.range = source.options.find<ColorRange>("range").value_or(ColorRange::limited);
-    try {
-      return make_plan(graph, source.name, format, mode);
-    } catch (const UsageError&) {
-      if (!first_refusal) first_refusal = std::current_exception();
-    }
-  }
-  std::rethrow_exception(first_refusal);
+Plan make_plan(const Graph& graph, const StageSpec& junction, const std::vector<Part>& parts,
+               MemoryMode mode, const CodecNeeds& codecs) {
+  Planner planner(graph, codecs);
+  planner.start_at(junction, parts);
+  return planner.finish(junction.name, mode);
 }
 
 }  // namespace edgepipe

@@ -14,7 +14,7 @@ namespace edgepipe {
 /// Where a buffer lives.
 enum class Home {
   source,   ///< In the frame that comes in.
-  device,   ///< In device memory: one for each frame in flight, or one in all if it is constant.
+  device,   ///< In device memory: one for each frame in flight, or one in all if constant or kept.
   shared,   ///< In shared memory, for outputs: from a pool, or one in all if it is constant.
   surface,  ///< In a surface of the one output that takes it.
 };
@@ -35,18 +35,23 @@ struct PlannedOutput {
   bool in_surface = false;
 };
 
-/// All that is done to each frame of one source. Every step comes after those that it reads from.
+/// All that is done to each frame of one head. Every step comes after those that it reads from.
 struct Plan {
-  Picture source;
+  Picture source;  ///< At a junction, the planes of all its parts.
+  Picture shown;   ///< What may be seen of the source: it has been through `privacy`.
   bool source_in_surface = false;
-  VideoFormat staged_format;  ///< What the first stages see: the source's, unless it is fixed.
+  VideoFormat staged_format;  ///< What the first stages see: the head's, unless it is fixed.
   std::vector<PlacedBuffer> buffers;
   std::vector<Step> steps;
   std::vector<PlannedStage> stages;
   std::vector<PlannedOutput> outputs;
+  std::vector<Facts> facts;
 
   /// The steps, other than transfers, that go over a picture.
   int passes() const;
+
+  /// Whether a frame's result may depend on earlier frames.
+  bool keeps_state() const;
 
   /// The pixels that the transfers of one frame move.
   std::size_t transferred_bytes() const;
@@ -66,7 +71,7 @@ struct CodecNeeds {
   std::function<EncoderNeeds(const OutputSpec&, const VideoFormat&)> of_encoder =
       [](const OutputSpec& /*output*/, const VideoFormat& /*format*/) { return EncoderNeeds{}; };
 
-  /// Scales and converts the source to this first: a file that is under way cannot change format.
+  /// Scales and converts the head to this first: a file that is under way cannot change format.
   std::optional<VideoFormat> fixed_format = {};
 };
 
@@ -75,9 +80,18 @@ struct CodecNeeds {
 Plan make_plan(const Graph& graph, const std::string& source, const VideoFormat& format,
                MemoryMode mode, const CodecNeeds& codecs = {});
 
-/// The same for a source that has not been opened, with the size that it asks for. If it asks for
-/// none, it throws only what no usual size escapes.
-Plan make_plan_unseen(const Graph& graph, const SourceSpec& source, MemoryMode mode);
+/// Likewise for a junction. An input that is not among `parts` is absent.
+Plan make_plan(const Graph& graph, const StageSpec& junction, const std::vector<Part>& parts,
+               MemoryMode mode, const CodecNeeds& codecs = {});
+
+/// A stage cannot take the picture. It may know a size that it would.
+class StageRefusal : public UsageError {
+ public:
+  StageRefusal(const Origin& origin, const ArgumentError& error)
+      : UsageError(origin, error.what()), better_size(error.better_size()) {}
+
+  PlaneShape better_size;
+};
 
 /// Gives each buffer its home, and adds the transfers between them.
 void place_buffers(Plan& plan, MemoryMode mode);

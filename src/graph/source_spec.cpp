@@ -146,10 +146,11 @@ const std::vector<Parameter>& source_parameters(SourceKind kind) {
   static const auto kByKind = [] {
     std::array<std::vector<Parameter>, kSchemes.size() + 1> all;
     for (std::size_t i = 0; i < all.size(); ++i) {
-      all.at(i) =
-          joined(declare(static_cast<SourceKind>(i)),
-                 {{"matrix", Choice::of<ColorMatrix>(), {}, "Overrides the video's own tag."},
-                  {"range", Choice::of<ColorRange>(), {}, "Overrides the video's own tag."}});
+      all.at(i) = joined(
+          declare(static_cast<SourceKind>(i)),
+          {{"matrix", Choice::of<ColorMatrix>(), {}, "Overrides the video's own tag."},
+           {"range", Choice::of<ColorRange>(), {}, "Overrides the video's own tag."},
+           {"privacy", Outlines{}, {}, "Filled with black before anything sees the picture."}});
     }
     return all;
   }();
@@ -168,7 +169,9 @@ SourceSpec read_source(const Node& entry, const fs::path& folder, Purpose purpos
   const std::vector<Parameter>& parameters = source_parameters(kind);
   const Node options = uri.without_outdated(parameters, keys_of_any_source());
   SourceSpec spec{entry.name, kind, read_arguments(options, parameters, {"uri"}, owner)};
-  spec.written = {uri.origin()};
+  spec.origin = uri.origin();
+  spec.privacy = spec.options.find<Polygons>("privacy").value_or(Polygons{});
+  spec.options.erase("privacy");
   read_location(entry, uri, folder, spec);
   if (purpose == Purpose::serve) make_endless(entry, spec);
   return spec;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/address.hpp"
-#include "graph/document.hpp"
+#include "base/document.hpp"
 #include "stages/support/parameter.hpp"
 
 namespace edgepipe {

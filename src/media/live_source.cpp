@@ -27,7 +27,7 @@ LiveSource::LiveSource(SourceSpec spec, MediaContext context, std::unique_ptr<So
 
 void LiveSource::change(const SourceSpec& spec) {
   const std::scoped_lock lock(mutex_);
-  if (spec == spec_) return;
+  if (spec.connects_like(spec_)) return;
   spec_ = spec;
   end_attempt();
 }
@@ -92,7 +92,7 @@ bool LiveSource::connect() {
     if (interrupted_) return false;
     attempt_ = {};
     if (status_.state == SourceState::down) ++status_.reconnects;
-    if (opened_ != spec_) {
+    if (!opened_.connects_like(spec_)) {
       opened_ = spec_;
       stable_path_.clear();
       failures_since_working_.reset();

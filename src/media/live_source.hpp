@@ -27,6 +27,7 @@ class LiveSource final : public Source {
   SourceStatus status() const override;
   void interrupt() override;
   bool gives_surfaces() const override { return gives_surfaces_; }
+  bool follows(const SourceSpec& spec) const override { return opened_.connects_like(spec); }
   std::optional<Frame> read() override;
   void close() override;
 

@@ -43,7 +43,10 @@ class Output {
   /// Waits until everything is encoded and written. Throws if it was not.
   virtual void finish() = 0;
 
-  // These two are for any thread.
+  // The rest is for any thread.
+
+  /// Whether more frames would be of no use to it.
+  virtual bool has_enough() const { return false; }
 
   /// Makes a wait in `write` or `finish` end with an error.
   virtual void abort() {}

@@ -64,6 +64,12 @@ class Source {
   /// Whether the latest frame and those like it may be in NVMM, where only kernels can read them.
   virtual bool gives_surfaces() const = 0;
 
+  /// Whether the latest frame is of this source, and not of one that a reload has swapped for it.
+  virtual bool follows(const SourceSpec& /*spec*/) const { return true; }
+
+  /// What the latest frame holds, if that is several pictures.
+  virtual std::vector<Part> parts() const { return {}; }
+
   /// Waits for the next frame; nothing at the end.
   virtual std::optional<Frame> read() = 0;
 

@@ -18,7 +18,7 @@ void check_unopened(const SourceSpec& source) {
     if (source.kind == SourceKind::file) check_input_file(source.path);
     if (source.kind == SourceKind::gst) parse(source.location, GST_PAD_SRC);
   } catch (const Error& error) {
-    throw UsageError(source.written.origin, error.what());
+    throw UsageError(source.origin, error.what());
   }
 }
 

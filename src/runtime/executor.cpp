@@ -7,6 +7,7 @@
 
 #include "device/profiler_range.hpp"
 #include "kernels/copy.hpp"
+#include "kernels/paint.hpp"
 #include "runtime/json_text.hpp"
 
 namespace edgepipe {
@@ -40,7 +41,7 @@ Executor::Executor(const Plan& plan, Device& device, const ExecutorOptions& opti
     : plan_(plan),
       device_(device),
       acquire_surface_(std::move(acquire_surface)),
-      constants_(plan.buffers.size()),
+      lasting_(plan.buffers.size()),
       pools_(plan.buffers.size()),
       tapped_(device),
       last_runs_(plan.steps.size()),
@@ -51,7 +52,11 @@ Executor::Executor(const Plan& plan, Device& device, const ExecutorOptions& opti
   for (BufferId id = 0; id < plan.buffers.size(); ++id) {
     const PlacedBuffer& buffer = plan.buffers[id];
     if (buffer.role == BufferRole::constant) {
-      constants_[id] = make_constant(buffer, *set_up);
+      lasting_[id] = make_constant(buffer, *set_up);
+    } else if (buffer.role == BufferRole::kept) {
+      lasting_[id] = device.allocate(aligned_bytes(buffer.shape), MemoryKind::device);
+      kernels::fill(set_up->handle(),
+                    aligned_plane(buffer.shape, lasting_[id].get()).as_one_channel(), {});
     } else if (buffer.home == Home::shared) {
       pools_[id] = std::make_unique<Pool>(device);
       // As many again are on their way through the outputs.
@@ -83,11 +88,11 @@ Memory Executor::make_constant(const PlacedBuffer& buffer, const Stream& stream)
 std::unique_ptr<Executor::Slot> Executor::make_slot(bool timed) {
   auto slot = std::make_unique<Slot>();
   slot->index = static_cast<int>(slots_.size());
-  slot->memory = constants_;
+  slot->memory = lasting_;
   for (BufferId id = 0; id < plan_.buffers.size(); ++id) {
     const PlacedBuffer& buffer = plan_.buffers[id];
     slot->strides.push_back(aligned_stride(buffer.shape));
-    if (buffer.home == Home::device && !constants_[id]) {
+    if (buffer.home == Home::device && !lasting_[id]) {
       slot->memory[id] = device_.allocate(aligned_bytes(buffer.shape), MemoryKind::device);
     }
   }
@@ -138,10 +143,11 @@ void Executor::launch_steps(Slot& slot) {
     slot.writes.clear();
     for (const BufferId id : step.reads) slot.reads.push_back(slot.plane(plan_, id).view);
     for (const BufferId id : step.writes) slot.writes.push_back(slot.own_plane(plan_, id));
-    // Frames that shared a step would all end together, and then leave the GPU idle while they
-    // download: that cost a pipeline of heavy kernels 9%.
+    // A step's kept buffers need the frames in order. And frames that shared a step would all end
+    // together, and then leave the GPU idle while they download: that cost a pipeline of heavy
+    // kernels 9%.
     last_runs_[i]->precede(*slot.stream);
-    step.run({slot.stream->handle(), slot.reads, slot.writes});
+    step.run({slot.stream->handle(), slot.reads, slot.writes, slot.source.time});
     last_runs_[i]->record(*slot.stream);
     mark(i + 1);
   }

@@ -71,7 +71,7 @@ class Executor {
   const Plan& plan_;
   Device& device_;
   SurfaceSource acquire_surface_;
-  std::vector<Memory> constants_;             ///< By buffer.
+  std::vector<Memory> lasting_;               ///< By buffer, for those that all frames share.
   std::vector<std::unique_ptr<Pool>> pools_;  ///< By buffer, for those that outputs take away.
   Pool tapped_;
   std::vector<std::unique_ptr<Event>> last_runs_;  ///< By step: its end for the latest frame.

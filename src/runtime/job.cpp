@@ -18,6 +18,7 @@ RunFiles open_files(const Graph& graph, const JobOptions& options) {
     if (source.kind == SourceKind::file) check_input_file(source.path);
     read.push_back(source.path);
   }
+  for (const StageSpec& stage : graph.stages) read = joined(std::move(read), stage.files());
   RunFiles::Paths written{options.report, options.trace};
   for (const OutputSpec& output : graph.outputs) {
     if (output.is_whole_file()) written.push_back(output.path);
@@ -37,16 +38,20 @@ void warn_of_stills(const Source& source, const std::vector<const OutputSpec*>& 
   }
 }
 
-void add_to(Report& report, const LaneStatus& lane) {
+void add_source_to(Report& report, const LaneStatus& lane) {
   report.frames_in += lane.frames_in();
-  report.frames_out += lane.measured.frames_delivered;
+  report.sources.push_back({lane.name, lane.uri, lane.source.decoder, lane.source.format,
+                            lane.supply.in_surface, lane.frames_in(),
+                            lane.source.counts.dropped + lane.source.counts.damaged});
+}
+
+void add_to(Report& report, const LaneStatus& lane) {
+  if (!lane.outputs.empty()) report.frames_out += lane.measured.frames_delivered;
   report.frames_dropped += lane.source.counts.dropped;
   report.cpu_copied_bytes += lane.cpu_copied_bytes();
   report.gpu_copied_bytes += lane.measured.gpu_copied_bytes;
   report.passes += lane.passes;
-  report.sources.push_back({lane.name, lane.uri, lane.source.decoder, lane.source.format,
-                            lane.supply.in_surface, lane.frames_in(),
-                            lane.source.counts.dropped + lane.source.counts.damaged});
+  report.facts = joined(std::move(report.facts), lane.facts);
   for (const auto& [name, uri, status, format, in_surface] : lane.outputs) {
     report.outputs.push_back(
         {name, uri, status.codec, format, in_surface, status.frames, status.dropped});
@@ -84,6 +89,9 @@ void Job::start(std::shared_ptr<Device> device, const std::stop_token& give_up) 
   options.timed = trace_ || !options_.report.empty();
   options.trace = trace_ ? &*trace_ : nullptr;
   options.on_failure = [this] { abort(); };
+  options.on_last_frame = [this] {
+    for (const Member& member : members_) member.lane->stop_if_unwanted();
+  };
   options.context.on_fallback = [this](const std::string& reason) {
     const std::scoped_lock lock(fallbacks_mutex_);
     if (contains(fallbacks_, reason)) return;
@@ -94,36 +102,69 @@ void Job::start(std::shared_ptr<Device> device, const std::stop_token& give_up) 
   report_.memory = options.memory;
   report_.frames_in_flight = options.context.frames_in_flight;
 
-  for (const SourceSpec& source : graph_->sources) {
-    if (!graph_->outputs_of(source.name).empty()) add_lane(source, options, give_up);
+  junctions_.follow(*graph_);
+  std::map<std::string, Flow> flows;
+  for (const std::string& head : graph_->heads()) {
+    if (junctions_.find(head)) {
+      flows[head] = add_junction(head, options, flows);
+    } else if (!graph_->outputs_of(head).empty()) {
+      flows[head] = add_source(*find_named(graph_->sources, head), options, give_up);
+    }
   }
   started_ = Clock::now();
   for (const Member& member : members_) member.lane->start();
 }
 
-void Job::add_lane(const SourceSpec& spec, LaneOptions options, const std::stop_token& give_up) {
-  std::unique_ptr<Source> source = open_source(spec, options.context, give_up);
-  const bool live = source->is_live();
-  const bool is_camera =
-      spec.is_camera() || (spec.kind == SourceKind::gst && live && !spec.is_paced());
-  const bool is_endless = is_camera || spec.is_endless();
+Job::Flow Job::add_source(const SourceSpec& spec, const LaneOptions& options,
+                          const std::stop_token& give_up) {
   const std::vector<const OutputSpec*> outputs = graph_->outputs_of(spec.name);
+  Flow flow{Junction::Pace::live, true, true};
+  // A junction marks a dead camera, so there is no need to wait for it.
+  if (spec.is_camera() && std::ranges::all_of(outputs, &OutputSpec::is_inlet)) {
+    add_lane(spec.name, std::make_shared<LiveSource>(spec, options.context), flow, options);
+    return flow;
+  }
+  std::unique_ptr<Source> source = open_source(spec, options.context, give_up);
+  if (!source->is_live()) flow.pace = Junction::Pace::timed;
+  flow.is_irreplaceable =
+      spec.is_camera() || (spec.kind == SourceKind::gst && source->is_live() && !spec.is_paced());
+  flow.is_endless = flow.is_irreplaceable || spec.is_endless();
   warn_of_stills(*source, outputs);
-  if (is_endless) source = std::make_unique<LiveSource>(spec, options.context, std::move(source));
+  if (flow.is_endless)
+    source = std::make_unique<LiveSource>(spec, options.context, std::move(source));
+  add_lane(spec.name, std::move(source), flow, options);
+  return flow;
+}
 
+Job::Flow Job::add_junction(const std::string& name, const LaneOptions& options,
+                            const std::map<std::string, Flow>& upstream) {
+  const std::shared_ptr<Junction> junction = junctions_.find(name);
+  Flow flow{junction->is_live() ? Junction::Pace::live : Junction::Pace::steady, false, false};
+  for (const std::string& source : graph_->sources_of(name)) {
+    flow.is_endless = flow.is_endless || upstream.at(source).is_endless;
+    flow.is_irreplaceable = flow.is_irreplaceable || upstream.at(source).is_irreplaceable;
+  }
+  add_lane(name, junction, flow, options);
+  return flow;
+}
+
+void Job::add_lane(const std::string& head, std::shared_ptr<Source> source, Flow flow,
+                   LaneOptions options) {
+  const bool live = flow.pace == Junction::Pace::live;
   // A single output that is slow holds up no other, and the source drops for it.
-  const bool decouples = live && outputs.size() > 1;
+  const bool decouples = live && graph_->outputs_of(head).size() > 1;
   options.open_output = [=, this](const OutputSpec& output) -> std::shared_ptr<Output> {
+    if (output.is_inlet()) return junctions_.open_inlet(output, flow.pace);
     const auto open =
         [target = output.target(),
          setting = OutputSetting{live, output.is_whole_file() ? files_.find(output.path) : nullptr,
-                                 is_camera}] { return open_output(target, setting); };
+                                 flow.is_irreplaceable}] { return open_output(target, setting); };
     if (!decouples) return open();
     return std::make_shared<DecoupledOutput>(output.label(), open, DecoupledOutput::OnFailure::end);
   };
-  auto lane = std::make_unique<Lane>(spec.name, std::move(source), std::move(options));
+  auto lane = std::make_unique<Lane>(head, std::move(source), std::move(options));
   lane->adopt(graph_, lane->prepare(graph_));
-  members_.push_back({std::move(lane), is_endless});
+  members_.push_back({std::move(lane), flow.is_endless, junctions_.find(head) != nullptr});
 }
 
 bool Job::wait_for(std::chrono::milliseconds timeout) const {
@@ -137,12 +178,14 @@ bool Job::is_endless() const { return std::ranges::all_of(members_, &Member::is_
 Progress Job::progress() const {
   Progress all{0, 1.0};
   for (const Member& member : members_) {
-    const Measurements measured = member.lane->status().measured;
+    const LaneStatus status = member.lane->status();
+    const Measurements& measured = status.measured;
+    if (!status.outputs.empty()) all.frames += measured.frames_delivered;
+    if (member.is_junction) continue;
     std::optional<double> share;
     if (const auto duration = member.lane->duration(); duration && duration->count() > 0) {
       share = to_seconds(measured.position) / to_seconds(*duration);
     }
-    all.frames += measured.frames_delivered;
     all.share = std::min(all.share, share);  // An unknown share is less than any other.
   }
   return all;
@@ -160,7 +203,8 @@ Report Job::finish() {
   wait();
   for (const Member& member : members_) member.lane->check();
   report_.elapsed = Clock::now() - started_;
-  for (const auto& [lane, is_endless] : members_) {
+  for (const auto& [lane, is_endless, is_junction] : members_) {
+    if (!is_junction) add_source_to(report_, lane->status());
     add_to(report_, lane->status());
     // An endless source has no end to be stopped before.
     report_.interrupted = report_.interrupted || (lane->was_cut_short() && !is_endless);

@@ -9,6 +9,7 @@
 
 #include "device/device.hpp"
 #include "graph/graph.hpp"
+#include "runtime/junction.hpp"
 #include "runtime/lane.hpp"
 #include "runtime/report.hpp"
 #include "runtime/run_files.hpp"
@@ -64,9 +65,22 @@ class Job {
   struct Member {
     std::unique_ptr<Lane> lane;
     bool is_endless;
+    bool is_junction;
   };
 
-  void add_lane(const SourceSpec& spec, LaneOptions options, const std::stop_token& give_up);
+  /// How a lane's frames come.
+  struct Flow {
+    Junction::Pace pace;
+    bool is_endless;
+    bool is_irreplaceable;
+  };
+
+  Flow add_source(const SourceSpec& spec, const LaneOptions& options,
+                  const std::stop_token& give_up);
+  Flow add_junction(const std::string& name, const LaneOptions& options,
+                    const std::map<std::string, Flow>& upstream);
+  void add_lane(const std::string& head, std::shared_ptr<Source> source, Flow flow,
+                LaneOptions options);
   void abort();
   void wait() const;
 
@@ -78,6 +92,7 @@ class Job {
   std::mutex fallbacks_mutex_;
   std::vector<std::string> fallbacks_;
   std::shared_ptr<Device> device_;
+  Junctions junctions_;
   std::vector<Member> members_;
   Clock::time_point started_;
 };

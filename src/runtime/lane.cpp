@@ -27,7 +27,7 @@ std::uint64_t LaneStatus::cpu_copied_bytes() const {
 Lane::Lane(std::string source_name, std::shared_ptr<Source> source, LaneOptions options)
     : name_(std::move(source_name)), source_(std::move(source)), options_(std::move(options)) {
   if (const SourceStatus status = source_->status(); status.state == SourceState::up) {
-    supply_ = {status.format, source_->gives_surfaces(), source_->is_live()};
+    supply_ = Supply::of(*source_, status.format);
   }
   if (options_.trace != nullptr) {
     trace_source_ = options_.trace->add_source(name_, options_.context.frames_in_flight);
@@ -99,24 +99,35 @@ std::shared_future<void> Lane::spawn(void (Lane::*work)()) {
 
 void Lane::feed() {
   while (std::optional<Frame> frame = source_->read()) {
-    const Leg leg = leg_for({frame->format, source_->gives_surfaces(), source_->is_live()});
+    const Leg leg = leg_for(Supply::of(*source_, frame->format));
+    if (!leg.route) continue;
     if (!switch_to(leg)) break;
     // It waits for a slot, and so for the GPU and the delivering thread.
     const health::MustFinish scope("processing a frame");
     if (!leg.route->executor->submit(std::move(*frame), take_snapshot_request(leg.route->plan)))
       break;
     meter_.count_fed();
-    const auto& specs = leg.wiring->specs;
-    if (!specs.empty() && std::ranges::all_of(specs, &OutputSpec::is_still)) break;
+    if (leg.wiring->has_enough()) break;
   }
   cut_short_ = stopping_.load();
   source_->interrupt();
   close_legs();
+  options_.on_last_frame();
   source_->close();
 }
 
+bool Lane::Wiring::has_enough() const {
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    if (!specs[i]->is_still() && !outputs[i]->has_enough()) return false;
+  }
+  return !specs.empty();
+}
+
+/// Has no route if the graph is for another camera, whose privacy would not fit this frame.
 Lane::Leg Lane::leg_for(const Supply& supply) {
   std::unique_lock lock(mutex_);
+  const SourceSpec* spec = find_named(next_.wiring->graph->sources, name_);
+  if (spec != nullptr && !source_->follows(*spec)) return {};
   supply_ = supply;
   Leg leg = next_;
   lock.unlock();
@@ -180,6 +191,11 @@ void Lane::stop() {
   source_->interrupt();
 }
 
+void Lane::stop_if_unwanted() {
+  const std::vector<std::shared_ptr<Output>> outputs = all_outputs();
+  if (!outputs.empty() && std::ranges::all_of(outputs, &Output::has_enough)) source_->interrupt();
+}
+
 void Lane::abort() {
   aborted_ = true;
   source_->interrupt();
@@ -207,14 +223,17 @@ LaneStatus Lane::status() const {
   const std::scoped_lock lock(mutex_);
   const auto& [wiring, route] = next_;
   const bool is_planned = route && route->graph == wiring->graph;
+  const StageSpec* junction = find_named(wiring->graph->stages, name_);
   LaneStatus status{name_,
-                    find_named(wiring->graph->sources, name_)->label(),
+                    junction != nullptr ? junction->description()
+                                        : find_named(wiring->graph->sources, name_)->label(),
                     source_->status(),
                     supply_.value_or(Supply{}),
                     is_planned ? route->plan.passes() : 0,
                     meter_.read(),
-                    {}};
-  for (std::size_t i = 0; i < wiring->specs.size(); ++i) {
+                    {},
+                    is_planned ? route->plan.facts : std::vector<Facts>{}};
+  for (std::size_t i = 0; i < wiring->specs.size() && !wiring->specs[i]->is_inlet(); ++i) {
     status.outputs.push_back(
         {wiring->specs[i]->name, wiring->specs[i]->label(), wiring->outputs[i]->status()});
     if (!is_planned) continue;
@@ -238,7 +257,7 @@ Executor::Tap Lane::take_snapshot_request(const Plan& plan) {
   const PlannedStage* stage = find_named(plan.stages, request.key());
   if (stage == nullptr && request.key() != name_) return {};  // A reload has taken it away.
   return {
-      stage != nullptr ? &stage->picture : &plan.source,
+      stage != nullptr ? &stage->picture : &plan.shown,
       [wanted = request.mapped()](Frame frame) { wanted->promise.set_value(std::move(frame)); }};
 }
 

@@ -30,6 +30,9 @@ struct LaneOptions {
 
   /// Called on the lane's thread that has failed.
   std::function<void()> on_failure = [] {};
+
+  /// Called on the feeding thread, once it takes no more frames.
+  std::function<void()> on_last_frame = [] {};
 };
 
 struct LaneStatus {
@@ -47,13 +50,14 @@ struct LaneStatus {
   Supply supply;  ///< Of the latest frame.
   int passes = 0;
   Measurements measured;
-  std::vector<Destination> outputs;
+  std::vector<Destination> outputs;  ///< Without the inlets.
+  std::vector<Facts> facts = {};
 
   std::int64_t frames_in() const { return measured.frames_fed + source.counts.dropped; }
   std::uint64_t cpu_copied_bytes() const;
 };
 
-/// Moves one source's frames to its outputs, on two threads: one feeds the device, and one
+/// Moves one head's frames to its outputs, on two threads: one feeds the device, and one
 /// delivers. When the graph or the frames' format changes, it takes a new route between two frames.
 class Lane {
  public:
@@ -78,6 +82,10 @@ class Lane {
 
   /// Takes no new frames; those in flight still reach the outputs.
   void stop();
+
+  /// The same if it feeds only junctions that have ended. A dead camera would never notice.
+  void stop_if_unwanted();
+
   void abort();
 
   /// Returns whether both threads have ended by then.
@@ -106,6 +114,9 @@ class Lane {
     std::shared_ptr<const Graph> graph;
     std::vector<const OutputSpec*> specs;
     std::vector<std::shared_ptr<Output>> outputs;
+
+    /// Once they have been fed one frame.
+    bool has_enough() const;
   };
 
   /// What a run of frames has in common.

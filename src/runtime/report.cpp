@@ -22,6 +22,8 @@ Json entry(const TimeReport& time) {
   return {{"total_ms", time.milliseconds()}, {"mean_ms", time.mean_milliseconds()}};
 }
 
+Json entry(const Facts& facts) { return Json::parse(facts.json); }
+
 template <typename Item>
 Json by_name(const std::vector<Item>& items) {
   Json object = Json::object();
@@ -47,6 +49,7 @@ std::string to_json(const Report& report) {
                   {"passes", report.passes},
                   {"stages", by_name(report.stages)},
                   {"other_steps", by_name(report.other_steps)},
+                  {"geometry", by_name(report.facts)},
                   {"sources", by_name(report.sources)},
                   {"outputs", by_name(report.outputs)},
                   {"fallbacks", report.fallbacks}};

@@ -7,6 +7,7 @@
 
 #include "base/format.hpp"
 #include "device/device.hpp"
+#include "stages/support/recipe.hpp"
 
 namespace edgepipe {
 
@@ -47,6 +48,7 @@ struct Report {
   std::vector<EndpointReport> sources;
   std::vector<EndpointReport> outputs;
   std::vector<std::string> fallbacks;  ///< Why faster ways than those taken did not work.
+  std::vector<Facts> facts;
   std::vector<TimeReport> stages;
   std::vector<TimeReport> other_steps;  ///< Transfers, and conversions for outputs.
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace edgepipe {
 namespace {
 
@@ -25,13 +27,13 @@ Canvas Route::acquire_surface(std::size_t output) const {
   }
 }
 
-std::shared_ptr<Route> plan_route(std::shared_ptr<const Graph> graph, const std::string& source,
+std::shared_ptr<Route> plan_route(std::shared_ptr<const Graph> graph, const std::string& head,
                                   const Supply& supply, MemoryMode mode,
                                   const MediaContext& context, const Route* before) {
   auto route = std::make_shared<Route>();
   route->graph = std::move(graph);
   route->supply = supply;
-  route->outputs = route->graph->outputs_of(source);
+  route->outputs = route->graph->outputs_of(head);
   route->encoders.resize(route->outputs.size());
 
   CodecNeeds codecs{supply.in_surface};
@@ -45,7 +47,10 @@ std::shared_ptr<Route> plan_route(std::shared_ptr<const Graph> graph, const std:
   if (before != nullptr && std::ranges::any_of(route->outputs, &OutputSpec::is_whole_file)) {
     codecs.fixed_format = before->plan.staged_format;
   }
-  route->plan = make_plan(*route->graph, source, supply.format, mode, codecs);
+  const StageSpec* junction = find_named(route->graph->stages, head);
+  route->plan = junction != nullptr
+                    ? make_plan(*route->graph, *junction, supply.parts, mode, codecs)
+                    : make_plan(*route->graph, head, supply.format, mode, codecs);
   return route;
 }
 

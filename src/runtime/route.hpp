@@ -7,6 +7,7 @@
 
 #include "graph/plan.hpp"
 #include "media/encoder.hpp"
+#include "media/source.hpp"
 #include "runtime/executor.hpp"
 
 namespace edgepipe {
@@ -16,11 +17,17 @@ struct Supply {
   VideoFormat format;
   bool in_surface = false;
   bool live = false;
+  std::vector<Part> parts = {};
+
+  /// For the source's latest frame, which has this format.
+  static Supply of(const Source& source, const VideoFormat& format) {
+    return {format, source.gives_surfaces(), source.is_live(), source.parts()};
+  }
 
   bool operator==(const Supply&) const = default;
 };
 
-/// How one source's frames, of one format, go through one graph.
+/// How one head's frames, of one format, go through one graph.
 struct Route {
   std::shared_ptr<const Graph> graph;
   Supply supply;
@@ -35,7 +42,7 @@ struct Route {
 
 /// Plans it, and tries the encoders. It writes nothing. `before` is the route that it replaces, if
 /// any: encoders that still suit are kept, and so is the format, if a whole file needs that.
-std::shared_ptr<Route> plan_route(std::shared_ptr<const Graph> graph, const std::string& source,
+std::shared_ptr<Route> plan_route(std::shared_ptr<const Graph> graph, const std::string& head,
                                   const Supply& supply, MemoryMode mode,
                                   const MediaContext& context, const Route* before = nullptr);
 

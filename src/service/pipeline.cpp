@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "graph/unseen.hpp"
 #include "runtime/decoupled_output.hpp"
 
 namespace edgepipe {
@@ -36,20 +37,32 @@ Duration time_until_turn() {
 
 Pipeline::Pipeline(PipelineSpec spec, LaneOptions options)
     : name_(spec.name), options_(std::move(options)), spec_(std::move(spec)) {
-  options_.open_output = open_lasting_output;
+  options_.open_output = [this](const OutputSpec& output) {
+    return output.is_inlet() ? junctions_.open_inlet(output, Junction::Pace::live)
+                             : open_lasting_output(output);
+  };
   follow(spec_, {});
+}
+
+const Pipeline::Member* Pipeline::member_for(const Graph& graph, const std::string& head) const {
+  const Member* member = find_named(members_, head);
+  const bool is_source = find_named(graph.sources, head) != nullptr;
+  return member != nullptr && (member->camera != nullptr) == is_source ? member : nullptr;
 }
 
 Pipeline::Routes Pipeline::prepare(const PipelineSpec& spec) const {
   Routes routes;
-  for (const SourceSpec& source : spec.graph->sources) {
-    const Member* member = find_named(members_, source.name);
-    std::shared_ptr<Route>& route = routes[source.name];
-    if (member != nullptr && *find_named(spec_.graph->sources, source.name) == source) {
-      route = member->lane->prepare(spec.graph);
-    }
-    if (!route) make_plan_unseen(*spec.graph, source, options_.memory);
+  Plans plans;
+  for (const std::string& head : spec.graph->heads()) {
+    const Member* member = member_for(*spec.graph, head);
+    if (member == nullptr) continue;
+    if (member->camera && !find_named(spec_.graph->sources, head)
+                               ->connects_like(*find_named(spec.graph->sources, head)))
+      continue;
+    const std::shared_ptr<Route> route = routes[head] = member->lane->prepare(spec.graph);
+    if (route) plans[head] = {route, &route->plan};
   }
+  plan_unseen(*spec.graph, options_.memory, plans);
   return routes;
 }
 
@@ -61,15 +74,16 @@ void Pipeline::adopt(const PipelineSpec& spec, Routes routes) {
 }
 
 void Pipeline::follow(const PipelineSpec& spec, Routes routes) {
+  junctions_.follow(*spec.graph);
   std::vector<Member> members;
-  for (const SourceSpec& source : spec.graph->sources) {
-    const Member* running = find_named(members_, source.name);
+  for (const std::string& head : spec.graph->heads()) {
+    const Member* running = member_for(*spec.graph, head);
     if (running == nullptr) {
-      members.push_back(start_member(source, spec));
+      members.push_back(start_member(head, spec));
       continue;
     }
-    running->source->change(source);
-    running->lane->adopt(spec.graph, std::move(routes[source.name]));
+    if (running->camera) running->camera->change(*find_named(spec.graph->sources, head));
+    running->lane->adopt(spec.graph, std::move(routes[head]));
     members.push_back(*running);
   }
   set_members(std::move(members));
@@ -78,12 +92,16 @@ void Pipeline::follow(const PipelineSpec& spec, Routes routes) {
   error_.clear();
 }
 
-Pipeline::Member Pipeline::start_member(const SourceSpec& source, const PipelineSpec& spec) const {
-  MediaContext context = options_.context;
-  context.log_prefix = fmt::format("{}/{}: ", name_, source.name);
-  Member member{source.name, std::make_shared<LiveSource>(source, context, time_until_turn()),
-                nullptr};
-  member.lane = std::make_shared<Lane>(source.name, member.source, options_);
+Pipeline::Member Pipeline::start_member(const std::string& head, const PipelineSpec& spec) const {
+  Member member{head, nullptr, nullptr};
+  std::shared_ptr<Source> source = junctions_.find(head);
+  if (!source) {
+    MediaContext context = options_.context;
+    context.log_prefix = fmt::format("{}/{}: ", name_, head);
+    source = member.camera = std::make_shared<LiveSource>(*find_named(spec.graph->sources, head),
+                                                          context, time_until_turn());
+  }
+  member.lane = std::make_shared<Lane>(head, source, options_);
   member.lane->adopt(spec.graph, nullptr);
   member.lane->start();
   return member;
@@ -92,7 +110,7 @@ Pipeline::Member Pipeline::start_member(const SourceSpec& source, const Pipeline
 /// Those that are left out are stopped.
 void Pipeline::set_members(std::vector<Member> members) {
   for (const Member& old : members_) {
-    if (find_named(members, old.name) != nullptr) continue;
+    if (std::ranges::find(members, old.lane, &Member::lane) != members.end()) continue;
     old.lane->stop();
     ending_.push_back(old.lane);
   }
@@ -130,6 +148,7 @@ void Pipeline::fail(const std::string& cause) {
     const std::scoped_lock lock(mutex_);
     error_ = cause;
   }
+  junctions_ = {};
   set_members({});
 }
 
@@ -152,8 +171,8 @@ std::optional<std::shared_future<Frame>> Pipeline::snapshot(std::string picture)
   const Graph& graph = *spec_.graph;
   if (picture.empty()) picture = graph.last_picture;
   if (!contains(names_of(graph.sources, graph.stages), picture)) return std::nullopt;
-  const Member* member = find_named(members_, graph.source_of(picture));
-  const bool is_up = member != nullptr && member->source->status().state == SourceState::up;
+  const Member* member = find_named(members_, graph.head_of(picture));
+  const bool is_up = member != nullptr && member->lane->status().source.state == SourceState::up;
   return is_up ? member->lane->snapshot(picture) : std::shared_future<Frame>();
 }
 

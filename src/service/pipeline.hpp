@@ -7,15 +7,16 @@
 
 #include "graph/service_file.hpp"
 #include "media/live_source.hpp"
+#include "runtime/junction.hpp"
 #include "runtime/lane.hpp"
 #include "service/status.hpp"
 
 namespace edgepipe {
 
-/// One pipeline of the service: a lane for each source, restarted together when one fails.
+/// One pipeline of the service: a lane for each head, restarted together when one fails.
 class Pipeline {
  public:
-  /// By source, for those that keep their connection.
+  /// By head, for those that keep their connection.
   using Routes = std::map<std::string, std::shared_ptr<Route>>;
 
   Pipeline(PipelineSpec spec, LaneOptions options);
@@ -43,17 +44,21 @@ class Pipeline {
  private:
   struct Member {
     std::string name;
-    std::shared_ptr<LiveSource> source;
+    std::shared_ptr<LiveSource> camera;  ///< Null for a junction.
     std::shared_ptr<Lane> lane;
   };
 
-  Member start_member(const SourceSpec& source, const PipelineSpec& spec) const;
+  /// The one that can go on as this head of the graph, or null.
+  const Member* member_for(const Graph& graph, const std::string& head) const;
+
+  Member start_member(const std::string& head, const PipelineSpec& spec) const;
   void follow(const PipelineSpec& spec, Routes routes);
   void set_members(std::vector<Member> members);
   void fail(const std::string& cause);
 
   std::string name_;
   LaneOptions options_;
+  Junctions junctions_;
   std::vector<std::shared_ptr<Lane>> ending_;
   Backoff backoff_;
   Clock::time_point started_at_ = Clock::now();

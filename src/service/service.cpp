@@ -5,6 +5,7 @@
 #include "base/log.hpp"
 #include "base/secrets.hpp"
 #include "graph/arguments.hpp"
+#include "graph/unseen.hpp"
 #include "media/unopened.hpp"
 
 namespace edgepipe {
@@ -79,10 +80,7 @@ void Service::apply(const ServiceSpec& spec) {
   for (const PipelineSpec& wanted : spec.pipelines) {
     const std::shared_ptr<Pipeline> running = find(wanted.name);
     routes.push_back(running ? running->prepare(wanted) : Pipeline::Routes{});
-    if (running) continue;
-    for (const SourceSpec& source : wanted.graph->sources) {
-      make_plan_unseen(*wanted.graph, source, options_.memory);
-    }
+    if (!running) plan_unseen(*wanted.graph, options_.memory);
   }
   move_http(spec.http);  // The last step that may be refused.
 

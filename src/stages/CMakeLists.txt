@@ -1,20 +1,42 @@
 edgepipe_library(edgepipe_stage_support
-  SOURCES support/conversion.cpp support/luma.cpp support/parameter.cpp support/recipe.cpp
-          support/stage.cpp
-  PUBLIC edgepipe_kernels nlohmann_json::nlohmann_json)
+  SOURCES support/calibration.cpp support/conversion.cpp support/cube_file.cpp support/grading.cpp
+          support/layout.cpp support/lens.cpp support/lettering.cpp support/luma.cpp
+          support/mixing.cpp support/parameter.cpp support/polygons.cpp support/recipe.cpp
+          support/stage.cpp support/storage_file.cpp support/warping.cpp
+  PUBLIC edgepipe_kernels nlohmann_json::nlohmann_json
+  PRIVATE opencv)
 
 edgepipe_library(edgepipe_stage_types OBJECT
   SOURCES
+    bilateral.cpp
+    blend.cpp
+    box.cpp
+    canny.cpp
+    clahe.cpp
     convert.cpp
     convolve.cpp
+    crop.cpp
+    denoise.cpp
     equalize.cpp
+    flip.cpp
     gaussian.cpp
     grayscale.cpp
     histogram.cpp
     levels.cpp
+    lut.cpp
+    mask.cpp
+    median.cpp
+    morphology.cpp
+    mosaic.cpp
     resize.cpp
+    rotate.cpp
+    sharpen.cpp
     sobel.cpp
+    text.cpp
     threshold.cpp
+    undistort.cpp
+    warp.cpp
+    white_balance.cpp
   PUBLIC edgepipe_stage_support)
 
 # Stages register themselves, and nothing refers to them: from an archive they would not be linked.

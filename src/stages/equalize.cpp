@@ -6,7 +6,7 @@
 namespace edgepipe {
 namespace {
 
-Picture plan(Recipe& recipe, const Picture& input) {
+Picture plan(Recipe& recipe, const Picture& input, double smoothing) {
   const Picture source = as_one_of(recipe, input, kLumaFormats);
   const BufferId counts = count_luma(recipe, source);
   const BufferId table = recipe.add_data<kernels::LookupTable>();
@@ -15,18 +15,24 @@ Picture plan(Recipe& recipe, const Picture& input) {
                               launch.out_as<kernels::LookupTable>(0));
   };
   recipe.add_step({"equalizing table", Access::gather, {counts}, {table}, run});
-  return map_luma(recipe, source, table, "lookup");
+  return map_luma(recipe, source, smooth_over_time(recipe, table, smoothing), "lookup");
+}
+
+Stage configure(const Arguments& arguments) {
+  return [smoothing = arguments.get<double>("smoothing")](Recipe& recipe, const Picture& input) {
+    return plan(recipe, input, smoothing);
+  };
 }
 
 const StageRegistration kRegistration({
     .name = "equalize",
     .summary = "Spreads brightness evenly from black to white.",
     .details =
-        "Acts on luma, within its range, one frame at a time. In full range it equals OpenCV's "
+        "Acts on luma, within its range. In full range and without smoothing it equals OpenCV's "
         "equalizeHist. A flat picture stays as it is.",
-    .example = "",
-    .parameters = {},
-    .configure = [](const Arguments& /*arguments*/) { return Stage(plan); },
+    .example = "smoothing: 0.9",
+    .parameters = {smoothing_parameter()},
+    .configure = configure,
 });
 
 }  // namespace

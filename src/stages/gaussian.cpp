@@ -1,7 +1,5 @@
 #include "kernels/gaussian.hpp"
 
-#include <cmath>
-
 #include <fmt/core.h>
 
 #include "stages/support/conversion.hpp"
@@ -12,7 +10,7 @@ namespace {
 
 int size_for(double sigma) {
   if (sigma == 0) return 5;
-  const int size = static_cast<int>(std::lrint(6 * sigma + 1)) | 1;
+  const int size = kernels::Gaussian::size_for(sigma);
   if (size <= kernels::kMaxGaussianSize) return size;
   throw ArgumentError(
       "sigma", fmt::format("sigma {} needs a size of {}, and the limit is {}; use 5 or less, give "
@@ -27,15 +25,9 @@ Stage configure(const Arguments& arguments) {
 
   return [blur](Recipe& recipe, const Picture& input) {
     const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
-    Picture target = recipe.add_picture(source.format);
-    const auto run = [blur](const Launch& launch) {
-      for (std::size_t i = 0; i < launch.out.size(); ++i) {
-        kernels::gaussian(launch.stream, launch.in[i], launch.out[i], blur);
-      }
-    };
-    recipe.add_step({fmt::format("gaussian {0}x{0}", blur.size()), Access::gather, source.planes,
-                     target.planes, run});
-    return target;
+    return recipe.add_plane_by_plane(
+        fmt::format("gaussian {0}x{0}", blur.size()), source, source.format,
+        [blur](const auto&... planes) { kernels::gaussian(planes..., blur); });
   };
 }
 

@@ -21,6 +21,15 @@ struct Curve {
   }
 };
 
+BufferId saturate_chroma(Recipe& recipe, const Picture& source, double saturation) {
+  const double reach = source.format.range == ColorRange::full ? 127 : 112;
+  const BufferId table = add_table(recipe, [&](int level) {
+    return static_cast<std::uint8_t>(
+        128 + std::lrint(std::clamp((level - 128) * saturation, -reach, reach)));
+  });
+  return map_plane(recipe, source.planes[1], table, "saturation");
+}
+
 Stage configure(const Arguments& arguments) {
   const Curve curve{{arguments.get<int>("black"), arguments.get<int>("white")},
                     {arguments.get<int>("output_black"), arguments.get<int>("output_white")},
@@ -30,17 +39,22 @@ Stage configure(const Arguments& arguments) {
                         "'black' must be below 'white'; to invert the picture, set output_black: "
                         "255 and output_white: 0");
   }
-  return [curve](Recipe& recipe, const Picture& input) {
+  return [curve, saturation = arguments.get<double>("saturation")](Recipe& recipe,
+                                                                   const Picture& input) {
     const Picture source = as_one_of(recipe, input, kLumaFormats);
     const LumaRange stored = luma_range(source.format.range);
     const BufferId table = add_table(recipe, [&](int level) { return curve(level, stored); });
-    return map_luma(recipe, source, table, "lookup");
+    Picture target = map_luma(recipe, source, table, "lookup");
+    if (saturation != 1 && is_yuv(source.format.pixels)) {
+      target.planes[1] = saturate_chroma(recipe, source, saturation);
+    }
+    return target;
   };
 }
 
 const StageRegistration kRegistration({
     .name = "levels",
-    .summary = "Sets the black point, white point and gamma.",
+    .summary = "Sets the black point, white point, gamma and saturation.",
     .details =
         "Acts on luma, within its range. Levels are given from 0 (black) to 255 (white), whatever "
         "the video's range. With t = (in - black) / (white - black) held to 0..1, the result is "
@@ -53,6 +67,7 @@ const StageRegistration kRegistration({
             {"white", Integer{0, 255}, 255, "This level and those above become output_white."},
             {"output_black", Integer{0, 255}, 0, "What black becomes."},
             {"output_white", Integer{0, 255}, 255, "What white becomes."},
+            {"saturation", Number{0, 10}, 1.0, "Scales chroma: 0 is gray, and above 1 more vivid."},
         },
     .configure = configure,
 });

@@ -1,10 +1,10 @@
-#include "kernels/resize.hpp"
-
 #include <cmath>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "stages/support/conversion.hpp"
+#include "stages/support/layout.hpp"
 #include "stages/support/stage.hpp"
 
 namespace edgepipe {
@@ -21,29 +21,15 @@ int matching_side(int side, int other_side, int new_other_side, const char* give
   return 2 * std::max(1, static_cast<int>(std::lround(exact / 2)));
 }
 
-void add_area_step(Recipe& recipe, const Picture& source, const Picture& target) {
-  const auto run = [](const Launch& launch) {
-    for (std::size_t i = 0; i < launch.out.size(); ++i) {
-      kernels::resize_area(launch.stream, launch.in[i], launch.out[i]);
-    }
-  };
-  recipe.add_step({"resize area", Access::gather, source.planes, target.planes, run});
-}
-
-void add_bilinear_step(Recipe& recipe, const Picture& source, const Picture& target) {
-  BufferIds planes_then_taps = source.planes;
-  for (std::size_t i = 0; i < source.planes.size(); ++i) {
-    const auto taps =
-        kernels::bilinear_taps(plane_shapes(source.format)[i], plane_shapes(target.format)[i]);
-    planes_then_taps.push_back(recipe.add_constant(taps.data(), taps.size()));
-  }
-  const auto run = [](const Launch& launch) {
-    for (std::size_t i = 0; i < launch.out.size(); ++i) {
-      kernels::resize_bilinear(launch.stream, launch.in[i], launch.out[i],
-                               launch.in_as<kernels::BilinearTap>(launch.out.size() + i));
-    }
-  };
-  recipe.add_step({"resize bilinear", Access::gather, planes_then_taps, target.planes, run});
+/// How to get from the result back to the picture, for a model that is given the result.
+void report(Recipe& recipe, const Fitting& fitting) {
+  const auto& [taken, placed] = fitting;
+  const double x_scale = static_cast<double>(placed.width) / taken.width;
+  const double y_scale = static_cast<double>(placed.height) / taken.height;
+  recipe.add_facts({{"scale_x", x_scale},
+                    {"scale_y", y_scale},
+                    {"offset_x", placed.x - taken.x * x_scale},
+                    {"offset_y", placed.y - taken.y * y_scale}});
 }
 
 Stage configure(const Arguments& arguments) {
@@ -51,19 +37,23 @@ Stage configure(const Arguments& arguments) {
   const int height = arguments.find<int>("height").value_or(0);
   if (width == 0 && height == 0)
     throw ArgumentError("width", "resize needs a width, a height or both");
-  const auto add_step =
-      arguments.get<std::string>("method") == "area" ? add_area_step : add_bilinear_step;
+  const auto fit = arguments.get<Fit>("fit");
+  if (fit != Fit::stretch && (width == 0 || height == 0)) {
+    throw ArgumentError("fit", fmt::format("{} needs both a width and a height", name_of(fit)));
+  }
 
-  return [=](Recipe& recipe, const Picture& input) {
-    Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
+  return [=, method = arguments.get<Scaling>("method"), bars = arguments.color("color")](
+             Recipe& recipe, const Picture& input) {
+    const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
     const VideoFormat& from = source.format;
-    VideoFormat to = from;
-    to.width = width != 0 ? width : matching_side(from.width, from.height, height, "height");
-    to.height = height != 0 ? height : matching_side(from.height, from.width, width, "width");
-    if (to == from) return source;
-    Picture target = recipe.add_picture(to);
-    add_step(recipe, source, target);
-    return target;
+    const VideoFormat to = with_size(
+        from, width != 0 ? width : matching_side(from.width, from.height, height, "height"),
+        height != 0 ? height : matching_side(from.height, from.width, width, "width"));
+    const Fitting fitting = fit_into(from, {0, 0, to.width, to.height}, fit);
+    if (fit != Fit::stretch) report(recipe, fitting);
+    const Picture fitted = scaled(recipe, cropped(recipe, source, fitting.taken),
+                                  fitting.placed.width, fitting.placed.height, method);
+    return composed(recipe, to, bars, {{fitting.placed, fitted.planes}});
   };
 }
 
@@ -80,8 +70,12 @@ const StageRegistration kRegistration({
         {
             {"width", Integer{1, kMaxPictureSide}, {}, "In pixels."},
             {"height", Integer{1, kMaxPictureSide}, {}, "In pixels."},
-            {"method", Choice{{"bilinear", "area"}}, "bilinear",
+            {"method", Choice::of<Scaling>(), "bilinear",
              "Use area to go below half size, where bilinear skips pixels and shimmers."},
+            {"fit", Choice::of<Fit>(), "stretch",
+             "letterbox and crop keep the picture's shape, with bars or by cutting it. Their scale "
+             "and offset are reported, as undistort's intrinsics are."},
+            {"color", Color{}, "black", "Of the bars."},
         },
     .configure = configure,
 });

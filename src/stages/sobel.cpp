@@ -15,13 +15,9 @@ Stage configure(const Arguments& arguments) {
 
   return [edges](Recipe& recipe, const Picture& input) {
     const Picture source = as_one_of(recipe, input, {PixelFormat::gray});
-    Picture target = recipe.add_picture(source.format);
-    const auto run = [edges](const Launch& launch) {
-      kernels::sobel(launch.stream, launch.in[0], launch.out[0], edges);
-    };
-    recipe.add_step({fmt::format("sobel {0}x{0}", edges.size), Access::gather, source.planes,
-                     target.planes, run});
-    return target;
+    return recipe.add_plane_by_plane(
+        fmt::format("sobel {0}x{0}", edges.size), source, source.format,
+        [edges](const auto&... planes) { kernels::sobel(planes..., edges); });
   };
 }
 

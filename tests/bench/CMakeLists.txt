@@ -1,8 +1,8 @@
 find_package(benchmark REQUIRED)
 
 add_executable(edgepipe-bench
-  baselines.cu kernel_bench.cpp live_bench.cpp main.cpp operations.cpp overlap_bench.cpp rig.cpp
-  suite.cpp)
+  baselines.cu kernel_bench.cpp live_bench.cpp main.cpp operations.cpp overlap_bench.cpp
+  picture_operations.cpp rig.cpp suite.cpp)
 target_link_libraries(edgepipe-bench PRIVATE edgepipe_test_pictures benchmark::benchmark CLI11::CLI11
                                              ${CMAKE_DL_LIBS})
 # Only the GPU's work and the product's own code are timed.
@@ -14,7 +14,7 @@ find_path(NPP_INCLUDE_DIR nppi.h HINTS ${NPP_ROOT}/include ${CUDAToolkit_INCLUDE
 if(NPP_INCLUDE_DIR)
   target_sources(edgepipe-bench PRIVATE npp_peers.cpp)
   target_include_directories(edgepipe-bench SYSTEM PRIVATE ${NPP_INCLUDE_DIR})
-  foreach(part nppc nppicc nppif nppig nppist)
+  foreach(part nppc nppicc nppidei nppif nppig nppim nppist)
     find_library(NPP_${part}_LIBRARY ${part} HINTS ${NPP_ROOT}/lib ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
     target_link_libraries(edgepipe-bench PRIVATE ${NPP_${part}_LIBRARY})
   endforeach()

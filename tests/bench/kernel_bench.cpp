@@ -1,11 +1,15 @@
 // Each kernel beside its peers and a copy.
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "kernels/copy.hpp"
+#include "kernels/paint.hpp"
 #include "tests/bench/operations.hpp"
 #include "tests/bench/suite.hpp"
 #include "tests/support/image.hpp"
@@ -42,9 +46,12 @@ class Rotation {
         sets_[i].in.push_back(copies[i]);
       }
     }
-    for (const PlaneShape& shape : operation.writes) {
+    for (const PlaneShape& shape : joined(operation.writes, operation.scratch)) {
       const std::vector<Plane> copies = allocate(shape);
-      for (std::size_t i = 0; i < sets_.size(); ++i) sets_[i].out.push_back(copies[i]);
+      for (std::size_t i = 0; i < sets_.size(); ++i) {
+        kernels::fill(rig.handle(), copies[i].as_one_channel(), {});
+        sets_[i].out.push_back(copies[i]);
+      }
     }
   }
 
@@ -61,7 +68,7 @@ class Rotation {
       return;
     }
     const std::vector<cv::Mat> expected = run_on_cpu();
-    for (std::size_t i = 0; i < expected.size(); ++i) {
+    for (std::size_t i = 0; i < operation_.writes.size(); ++i) {
       const int margin = contender.name == kOurs || expected[i].rows == 1 ? 0 : 8;
       const cv::Rect inside(margin, margin, expected[i].cols - 2 * margin,
                             expected[i].rows - 2 * margin);
@@ -112,8 +119,8 @@ class Rotation {
     Set set;
     std::vector<cv::Mat> results;
     for (const cv::Mat& input : inputs_) set.in.push_back(test::view_of(input));
-    for (const PlaneShape& shape : operation_.writes) {
-      results.emplace_back(shape.height, shape.width, CV_8UC(shape.channels));
+    for (const PlaneShape& shape : joined(operation_.writes, operation_.scratch)) {
+      results.push_back(cv::Mat::zeros(shape.height, shape.width, CV_8UC(shape.channels)));
       set.out.push_back(test::view_of(results.back()));
     }
     operation_.ours({{}, set.in, set.out});
@@ -130,6 +137,42 @@ class Rotation {
 std::string case_name(const Operation& operation, const std::string& contender,
                       const TestPicture& picture) {
   return fmt::format("{}/{}/{}", operation.name, contender, picture.name);
+}
+
+/// The operations that the headline figure is taken over.
+constexpr std::array kHeadline{
+    "gaussian 5x5", "gaussian 11x11",      "convolve 3x3", "convolve 5x5", "convolve 7x7",
+    "histogram",    "median 3x3",          "median 5x5",   "dilate 3x3",   "bilateral 5x5",
+    "canny",        "resize bilinear 2/3", "remap",        "nv12 to rgb"};
+
+/// The fastest peer's time over ours, on one picture; 0 unless both have been timed.
+double lead(const Suite& suite, const Operation& operation, const TestPicture& picture) {
+  const double ours = suite.median(case_name(operation, kOurs, picture));
+  double best = 0;
+  for (const Contender& peer : operation.peers) {
+    const double theirs = suite.median(case_name(operation, peer.name, picture));
+    if (theirs > 0 && (best == 0 || theirs < best)) best = theirs;
+  }
+  return ours > 0 ? best / ours : 0;
+}
+
+void print_headline(const Suite& suite, const std::vector<Operation>& operations,
+                    const std::vector<TestPicture>& pictures) {
+  for (const TestPicture& picture : pictures) {
+    std::vector<double> leads;
+    leads.reserve(kHeadline.size());
+    for (const char* name : kHeadline)
+      leads.push_back(lead(suite, *find_named(operations, name), picture));
+    const auto least = std::ranges::min_element(leads);
+    if (*least == 0) continue;
+    double product = 1;
+    for (const double each : leads) product *= each;
+    fmt::print(
+        "On the {} picture, over {} operations: {:.2f} times the fastest peer (geometric mean), "
+        "and at least {:.2f} ({})\n",
+        picture.name, leads.size(), std::pow(product, 1.0 / kHeadline.size()), *least,
+        kHeadline.at(least - leads.begin()));
+  }
 }
 
 void print_summary(const Suite& suite, const std::vector<Operation>& operations,
@@ -160,6 +203,7 @@ void print_summary(const Suite& suite, const std::vector<Operation>& operations,
     }
     fmt::print("\n");
   }
+  print_headline(suite, operations, pictures);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <nppi.h>
+#include <opencv2/imgproc.hpp>
 
 #include "base/text.hpp"
 #include "kernels/cuda/check.hpp"
@@ -9,6 +10,9 @@
 
 namespace edgepipe::bench {
 namespace {
+
+/// The most that a 64th of a pixel, along each axis, can change a sample by.
+constexpr double kRoundedPositions = 9;
 
 /// A launch in NPP's terms: the first plane in, and the first plane out.
 struct Call {
@@ -20,6 +24,7 @@ struct Call {
   Npp8u* out = launch.out[0].data;
   int out_step = launch.out[0].stride;
   NppiSize size{launch.out[0].width, launch.out[0].height};
+  NppiRect whole{0, 0, in_size.width, in_size.height};
 };
 
 class Peers {
@@ -69,12 +74,95 @@ class Peers {
     });
   }
 
+  /// Those without a border read past the picture, into the spare room around it.
+  void add_rankings() {
+    const PlaneShape plane = operations_.front().reads[0];
+    for (const int size : {3, 5}) {
+      Npp32u bytes = 0;
+      nppiFilterMedianGetBufferSize_8u_C1R_Ctx({plane.width, plane.height}, {size, size}, &bytes,
+                                               context_);
+      add(fmt::format("median {0}x{0}", size), "NPP", 0,
+          [size, scratch = rig_.device().allocate(bytes + 1, MemoryKind::device)](const Call& c) {
+            return nppiFilterMedian_8u_C1R_Ctx(c.in, c.in_step, c.out, c.out_step, c.size,
+                                               {size, size}, {size / 2, size / 2}, scratch.get(),
+                                               c.context);
+          });
+    }
+    add("dilate 3x3", "NPP", 0, [](const Call& c) {
+      return nppiDilate3x3Border_8u_C1R_Ctx(c.in, c.in_step, c.size, {}, c.out, c.out_step, c.size,
+                                            NPP_BORDER_REPLICATE, c.context);
+    });
+    add("dilate 3x3", "NPP, no border", 0, [](const Call& c) {
+      return nppiDilate3x3_8u_C1R_Ctx(c.in, c.in_step, c.out, c.out_step, c.size, c.context);
+    });
+    add("dilate 9x9, ellipse", "NPP", 0,
+        [mask = rig_.upload(cv::getStructuringElement(cv::MORPH_ELLIPSE, {9, 9}))](const Call& c) {
+          return nppiDilate_8u_C1R_Ctx(c.in, c.in_step, c.out, c.out_step, c.size, mask.get(),
+                                       {9, 9}, {4, 4}, c.context);
+        });
+    add("box 7x7", "NPP", 1, [](const Call& c) {
+      return nppiFilterBox_8u_C1R_Ctx(c.in, c.in_step, c.out, c.out_step, c.size, {7, 7}, {3, 3},
+                                      c.context);
+    });
+  }
+
+  void add_edge_filters() {
+    add("bilateral 5x5", "NPP", 1, [](const Call& c) {
+      return nppiFilterBilateralGaussBorder_8u_C1R_Ctx(
+          c.in, c.in_step, c.size, {}, c.out, c.out_step, c.size, 2, 1, kSigmaColor * kSigmaColor,
+          kSigmaSpace * kSigmaSpace, NPP_BORDER_REPLICATE, c.context);
+    });
+    const PlaneShape plane = operations_.front().reads[0];
+    int bytes = 0;
+    nppiFilterCannyBorderGetBufferSize({plane.width, plane.height}, &bytes);
+    add("canny", "NPP", {},
+        [scratch = rig_.device().allocate(bytes, MemoryKind::device)](const Call& c) {
+          return nppiFilterCannyBorder_8u_C1R_Ctx(c.in, c.in_step, c.size, {}, c.out, c.out_step,
+                                                  c.size, NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3,
+                                                  kCannyLow, kCannyHigh, nppiNormL1,
+                                                  NPP_BORDER_REPLICATE, scratch.get(), c.context);
+        });
+  }
+
+  /// NPP samples at exact positions, and we at 32nds of a pixel.
+  void add_geometry() {
+    const PlaneShape plane = operations_.front().reads[0];
+    cv::Mat_<float> xs(plane.height, plane.width);
+    cv::Mat_<float> ys(plane.height, plane.width);
+    xs.forEach([&](float& x, const int* at) {
+      const kernels::Point source = through_lens({1.0 * at[1], 1.0 * at[0]}, plane);
+      x = static_cast<float>(source.x);
+      ys(at[0], at[1]) = static_cast<float>(source.y);
+    });
+    add("remap", "NPP", kRoundedPositions,
+        [x_map = rig_.upload(xs), y_map = rig_.upload(ys)](const Call& c) {
+          const int step = c.size.width * static_cast<int>(sizeof(float));
+          return nppiRemap_8u_C1R_Ctx(c.in, c.in_size, c.in_step, c.whole,
+                                      reinterpret_cast<Npp32f*>(x_map.get()), step,
+                                      reinterpret_cast<Npp32f*>(y_map.get()), step, c.out,
+                                      c.out_step, c.size, NPPI_INTER_LINEAR, c.context);
+        });
+    add("warp", "NPP", {}, [](const Call& c) {
+      double rows[3][3];
+      for (int i = 0; i < 9; ++i) rows[i / 3][i % 3] = kKeystone.rows[i / 3][i % 3];
+      return nppiWarpPerspectiveBack_8u_C1R_Ctx(c.in, c.in_size, c.in_step, c.whole, c.out,
+                                                c.out_step, c.whole, rows, NPPI_INTER_LINEAR,
+                                                c.context);
+    });
+    add("flip", "NPP", 0, [](const Call& c) {
+      return nppiMirror_8u_C1R_Ctx(c.in, c.in_step, c.out, c.out_step, c.size, NPP_VERTICAL_AXIS,
+                                   c.context);
+    });
+    add("transpose", "NPP", 0, [](const Call& c) {
+      return nppiTranspose_8u_C1R_Ctx(c.in, c.in_step, c.out, c.out_step, c.in_size, c.context);
+    });
+  }
+
   void add_resizes() {
     const auto resize = [](NppiInterpolationMode mode) {
       return [mode](const Call& c) {
-        return nppiResize_8u_C1R_Ctx(c.in, c.in_step, c.in_size,
-                                     {0, 0, c.in_size.width, c.in_size.height}, c.out, c.out_step,
-                                     c.size, {0, 0, c.size.width, c.size.height}, mode, c.context);
+        return nppiResize_8u_C1R_Ctx(c.in, c.in_step, c.in_size, c.whole, c.out, c.out_step, c.size,
+                                     {0, 0, c.size.width, c.size.height}, mode, c.context);
       };
     };
     add("resize bilinear 2/3", "NPP", {}, resize(NPPI_INTER_LINEAR));
@@ -87,6 +175,11 @@ class Peers {
       const std::array planes{c.in, c.launch.in[1].data};
       return nppiNV12ToRGB_709CSC_8u_P2C3R_Ctx(planes.data(), c.in_step, c.out, c.out_step, c.size,
                                                c.context);
+    });
+    add("nv12 to rgb", "NPP, analogue YUV", {}, [](const Call& c) {
+      const std::array planes{c.in, c.launch.in[1].data};
+      return nppiNV12ToRGB_8u_P2C3R_Ctx(planes.data(), c.in_step, c.out, c.out_step, c.size,
+                                        c.context);
     });
     add("rgb to nv12", "NPP", {}, [](const Call& c) {
       const Plane& chroma = c.launch.out[1];
@@ -132,6 +225,10 @@ class Peers {
       return nppiFilterGaussBorder_8u_C1R_Ctx(c.in, c.in_step, c.size, {}, c.out, c.out_step,
                                               c.size, mask, NPP_BORDER_REPLICATE, c.context);
     });
+    add(operation.name, "NPP, no border", {}, [=](const Call& c) {
+      return nppiFilterGauss_8u_C1R_Ctx(c.in, c.in_step, c.out, c.out_step, c.size, mask,
+                                        c.context);
+    });
   }
 
   void add_convolution(const Operation& operation) {
@@ -171,6 +268,9 @@ void add_npp_peers(std::vector<Operation>& operations, const Rig& rig) {
   Peers peers(operations, rig);
   peers.add_filters();
   peers.add_tones();
+  peers.add_rankings();
+  peers.add_edge_filters();
+  peers.add_geometry();
   peers.add_resizes();
   peers.add_conversions();
 }

@@ -15,17 +15,8 @@
 namespace edgepipe::bench {
 namespace {
 
-using Operations = std::vector<Operation>;
 constexpr PlaneShape kHistogramShape{sizeof(kernels::Histogram), 1};
 constexpr PlaneShape kTableShape{sizeof(kernels::LookupTable), 1};
-
-template <typename Filter, typename Settings>
-Operation filter(std::string name, const PlaneShape& plane, Filter kernel,
-                 const Settings& settings) {
-  return {std::move(name), {plane}, {plane}, [=](const Launch& launch) {
-            kernel(launch.stream, launch.in[0], launch.out[0], settings);
-          }};
-}
 
 Operation convolve(const PlaneShape& plane, const cv::Mat_<double>& taps, const std::string& kind) {
   std::vector<std::vector<double>> rows(taps.rows);
@@ -90,8 +81,7 @@ void add_tones(Operations& operations, const PlaneShape& plane) {
 
 void add_resizes(Operations& operations, const PlaneShape& plane) {
   const PlaneShape two_thirds{plane.width * 2 / 3, plane.height * 2 / 3};
-  auto taps = kernels::bilinear_taps(plane, two_thirds);
-  const cv::Mat table(1, static_cast<int>(taps.size() * sizeof taps[0]), CV_8U, taps.data());
+  const auto taps = kernels::bilinear_taps(plane, two_thirds);
   operations.push_back({"resize bilinear 2/3",
                         {plane},
                         {two_thirds},
@@ -99,7 +89,7 @@ void add_resizes(Operations& operations, const PlaneShape& plane) {
                           kernels::resize_bilinear(launch.stream, launch.in[0], launch.out[0],
                                                    launch.in_as<kernels::BilinearTap>(1));
                         },
-                        table.clone()});
+                        as_table(taps.data(), taps.size())});
   const auto area = [](const Launch& launch) {
     kernels::resize_area(launch.stream, launch.in[0], launch.out[0]);
   };
@@ -153,6 +143,7 @@ Operations make_operations(const Rig& rig, cv::Size size) {
   add_tones(operations, plane);
   add_resizes(operations, plane);
   add_conversions(operations, size);
+  add_picture_operations(operations, plane);
   add_cub_peers(operations, rig);
   if constexpr (EDGEPIPE_WITH_NPP) add_npp_peers(operations, rig);
   return operations;

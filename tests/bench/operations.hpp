@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/remap.hpp"
 #include "stages/support/recipe.hpp"
 #include "tests/bench/rig.hpp"
 
@@ -28,7 +29,39 @@ struct Operation {
   cv::Mat_<double> taps = {};  ///< Of a convolution, for its peers.
   double divisor = 1;
   std::vector<Contender> peers = {};
+  std::vector<PlaneShape> scratch =
+      {};  ///< They follow `writes`, start as zeros, and are not compared.
 };
+
+using Operations = std::vector<Operation>;
+
+/// `kernel` takes one plane to another of its shape.
+template <typename Filter, typename... Settings>
+Operation filter(std::string name, const PlaneShape& plane, Filter kernel,
+                 const Settings&... settings) {
+  return {std::move(name), {plane}, {plane}, [=](const Launch& launch) {
+            kernel(launch.stream, launch.in[0], launch.out[0], settings...);
+          }};
+}
+
+template <typename Data>
+cv::Mat as_table(const Data* items, std::size_t count = 1) {
+  return cv::Mat(1, static_cast<int>(count * sizeof(Data)), CV_8U, const_cast<Data*>(items))
+      .clone();
+}
+
+// What the peers are given too.
+inline constexpr int kSigmaColor = 25;
+inline constexpr int kSigmaSpace = 3;
+inline constexpr int kCannyLow = 50;
+inline constexpr int kCannyHigh = 150;
+inline constexpr kernels::Homography kKeystone{
+    {{0.9F, 0.05F, 40}, {0.01F, 0.95F, 20}, {0, 2e-5F, 1}}};
+
+/// Where a barrel-shaped lens shows a pixel.
+kernels::Point through_lens(kernels::Point pixel, const PlaneShape& picture);
+
+void add_picture_operations(Operations& operations, const PlaneShape& plane);
 
 /// The first is the copy kernel.
 std::vector<Operation> make_operations(const Rig& rig, cv::Size size);

@@ -29,7 +29,8 @@ std::vector<std::string> wiring(const Graph& graph) {
   lines.reserve(graph.sources.size() + graph.stages.size() + graph.outputs.size());
   for (const SourceSpec& source : graph.sources)
     lines.push_back(source.name + " = " + source.label());
-  for (const StageSpec& stage : graph.stages) lines.push_back(stage.input + " > " + stage.name);
+  for (const StageSpec& stage : graph.stages)
+    lines.push_back(join(stage.inputs) + " > " + stage.name);
   for (const OutputSpec& output : graph.outputs)
     lines.push_back(output.input + " > " + output.label());
   return lines;

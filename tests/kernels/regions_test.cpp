@@ -3,12 +3,19 @@
 #include <cstring>
 #include <functional>
 
+#include "kernels/box.hpp"
 #include "kernels/color.hpp"
 #include "kernels/convolve.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/gaussian.hpp"
 #include "kernels/histogram.hpp"
 #include "kernels/lookup.hpp"
+#include "kernels/median.hpp"
+#include "kernels/mix.hpp"
+#include "kernels/morphology.hpp"
+#include "kernels/paint.hpp"
+#include "kernels/remap.hpp"
+#include "kernels/reorient.hpp"
 #include "kernels/resize.hpp"
 #include "kernels/sobel.hpp"
 #include "tests/support/backends.hpp"
@@ -152,6 +159,34 @@ TEST_P(Regions, Convolve) {
 
 TEST_P(Regions, Sobel) {
   check_filter(kernels::sobel, kernels::Sobel{5, true, true, 0.05F}, {gray});
+}
+
+TEST_P(Regions, RankingAndMoving) {
+  using namespace kernels;
+  for (const PixelFormat pixels : {PixelFormat::gray, PixelFormat::rgba}) {
+    const auto check_each = [&](const auto&... kernel) {
+      (check(pixels, pixels,
+             [&](const Stream& stream, const Inputs& in, const Outputs& out) {
+               kernel(stream, in[0], out[0]);
+             }),
+       ...);
+    };
+    check_each([](const auto&... planes) { median(planes..., 5); },
+               [](const auto&... planes) { box(planes..., 3); },
+               [](const auto&... planes) {
+                 extreme(planes..., {ElementShape::rectangle, 3}, Extreme::lowest);
+               },
+               [](const auto&... planes) { reorient(planes..., {true, true}); },
+               [](const auto&... planes) {
+                 warp(planes..., {{{1.1F, 0.2F, -1}, {0.1F, 0.9F, 0}, {0, 0.01F, 1}}}, {});
+               },
+               [](const Stream& stream, const ConstPlane& in, const Plane& out) {
+                 mix(stream, in, in, out, {0.3, 0.4});
+               },
+               [](const Stream& stream, const ConstPlane& /*in*/, const Plane& out) {
+                 fill(stream, out, {1, 2, 3, 4});
+               });
+  }
 }
 
 TEST_P(Regions, Lookup) {

@@ -66,7 +66,7 @@ class Soak:
                 due = start + (number + chance.random()) * minutes * 60 / counts[event]
                 if over.wait(due - time.monotonic()):
                     return
-                event(number)
+                event(counts[event] - 1 - number)
 
         with ThreadPoolExecutor(len(kinds)) as pool:
             threads = [pool.submit(repeat, event) for event in kinds]
@@ -114,7 +114,8 @@ class Soak:
             assert is_keyframe(viewer.frames[0])
 
     def _reload(self, number):
-        self.service.reload(main=self._pipeline(STAGES[(number + 1) % len(STAGES)]))
+        """Numbers count down, so each measurement finds the same stages and an encoder as used."""
+        self.service.reload(main=self._pipeline(STAGES[number % len(STAGES)]))
 
     def _scrape(self, number):
         assert Metrics(self.service).value("pipeline_restarts_total", pipeline="main") == 0

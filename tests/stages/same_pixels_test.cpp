@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "checkup/stage_cases.hpp"
+#include "checkup/workbench.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -26,9 +27,14 @@ Graph with_findings(const std::string& yaml) {
   return graph_of(yaml, overrides);
 }
 
+std::vector<StageCase> cases() {
+  static const Workbench kBench(NvmmUse::cached);
+  return stage_cases(kBench.path(""));
+}
+
 std::vector<std::string> pipelines() {
   std::vector<std::string> texts;
-  for (const StageCase& row : stage_cases()) texts.push_back("stages: [" + row.yaml() + "]");
+  for (const StageCase& row : cases()) texts.push_back("stages: [" + row.yaml() + "]");
   for (const auto& file : std::filesystem::directory_iterator(source_dir() / "pipelines")) {
     texts.push_back(read_file(file));
   }
@@ -64,7 +70,7 @@ class SamePixels : public OnBackend {
 
 TEST(StageTable, HasEveryStage) {
   for (const StageType& type : stage_types()) {
-    EXPECT_THAT(stage_cases(), testing::Contains(testing::Field(&StageCase::type, type.name)));
+    EXPECT_THAT(cases(), testing::Contains(testing::Field(&StageCase::type, type.name)));
   }
 }
 
@@ -79,6 +85,26 @@ TEST_P(SamePixels, InEveryFormatThatOutputsTake) {
     for (const char* file : {"a.mp4", "a.y4m", "a.png", "a.jpg"}) {
       expect_same(graph_of("stages: []", {{"test://"}, {file}, {}}),
                   noise(make_format(static_cast<PixelFormat>(i), 70, 34)), 5, file);
+    }
+  }
+}
+
+TEST_P(SamePixels, OverTimeWithFramesInFlight) {
+  for (const PixelFormat pixels : {nv12, rgba}) {
+    std::vector<Image> clip;
+    for (int frame = 0; frame < 7; ++frame) {
+      clip.push_back(scene(make_format(pixels, 83, 45), frame));
+      clip.back().planes[0].colRange(5 * frame, 5 * frame + 20) /= 3;
+    }
+    for (const std::string& yaml : pipelines()) {
+      const Graph graph = graph_of(yaml);
+      if (!plan_of(graph, clip[0].format, backend.mode).keeps_state()) continue;
+      const std::vector<Outcome> expected = cpu_backend().process_all(graph, clip);
+      const std::vector<Outcome> actual = backend.process_all(graph, clip, 3);
+      for (std::size_t i = 0; i < clip.size(); ++i) {
+        EXPECT_EQ(max_difference(actual[i].images.at("output"), expected[i].images.at("output")), 0)
+            << yaml << ", frame " << i;
+      }
     }
   }
 }

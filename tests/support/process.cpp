@@ -14,12 +14,9 @@ Plan plan_of(const Graph& graph, const VideoFormat& format, MemoryMode mode) {
   return make_plan(graph, graph.sources.front().name, format, mode);
 }
 
-Outcome Backend::process(const Graph& graph, const Image& input, int padding) const {
-  const Plan plan = plan_of(graph, input.format, mode);
-  Executor executor(plan, *device, {.frames_in_flight = 1});
-  executor.submit(to_frame(input, *device, padding));
-  const FinishedFrame finished = executor.collect().value_or(FinishedFrame{});
+namespace {
 
+Outcome outcome_of(const Plan& plan, const FinishedFrame& finished) {
   Outcome outcome;
   for (std::size_t i = 0; i < finished.products.size(); ++i) {
     const std::string& name = plan.outputs[i].name;
@@ -30,6 +27,29 @@ Outcome Backend::process(const Graph& graph, const Image& input, int padding) co
     }
   }
   return outcome;
+}
+
+}  // namespace
+
+Outcome Backend::process(const Graph& graph, const Image& input, int padding) const {
+  return process_all(graph, {input}, padding).front();
+}
+
+std::vector<Outcome> Backend::process_all(const Graph& graph, const std::vector<Image>& inputs,
+                                          int padding) const {
+  const Plan plan = plan_of(graph, inputs.front().format, mode);
+  const std::size_t in_flight = std::min<std::size_t>(3, inputs.size());
+  Executor executor(plan, *device, {.frames_in_flight = static_cast<int>(in_flight)});
+  std::vector<Outcome> outcomes;
+  for (std::size_t sent = 0; outcomes.size() < inputs.size();) {
+    for (; sent < std::min(inputs.size(), outcomes.size() + in_flight); ++sent) {
+      Frame frame = to_frame(inputs[sent], *device, padding);
+      frame.time.start = sent * std::chrono::milliseconds(40);
+      executor.submit(frame);
+    }
+    outcomes.push_back(outcome_of(plan, executor.collect().value_or(FinishedFrame{})));
+  }
+  return outcomes;
 }
 
 Image Backend::apply(const std::string& stages, const Image& input) const {

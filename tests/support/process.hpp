@@ -28,6 +28,10 @@ struct Backend {
 
   Outcome process(const Graph& graph, const Image& input, int padding = 0) const;
 
+  /// The same for each of several frames, three of which are in flight.
+  std::vector<Outcome> process_all(const Graph& graph, const std::vector<Image>& inputs,
+                                   int padding = 0) const;
+
   /// The picture after a list of stages, given as what goes between "stages: [" and "]".
   Image apply(const std::string& stages, const Image& input) const;
   cv::Mat apply(const std::string& stages, const cv::Mat& input) const;

@@ -11,10 +11,6 @@ namespace {
 
 using Run = decltype(Step::run);
 
-kernels::YuvEncoding encoding_of(const VideoFormat& format) {
-  return {format.matrix, format.range};
-}
-
 kernels::Nv12<ConstPlane> nv12_in(const Launch& launch) { return {launch.in[0], launch.in[1]}; }
 kernels::Nv12<Plane> nv12_out(const Launch& launch) { return {launch.out[0], launch.out[1]}; }
 
@@ -152,6 +148,19 @@ VideoFormat waypoint(const VideoFormat& from, const VideoFormat& to) {
 
 }  // namespace
 
+kernels::YuvEncoding encoding_of(const VideoFormat& format) {
+  return {format.matrix, format.range};
+}
+
+std::vector<kernels::Samples> samples_of(const Color::Rgb& color, const VideoFormat& format) {
+  using kernels::saturate;
+  if (is_rgb(format.pixels))
+    return {{saturate(color[0]), saturate(color[1]), saturate(color[2]), 255}};
+  const auto transform = kernels::ColorTransform::rgb_to_yuv(encoding_of(format));
+  const auto sample = [&](int row) { return transform.apply(row, color[0], color[1], color[2]); };
+  return {{sample(0)}, {sample(1), sample(2)}};
+}
+
 VideoFormat with_pixels(VideoFormat format, PixelFormat pixels) {
   if (!is_yuv(pixels) || !is_yuv(format.pixels)) {
     format.matrix = ColorMatrix::bt601;
@@ -173,16 +182,19 @@ Picture convert(Recipe& recipe, const Picture& picture, const VideoFormat& forma
   return current;
 }
 
-Picture as_one_of(Recipe& recipe, const Picture& picture,
-                  const std::vector<PixelFormat>& accepted) {
-  const PixelFormat from = picture.format.pixels;
+VideoFormat nearest_of(const VideoFormat& format, const std::vector<PixelFormat>& accepted) {
+  const PixelFormat from = format.pixels;
   const auto loss = [&](PixelFormat to) {
     if (to == from) return 0;
     if (to == PixelFormat::gray) return 3;
     return is_rgb(to) == is_rgb(from) ? 1 : 2;
   };
-  const PixelFormat best = *std::ranges::min_element(accepted, {}, loss);
-  return convert(recipe, picture, with_pixels(picture.format, best));
+  return with_pixels(format, *std::ranges::min_element(accepted, {}, loss));
+}
+
+Picture as_one_of(Recipe& recipe, const Picture& picture,
+                  const std::vector<PixelFormat>& accepted) {
+  return convert(recipe, picture, nearest_of(picture.format, accepted));
 }
 
 }  // namespace edgepipe

@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "base/format.hpp"
+#include "kernels/color_transform.hpp"
+#include "stages/support/parameter.hpp"
 #include "stages/support/recipe.hpp"
 
 namespace edgepipe {
@@ -15,8 +17,16 @@ VideoFormat with_pixels(VideoFormat format, PixelFormat pixels);
 /// shared. No conversion makes yuyv or uyvy.
 Picture convert(Recipe& recipe, const Picture& picture, const VideoFormat& format);
 
-/// The picture as it is if its format is accepted, or else in the accepted one that loses least.
+/// The format itself if it is accepted, or else the accepted one that loses least.
+VideoFormat nearest_of(const VideoFormat& format, const std::vector<PixelFormat>& accepted);
+
+/// The picture in that format.
 Picture as_one_of(Recipe& recipe, const Picture& picture, const std::vector<PixelFormat>& accepted);
+
+kernels::YuvEncoding encoding_of(const VideoFormat& format);
+
+/// A colour as each plane of a gray, nv12 or rgba picture has it.
+std::vector<kernels::Samples> samples_of(const Color::Rgb& color, const VideoFormat& format);
 
 /// For stages that treat every plane alike.
 inline const std::vector kAnyWorkingFormat{PixelFormat::gray, PixelFormat::nv12, PixelFormat::rgba};

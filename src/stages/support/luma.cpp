@@ -2,6 +2,7 @@
 
 #include "kernels/histogram.hpp"
 #include "kernels/lookup.hpp"
+#include "kernels/tables.hpp"
 
 namespace edgepipe {
 
@@ -13,13 +14,17 @@ BufferId add_table(Recipe& recipe, const std::function<std::uint8_t(int level)>&
 
 Picture map_luma(Recipe& recipe, const Picture& picture, BufferId table, std::string operation) {
   Picture mapped = picture;
-  mapped.planes[0] = recipe.add_plane({picture.format.width, picture.format.height});
+  mapped.planes[0] = map_plane(recipe, picture.planes[0], table, std::move(operation));
+  return mapped;
+}
+
+BufferId map_plane(Recipe& recipe, BufferId plane, BufferId table, std::string operation) {
+  const BufferId mapped = recipe.add_plane(recipe.shape_of(plane));
   const auto run = [](const Launch& launch) {
-    kernels::lookup(launch.stream, launch.in[0], launch.out[0],
+    kernels::lookup(launch.stream, launch.in[0].as_one_channel(), launch.out[0].as_one_channel(),
                     launch.in_as<kernels::LookupTable>(1));
   };
-  recipe.add_step(
-      {std::move(operation), Access::stream, {picture.planes[0], table}, {mapped.planes[0]}, run});
+  recipe.add_step({std::move(operation), Access::stream, {plane, table}, {mapped}, run});
   return mapped;
 }
 
@@ -30,6 +35,25 @@ BufferId count_luma(Recipe& recipe, const Picture& picture) {
   };
   recipe.add_step({"histogram", Access::stream, {picture.planes[0]}, {counts}, run});
   return counts;
+}
+
+Parameter smoothing_parameter() {
+  return {"smoothing", Number{0, 0.999}, 0.0,
+          "The share of the last frame's correction that is kept. 0.9 stops flicker, and follows a "
+          "change in about ten frames."};
+}
+
+BufferId smooth_over_time(Recipe& recipe, BufferId tables, double smoothing) {
+  if (smoothing == 0) return tables;
+  const PlaneShape shape = recipe.shape_of(tables);
+  const BufferId smoothed = recipe.add_plane(shape, BufferRole::data);
+  const BufferId memory =
+      recipe.add_plane({shape.width, shape.height, sizeof(float)}, BufferRole::kept);
+  const auto run = [share = static_cast<float>(1 - smoothing)](const Launch& launch) {
+    kernels::smooth_tables(launch.stream, launch.in[0], share, launch.out[1], launch.out[0]);
+  };
+  recipe.add_step({"smooth over time", Access::gather, {tables}, {smoothed, memory}, run});
+  return smoothed;
 }
 
 }  // namespace edgepipe

@@ -9,6 +9,19 @@
 namespace edgepipe {
 namespace {
 
+struct NamedColor {
+  std::string_view name;
+  Color::Rgb rgb;
+};
+
+constexpr std::array<NamedColor, 7> kColors{{{"black", {0, 0, 0}},
+                                             {"gray", {128, 128, 128}},
+                                             {"white", {255, 255, 255}},
+                                             {"red", {255, 0, 0}},
+                                             {"green", {0, 255, 0}},
+                                             {"blue", {0, 0, 255}},
+                                             {"yellow", {255, 255, 0}}}};
+
 std::string wording(Flag /*flag*/) { return "true or false"; }
 
 std::string wording(const Integer& type) {
@@ -21,16 +34,8 @@ std::string wording(const Number& type) {
 }
 
 std::string wording(const Quantity& type) {
-  const auto with_unit = [&](double value) {
-    const Quantity::Unit* best = &type.units.front();
-    for (const Quantity::Unit& unit : type.units) {
-      const double count = value / unit.size;
-      if (count >= 1 && std::abs(count - std::round(count)) < 1e-6) best = &unit;
-    }
-    return fmt::format("{:g}{}", value / best->size, best->name);
-  };
-  return fmt::format("{} from {} to {}", type.noun, with_unit(type.range.min),
-                     with_unit(type.range.max));
+  return fmt::format("{} from {} to {}", type.noun, type.with_unit(type.range.min),
+                     type.with_unit(type.range.max));
 }
 
 std::string wording(const Choice& type) { return "one of " + join(type.names); }
@@ -41,6 +46,19 @@ std::string wording(const Text& type) {
 
 std::string wording(const Grid& type) {
   return fmt::format("rows of numbers, of odd width and height up to {}", type.max_side);
+}
+
+std::string wording(const Tuples& type) { return "a list of " + type.form; }
+
+std::string wording(Outlines /*outlines*/) {
+  return fmt::format("a list of up to {} polygons, each a list of 3 to {} points [x, y]",
+                     Outlines::kMaxPolygons, Outlines::kMaxPoints);
+}
+
+std::string wording(Path /*path*/) { return "a file's name"; }
+
+std::string wording(Color /*color*/) {
+  return "\"#rrggbb\" in quotes, or one of " + join(names_of(kColors));
 }
 
 template <typename Scalar>
@@ -56,6 +74,26 @@ std::string yaml(const std::vector<Item>& items) {
 }
 
 }  // namespace
+
+std::optional<Color::Rgb> Color::parse(const std::string& text) {
+  if (const NamedColor* known = find_named(kColors, text == "grey" ? "gray" : text))
+    return known->rgb;
+  if (text.size() != 7 || text[0] != '#' ||
+      text.find_first_not_of("0123456789abcdef", 1) != std::string::npos) {
+    return std::nullopt;
+  }
+  const int packed = std::stoi(text.substr(1), nullptr, 16);
+  return Rgb{packed >> 16, packed >> 8 & 0xff, packed & 0xff};
+}
+
+std::string Quantity::with_unit(double value) const {
+  const Unit* best = &units.front();
+  for (const Unit& unit : units) {
+    const double count = value / unit.size;
+    if (count >= 1 && std::abs(count - std::round(count)) < 1e-6) best = &unit;
+  }
+  return fmt::format("{:g}{}", value / best->size, best->name);
+}
 
 Quantity Quantity::seconds(double min, double max) {
   return {"a duration",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,10 +14,10 @@
 namespace edgepipe {
 
 using Rows = std::vector<std::vector<double>>;
-using Value = std::variant<bool, int, double, std::string, Rows>;
+using Polygons = std::vector<Rows>;
+using Value = std::variant<bool, int, double, std::string, Rows, Polygons>;
 
-/// The types of parameter. They hold, in order: bool, int, double (twice), std::string
-/// (twice) and Rows.
+/// The types of parameter. Unless it says otherwise, each holds what its name suggests.
 struct Flag {};
 
 struct Integer {
@@ -30,7 +31,7 @@ struct Number {
   double max;
 };
 
-/// A number that is written with its unit, and held in the unit of size 1.
+/// A double that is written with its unit, and held in the unit of size 1.
 struct Quantity {
   struct Unit {
     std::string name;
@@ -40,6 +41,9 @@ struct Quantity {
   static Quantity seconds(double min, double max);
   static Quantity bits_per_second(double min, double max);
   static Quantity bytes(double min, double max);
+
+  /// "2s"
+  std::string with_unit(double value) const;
 
   std::string noun;
   std::vector<Unit> units;  ///< From small to large.
@@ -60,13 +64,38 @@ struct Text {
   std::size_t max_bytes;
 };
 
-/// Rows of numbers, odd in number and in length.
+/// `Rows` of numbers, odd in number and in length.
 struct Grid {
   int max_side;
   Number entry;
 };
 
-using ParameterType = std::variant<Flag, Integer, Number, Quantity, Choice, Text, Grid>;
+/// `Rows` of one length.
+struct Tuples {
+  std::string form;  ///< "four points [x, y]"
+  Integer count;
+  int length;
+  Number entry;
+};
+
+/// `Polygons`, whose points are fractions of the picture.
+struct Outlines {
+  static constexpr int kMaxPolygons = 256;
+  static constexpr int kMaxPoints = 1024;
+};
+
+/// A file's name, as text. One that is written in a pipeline file starts at that file's folder.
+struct Path {};
+
+/// A name or #rrggbb, as text.
+struct Color {
+  using Rgb = std::array<int, 3>;
+
+  static std::optional<Rgb> parse(const std::string& text);
+};
+
+using ParameterType = std::variant<Flag, Integer, Number, Quantity, Choice, Text, Grid, Tuples,
+                                   Outlines, Path, Color>;
 
 /// The one declaration of a key. Parsing, range checks and the reference all follow from it.
 struct Parameter {
@@ -105,6 +134,13 @@ class Arguments {
     return get<Type>(name);
   }
 
+  Color::Rgb color(const std::string& name) const {
+    return Color::parse(get<std::string>(name)).value_or(Color::Rgb{});
+  }
+
+  /// Takes a value out, if it is there.
+  void erase(const std::string& name) { values_.erase(name); }
+
   bool operator==(const Arguments&) const = default;
 
  private:
@@ -115,11 +151,16 @@ class Arguments {
 /// The graph adds the key's file and line.
 class ArgumentError : public Error {
  public:
-  ArgumentError(const char* key, const std::string& message) : Error(message), key_(key) {}
+  ArgumentError(const char* key, const std::string& message, PlaneShape better_size = {})
+      : Error(message), key_(key), better_size_(better_size) {}
   const char* key() const { return key_; }
+
+  /// Of a picture that would have been taken; empty if none is known.
+  PlaneShape better_size() const { return better_size_; }
 
  private:
   const char* key_;
+  PlaneShape better_size_;
 };
 
 }  // namespace edgepipe

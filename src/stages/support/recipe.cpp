@@ -2,7 +2,16 @@
 
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
+
 namespace edgepipe {
+
+decltype(Step::run) for_each_plane(PlaneKernel kernel) {
+  return [kernel = std::move(kernel)](const Launch& launch) {
+    for (std::size_t i = 0; i < launch.out.size(); ++i)
+      kernel(launch.stream, launch.in[i], launch.out[i]);
+  };
+}
 
 BufferId Recipe::add_plane(const PlaneShape& shape, BufferRole role) {
   buffers_.push_back({shape, role, {}});
@@ -27,8 +36,23 @@ void Recipe::add_step(Step step) {
   steps_.push_back(std::move(step));
 }
 
+Picture Recipe::add_plane_by_plane(std::string operation, const Picture& source,
+                                   const VideoFormat& format, PlaneKernel kernel) {
+  Picture target = add_picture(format);
+  add_step({std::move(operation), Access::gather, source.planes, target.planes,
+            for_each_plane(std::move(kernel))});
+  return target;
+}
+
 void Recipe::add_findings(BufferId buffer, decltype(Findings::describe) describe) {
   findings_.push_back({owner_, buffer, std::move(describe)});
+}
+
+void Recipe::add_facts(const nlohmann::ordered_json& facts) {
+  facts_.push_back({owner_, facts.dump()});
+  add_findings(
+      add_constant({1, 1}, {0}),
+      [facts](const std::uint8_t* /*bytes*/, nlohmann::ordered_json& json) { json.update(facts); });
 }
 
 Picture Recipe::convert_once(const Picture& from, const VideoFormat& to,

@@ -9,6 +9,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "base/format.hpp"
+#include "base/frame.hpp"
 #include "base/plane.hpp"
 #include "kernels/stream.hpp"
 
@@ -21,8 +22,9 @@ using BufferIds = std::vector<BufferId>;
 enum class BufferRole {
   source,    ///< A plane of the frame that comes in.
   pixels,    ///< A plane that a step makes.
-  data,      ///< Something small that a step makes, as one row of bytes.
+  data,      ///< Something small that a step makes.
   constant,  ///< Made on the host before the first frame.
+  kept,      ///< One step's own: it starts as zeros, and each frame finds it as the last left it.
 };
 
 struct Buffer {
@@ -44,6 +46,7 @@ struct Launch {
   kernels::Stream stream;
   std::span<const ConstPlane> in;
   std::span<const Plane> out;
+  FrameTime time = {};
 
   template <typename Data>
   const Data* in_as(std::size_t index) const {
@@ -76,11 +79,22 @@ struct Step {
   const std::string& label() const { return owner.empty() ? operation : owner; }
 };
 
+using PlaneKernel = std::function<void(const kernels::Stream&, const ConstPlane&, const Plane&)>;
+
+/// The `run` of a step that makes each plane that it writes from the one that it reads.
+decltype(Step::run) for_each_plane(PlaneKernel kernel);
+
 /// What an analysis stage finds: a data buffer, and how to put its bytes into words.
 struct Findings {
   std::string stage;
   BufferId buffer;
   std::function<void(const std::uint8_t*, nlohmann::ordered_json&)> describe;
+};
+
+/// What a stage has worked out before the first frame, as a JSON object.
+struct Facts {
+  std::string name;  ///< The stage's.
+  std::string json;
 };
 
 /// The buffers and steps that stages ask for, before it is decided where each buffer lives.
@@ -107,14 +121,24 @@ class Recipe {
   }
 
   void add_step(Step step);
+
+  /// A picture of this format, made with `for_each_plane`.
+  Picture add_plane_by_plane(std::string operation, const Picture& source,
+                             const VideoFormat& format, PlaneKernel kernel);
+
   void add_findings(BufferId buffer, decltype(Findings::describe) describe);
+
+  /// They are the stage's findings too, the same for every frame.
+  void add_facts(const nlohmann::ordered_json& facts);
 
   /// Lets branches share a conversion: `make` runs only the first time that it is asked for.
   Picture convert_once(const Picture& from, const VideoFormat& to,
                        const std::function<Picture()>& make);
 
+  PlaneShape shape_of(BufferId id) const { return buffers_[id].shape; }
   const std::vector<Buffer>& buffers() const { return buffers_; }
   const std::vector<Step>& steps() const { return steps_; }
+  const std::vector<Facts>& facts() const { return facts_; }
 
   /// Null if the stage has none.
   const Findings* findings_of(const std::string& stage) const;
@@ -129,6 +153,7 @@ class Recipe {
   std::vector<Buffer> buffers_;
   std::vector<Step> steps_;
   std::vector<Findings> findings_;
+  std::vector<Facts> facts_;
   std::vector<Conversion> conversions_;
 };
 

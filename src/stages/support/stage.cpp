@@ -14,6 +14,16 @@ std::vector<StageType>& registry() {
 
 const std::vector<StageType>& stage_types() { return registry(); }
 
+std::vector<Parameter> junction_parameters() {
+  return {{"fps",
+           Number{0.1, 1000},
+           {},
+           "The rate of the result, if the inputs are of several sources. If left out, the highest "
+           "of theirs."},
+          {"timeout", Quantity::seconds(0.1, 600), 2.0,
+           "A camera that gives no frame for this long is dead."}};
+}
+
 StageRegistration::StageRegistration(StageType type) {
   const auto place = std::ranges::lower_bound(registry(), type.name, {}, &StageType::name);
   registry().insert(place, std::move(type));

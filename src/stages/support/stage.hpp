@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <string>
 #include <vector>
@@ -9,9 +10,31 @@
 
 namespace edgepipe {
 
-/// A configured stage. Once the input's format is known, it adds its steps to the recipe and
-/// returns the picture that they make.
-using Stage = std::function<Picture(Recipe&, const Picture& input)>;
+struct Input {
+  std::string name;
+  Picture picture;  ///< Without planes while its camera is dead.
+};
+
+using Inputs = std::vector<Input>;
+
+/// A configured stage. Once the formats of its input or inputs are known, it adds its steps to the
+/// recipe and returns the picture that they make.
+class Stage {
+ public:
+  template <std::invocable<Recipe&, const Picture&> Plan>
+  Stage(Plan plan)
+      : plan_([plan](Recipe& recipe, const Inputs& inputs) {
+          return plan(recipe, inputs.front().picture);
+        }) {}
+
+  template <std::invocable<Recipe&, const Inputs&> Plan>
+  Stage(Plan plan) : plan_(std::move(plan)) {}
+
+  Picture plan(Recipe& recipe, const Inputs& inputs) const { return plan_(recipe, inputs); }
+
+ private:
+  std::function<Picture(Recipe&, const Inputs&)> plan_;
+};
 
 struct StageType {
   std::string name;
@@ -20,7 +43,11 @@ struct StageType {
   std::string example;  ///< Its parameters, as a pipeline file would have them.
   std::vector<Parameter> parameters;
   Stage (*configure)(const Arguments&);  ///< May throw `ArgumentError`, as may its result.
+  Integer inputs{1, 1};                  ///< How many it takes.
 };
+
+/// For a stage that takes several inputs: how it keeps time when they are of different sources.
+std::vector<Parameter> junction_parameters();
 
 /// Every stage type, by name.
 const std::vector<StageType>& stage_types();

@@ -1,4 +1,4 @@
-#include "graph/document.hpp"
+#include "base/document.hpp"
 
 #include <cerrno>
 #include <cstdlib>

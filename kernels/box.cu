@@ -1,0 +1,32 @@
+#include "kernels/box.hpp"
+#include "kernels/cuda/byte_taps.cuh"
+#include "kernels/cuda/stencil.cuh"
+
+namespace edgepipe::kernels::cuda {
+namespace {
+
+template <int Size>
+class BoxFilter : public SeparableBytes<Size, std::uint8_t> {
+ public:
+  explicit BoxFilter(const std::vector<int>& ones)
+      : SeparableBytes<Size, std::uint8_t>(ones, ones, 0),
+        scale_(1 / static_cast<float>(ones.size() * ones.size())) {}
+
+  /// The area is odd, so no mean comes near enough to a half for floats to round it wrongly.
+  __device__ __forceinline__ std::uint32_t finish(const int* sums) const {
+    const auto mean = [&](int i) { return static_cast<float>(sums[i]) * scale_; };
+    return round_to_bytes(mean(0), mean(1), mean(2), mean(3));
+  }
+
+ private:
+  float scale_;
+};
+
+}  // namespace
+
+void box(const Stream& stream, const ConstPlane& source, const Plane& target, int size) {
+  run_stencil<BoxFilter, 7, 15, kMaxBoxSize>(stream, source, target, size,
+                                             std::vector<int>(size, 1));
+}
+
+}  // namespace edgepipe::kernels::cuda

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/plane.hpp"
+#include "kernels/stream.hpp"
+
+namespace edgepipe::kernels {
+
+/// What Canny's first pass leaves for its hysteresis, for each span of 16 pixels of a row.
+///
+/// A run is a row of neighbouring ridge pixels within a span. It is sure if one of them is above
+/// the high threshold. Each unsure run is a node of a union-find, whose root 0 stands for all sure
+/// ones.
+struct EdgeMarks {
+  static constexpr int kSpan = 16;
+  static constexpr int kRunsInSpan = kSpan / 2;
+
+  struct alignas(4) Span {
+    std::uint16_t sure;
+    std::uint16_t unsure;
+  };
+
+  static PlaneShape room_for(const PlaneShape& picture) {
+    constexpr int kSpanBytes = sizeof(Span) + kRunsInSpan * sizeof(std::uint32_t);
+    return {divide_up(picture.width, kSpan) * picture.height * kSpanBytes, 1};
+  }
+
+  EdgeMarks(const PlaneShape& picture, const Plane& scratch)
+      : columns(divide_up(picture.width, kSpan)),
+        rows(picture.height),
+        spans(reinterpret_cast<Span*>(scratch.data)),
+        parents(reinterpret_cast<std::uint32_t*>(spans + columns * rows)) {}
+
+  /// Of the run that starts at this bit. Vertical neighbours' nodes lie close in memory.
+  EDGEPIPE_HOST_DEVICE std::uint32_t node(int column, int y, int first_bit) const {
+    return 1 + (first_bit / 2 * columns + column) * rows + y;
+  }
+
+  EDGEPIPE_HOST_DEVICE std::uint32_t& parent(std::uint32_t node) const { return parents[node - 1]; }
+
+  int columns;
+  int rows;
+  Span* spans;
+  std::uint32_t* parents;
+};
+
+namespace cuda {
+/// Draws the sure runs, and the unsure ones that are connected to any.
+void link_edges(const Stream& stream, const EdgeMarks& marks, const Plane& target);
+}  // namespace cuda
+
+}  // namespace edgepipe::kernels

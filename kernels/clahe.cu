@@ -1,0 +1,78 @@
+#include "kernels/clahe_patches.hpp"
+#include "kernels/cuda/counting.cuh"
+#include "kernels/cuda/for_each_patch.cuh"
+
+namespace edgepipe::kernels::cuda {
+namespace {
+
+constexpr int kLevelsInLane = kLevels / kLanes;
+
+/// The sum of `value` over this lane and those before it.
+__device__ __forceinline__ int sum_up_to_lane(int value) {
+  for (unsigned distance = 1; distance < kLanes; distance *= 2) {
+    const int before = __shfl_up_sync(~0U, value, distance);
+    if (threadIdx.x >= distance) value += before;
+  }
+  return value;
+}
+
+/// For one warp.
+__device__ __forceinline__ void make_table(const int* counts, const ClaheGrid& grid,
+                                           std::uint8_t* table) {
+  const int first = static_cast<int>(threadIdx.x) * kLevelsInLane;
+  int excess = 0;
+  for (int level = first; level < first + kLevelsInLane; ++level)
+    excess += max(counts[level] - grid.limit, 0);
+  excess = __shfl_sync(~0U, sum_up_to_lane(excess), kLanes - 1);
+
+  int own[kLevelsInLane];
+  int total = 0;
+#pragma unroll
+  for (int i = 0; i < kLevelsInLane; ++i)
+    own[i] = total += clipped_bin(grid, first + i, counts[first + i], excess);
+  const int before = sum_up_to_lane(total) - total;
+#pragma unroll
+  for (int i = 0; i < kLevelsInLane; ++i) table[first + i] = clahe_entry(grid, before + own[i]);
+}
+
+/// A block for each tile.
+__global__ __launch_bounds__(kCountingThreads) void tables_kernel(ConstPlane source, ClaheGrid grid,
+                                                                  Plane tables) {
+  __shared__ LaneCounters counters;
+  __shared__ int counts[kLevels];
+  const int lane = static_cast<int>(threadIdx.x);
+  const int warp = static_cast<int>(threadIdx.y);
+  const int level = warp * kLanes + lane;
+  const int left = static_cast<int>(blockIdx.x) * grid.tile_width;
+  const int top = static_cast<int>(blockIdx.y) * grid.tile_height;
+  const int unpadded = clamp(source.width - left, 0, grid.tile_width);
+
+  if (level < kLevels) counts[level] = 0;
+  const std::uint32_t total = counters.count([&](const auto& count) {
+    for (int y = top + warp; y < top + grid.tile_height; y += kCountingWarps) {
+      const std::uint8_t* row = source.row(reflect(y, source.height));
+      count_row(row + left, unpadded, lane, count);
+      for (int x = unpadded + lane; x < grid.tile_width; x += kLanes)
+        count(row[reflect(left + x, source.width)]);
+    }
+  });
+  if (total != 0)
+    atomicAdd(&counts[clamp(level, grid.range.black, grid.range.white)], static_cast<int>(total));
+  __syncthreads();
+  if (warp == 0)
+    make_table(counts, grid, tables.row(static_cast<int>(blockIdx.y * gridDim.x + blockIdx.x)));
+}
+
+}  // namespace
+
+void clahe_tables(const Stream& stream, const ConstPlane& source, const ClaheGrid& grid,
+                  const Plane& tables) {
+  tables_kernel<<<dim3(grid.columns, grid.rows), dim3(kLanes, kCountingWarps), 0, stream.cuda>>>(
+      source, grid, tables);
+  check_launch();
+}
+
+template void for_each_patch(const Stream&, const PlaneShape&, const JoinTables&);
+template void for_each_patch(const Stream&, const PlaneShape&, const BlendTables&);
+
+}  // namespace edgepipe::kernels::cuda

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "base/format.hpp"
+#include "base/plane.hpp"
+#include "kernels/stream.hpp"
+
+namespace edgepipe::kernels {
+
+/// How OpenCV's CLAHE cuts a picture up. In full range, the two functions together give its bytes.
+struct ClaheGrid {
+  ClaheGrid(const PlaneShape& picture, int columns, int rows, double clip_limit, LumaRange range);
+
+  /// A row for each tile.
+  PlaneShape tables() const { return {256, columns * rows}; }
+
+  /// For each corner of a tile, the four tables around it.
+  PlaneShape scratch() const { return {256, (columns + 1) * (rows + 1), 4}; }
+
+  int columns;
+  int rows;
+  int tile_width;
+  int tile_height;
+  int limit;  ///< The most that a bin keeps.
+  LumaRange range;
+};
+
+void clahe_tables(const Stream& stream, const ConstPlane& source, const ClaheGrid& grid,
+                  const Plane& tables);
+
+/// Blends the four nearest tables for each pixel. The scratch's rows start on multiples of 4 bytes.
+void clahe_blend(const Stream& stream, const ConstPlane& source, const Plane& target,
+                 const ClaheGrid& grid, const ConstPlane& tables, const Plane& scratch);
+
+namespace cuda {
+decltype(kernels::clahe_tables) clahe_tables;
+}
+
+}  // namespace edgepipe::kernels

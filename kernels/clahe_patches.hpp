@@ -1,0 +1,89 @@
+#pragma once
+
+#include "kernels/clahe.hpp"
+#include "kernels/histogram.hpp"
+#include "kernels/run.hpp"
+
+namespace edgepipe::kernels {
+
+/// A bin after clipping, with its share of all that was cut off. Only bins in the range have any.
+EDGEPIPE_HOST_DEVICE int clipped_bin(const ClaheGrid& grid, int level, int count, int excess) {
+  const int bins = grid.range.span() + 1;
+  const int bin = level - grid.range.black;
+  if (bin < 0 || bin >= bins) return 0;
+  const int rest = excess % bins;
+  const int step = bins / larger(rest, 1);
+  return smaller(count, grid.limit) + excess / bins +
+         (bin % step == 0 && bin / step < rest ? 1 : 0);
+}
+
+EDGEPIPE_HOST_DEVICE std::uint8_t clahe_entry(const ClaheGrid& grid, int at_or_below) {
+  const float scale = static_cast<float>(grid.range.span()) /
+                      static_cast<float>(grid.tile_width * grid.tile_height);
+  return saturate(grid.range.black + round_to_byte(static_cast<float>(at_or_below) * scale));
+}
+
+/// Lets a pixel fetch its four entries in one word.
+struct JoinTables {
+  static constexpr int kWidth = 1;
+  static constexpr int kHeight = 1;
+
+  ClaheGrid grid;
+  ConstPlane tables;
+  Plane corners;
+
+  EDGEPIPE_HOST_DEVICE void operator()(int level, int corner) const {
+    for (int i = 0; i < 4; ++i) {
+      const int column = clamp(corner % (grid.columns + 1) - 1 + i % 2, 0, grid.columns - 1);
+      const int row = clamp(corner / (grid.columns + 1) - 1 + i / 2, 0, grid.rows - 1);
+      corners.row(corner)[4 * level + i] = tables.row(row * grid.columns + column)[level];
+    }
+  }
+};
+
+struct BlendTables {
+  static constexpr int kWidth = 8;
+  static constexpr int kHeight = 8;
+
+  ConstPlane source;
+  Plane target;
+  ConstPlane corners;
+  int columns;
+  float tiles_across_pixel;
+  float tiles_down_pixel;
+
+  struct Between {
+    int corner;
+    float weight;  ///< Of the later tile.
+  };
+
+  static EDGEPIPE_HOST_DEVICE Between between(int pixel, float tiles_in_pixel) {
+    const float position = static_cast<float>(pixel) * tiles_in_pixel - 0.5F;
+    const int before = position < 0 ? -1 : static_cast<int>(position);
+    return {before + 1, position - static_cast<float>(before)};
+  }
+
+  EDGEPIPE_HOST_DEVICE void operator()(int x, int top) const {
+    Between across[kWidth];
+    EDGEPIPE_UNROLL
+    for (int i = 0; i < kWidth; ++i)
+      across[i] = between(smaller(x + i, source.width - 1), tiles_across_pixel);
+    for (int y = top; y < smaller(top + kHeight, source.height); ++y) {
+      const auto [corner_row, down] = between(y, tiles_down_pixel);
+      const auto* entries =
+          reinterpret_cast<const std::uint32_t*>(corners.row(corner_row * (columns + 1)));
+      auto run = Run<kWidth>::load(source, x, y);
+      EDGEPIPE_UNROLL
+      for (int i = 0; i < kWidth; ++i) {
+        const std::uint32_t four = entries[across[i].corner * (corners.stride / 4) + run.at(i)];
+        const float right = across[i].weight;
+        const float upper = byte_as_float(four, 0) * (1 - right) + byte_as_float(four, 1) * right;
+        const float lower = byte_as_float(four, 2) * (1 - right) + byte_as_float(four, 3) * right;
+        run.at(i) = round_to_byte(upper * (1 - down) + lower * down);
+      }
+      run.store(target, x, y);
+    }
+  }
+};
+
+}  // namespace edgepipe::kernels

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "base/format.hpp"
+#include "base/plane.hpp"
+#include "kernels/stream.hpp"
+
+namespace edgepipe::kernels {
+
+/// first * a + second * b + offset, rounded and kept within `range`.
+struct Mix {
+  static constexpr int kBits = 14;
+
+  Mix(double a, double b, double offset = 0, LumaRange range = {});
+
+  int a;  ///< These three have `kBits` of fraction.
+  int b;
+  int offset;
+  LumaRange range;
+  int threshold = 0;  ///< Where the two differ by less, the first is taken as it is.
+};
+
+/// For planes of one shape.
+void mix(const Stream& stream, const ConstPlane& first, const ConstPlane& second,
+         const Plane& target, const Mix& weights);
+
+/// For rgba planes. The second counts for only as much as its alpha says, and the first's is kept.
+void mix_by_alpha(const Stream& stream, const ConstPlane& first, const ConstPlane& second,
+                  const Plane& target, const Mix& weights);
+
+}  // namespace edgepipe::kernels

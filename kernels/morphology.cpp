@@ -1,0 +1,29 @@
+#include "kernels/morphology.hpp"
+
+#include <opencv2/imgproc.hpp>
+
+#include "kernels/cpu/as_mat.hpp"
+
+namespace edgepipe::kernels {
+
+Element::Element(ElementShape shape, int size) {
+  constexpr cv::MorphShapes kShapes[] = {cv::MORPH_RECT, cv::MORPH_ELLIPSE, cv::MORPH_CROSS};
+  const cv::Mat mask = cv::getStructuringElement(kShapes[static_cast<int>(shape)], {size, size});
+  for (int y = 0; y < size; ++y) reaches.push_back(cv::countNonZero(mask.row(y)) / 2);
+}
+
+void extreme(const Stream& stream, const ConstPlane& source, const Plane& target,
+             const Element& element, Extreme wanted) {
+  if constexpr (kCudaBuilt) {
+    if (stream.on_gpu()) return cuda::extreme(stream, source, target, element, wanted);
+  }
+  const int size = element.size();
+  cv::Mat mask = cv::Mat::zeros(size, size, CV_8U);
+  for (int y = 0; y < size; ++y) {
+    mask.row(y).colRange(size / 2 - element.reaches[y], size / 2 + element.reaches[y] + 1) = 1;
+  }
+  cv::morphologyEx(cpu::as_mat(source), cpu::as_mat(target),
+                   wanted == Extreme::lowest ? cv::MORPH_ERODE : cv::MORPH_DILATE, mask);
+}
+
+}  // namespace edgepipe::kernels

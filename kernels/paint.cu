@@ -1,0 +1,14 @@
+#include "kernels/cuda/for_each_patch.cuh"
+#include "kernels/paint_patches.hpp"
+
+namespace edgepipe::kernels::cuda {
+
+template void for_each_patch(const Stream&, const PlaneShape&, const Letter&);
+template void for_each_patch(const Stream&, const PlaneShape&, const Fill<1>&);
+template void for_each_patch(const Stream&, const PlaneShape&, const Fill<2>&);
+template void for_each_patch(const Stream&, const PlaneShape&, const Fill<4>&);
+template void for_each_patch(const Stream&, const PlaneShape&, const Hide<1>&);
+template void for_each_patch(const Stream&, const PlaneShape&, const Hide<2>&);
+template void for_each_patch(const Stream&, const PlaneShape&, const Hide<4>&);
+
+}  // namespace edgepipe::kernels::cuda

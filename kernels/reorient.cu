@@ -1,0 +1,74 @@
+#include "kernels/cuda/for_each_patch.cuh"
+#include "kernels/reorient.hpp"
+#include "kernels/run.hpp"
+
+namespace edgepipe::kernels::cuda {
+namespace {
+
+/// A thread turns a square in its registers.
+template <int Channels, bool Transposes>
+struct Reorient {
+  static constexpr int kWidth = Channels == 4 ? 4 : 8;
+  static constexpr int kHeight = kWidth;
+  using Row = Run<kWidth, Channels>;
+
+  ConstPlane source;
+  Plane target;
+  Orientation orientation;
+
+  /// From the mirrored source. What lies past its edges is never stored.
+  __device__ __forceinline__ Row load(int x, int y) const {
+    const int row = orientation.mirrors_y ? larger(source.height - 1 - y, 0) : y;
+    if (!orientation.mirrors_x) return Row::load(source, x, row);
+    const int start = source.width - x - kWidth;
+    Row mirrored;
+    if (start >= 0) {
+      const Row forward = Row::load(source, start, row);
+#pragma unroll
+      for (int i = 0; i < Row::kBytes; ++i)
+        mirrored.bytes[i] = forward.bytes[(kWidth - 1 - i / Channels) * Channels + i % Channels];
+      return mirrored;
+    }
+    const std::uint8_t* samples = source.row(smaller(row, source.height - 1));
+#pragma unroll
+    for (int i = 0; i < Row::kBytes; ++i) {
+      mirrored.bytes[i] =
+          samples[larger(start + kWidth - 1 - i / Channels, 0) * Channels + i % Channels];
+    }
+    return mirrored;
+  }
+
+  __device__ __forceinline__ void operator()(int x, int y) const {
+    if constexpr (Transposes) {
+      Row columns[kWidth];
+#pragma unroll
+      for (int i = 0; i < kWidth; ++i) columns[i] = load(y, x + i);
+#pragma unroll
+      for (int row = 0; row < kHeight; ++row) {
+        Row out;
+#pragma unroll
+        for (int i = 0; i < Row::kBytes; ++i)
+          out.bytes[i] = columns[i / Channels].at(row, i % Channels);
+        out.store(target, x, y + row);
+      }
+    } else {
+      for (int row = y; row < y + kHeight; ++row) load(x, row).store(target, x, row);
+    }
+  }
+};
+
+}  // namespace
+
+void reorient(const Stream& stream, const ConstPlane& source, const Plane& target,
+              Orientation orientation) {
+  with_channels(source.channels, [&](auto channels) {
+    constexpr int kChannels = decltype(channels)::value;
+    if (orientation.transposes) {
+      cuda::for_each_patch(stream, target, Reorient<kChannels, true>{source, target, orientation});
+    } else {
+      cuda::for_each_patch(stream, target, Reorient<kChannels, false>{source, target, orientation});
+    }
+  });
+}
+
+}  // namespace edgepipe::kernels::cuda

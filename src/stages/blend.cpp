@@ -1,0 +1,75 @@
+#include "base/text.hpp"
+#include "stages/support/conversion.hpp"
+#include "stages/support/layout.hpp"
+#include "stages/support/mixing.hpp"
+#include "stages/support/stage.hpp"
+
+namespace edgepipe {
+namespace {
+
+struct Blend {
+  double opacity;
+  bool adds;
+
+  /// `zero` is the sample that adds nothing.
+  kernels::Mix weights(int zero, LumaRange range) const {
+    return adds ? kernels::Mix(1, opacity, -opacity * zero, range)
+                : kernels::Mix(1 - opacity, opacity);
+  }
+
+  Picture operator()(Recipe& recipe, const Inputs& inputs) const {
+    const Picture& over = inputs[1].picture;
+    const Picture under = first_or_no_signal(recipe, inputs[0]);
+    if (over.planes.empty()) return under;
+
+    // A gray picture gains colour from one that has it.
+    const bool gains_color =
+        under.format.pixels == PixelFormat::gray && over.format.pixels != PixelFormat::gray;
+    const VideoFormat format =
+        gains_color ? with_pixels(under.format, is_rgb(over.format.pixels) ? PixelFormat::rgba
+                                                                           : PixelFormat::nv12)
+                    : under.format;
+    const VideoFormat working =
+        over.format.has_alpha ? with_pixels(format, PixelFormat::rgba) : format;
+    Picture result = convert(recipe, under, working);
+    const Picture second = conformed(recipe, over, working);
+    const LumaRange range = luma_range(working.range);
+    result.planes[0] =
+        mixed(recipe, "mix", result.planes[0], second.planes[0], weights(range.black, range),
+              over.format.has_alpha ? kernels::mix_by_alpha : kernels::mix);
+    if (is_yuv(working.pixels))
+      result.planes[1] =
+          mixed(recipe, "mix chroma", result.planes[1], second.planes[1], weights(128, {}));
+    return convert(recipe, result, format);
+  }
+
+  static Picture first_or_no_signal(Recipe& recipe, const Input& input) {
+    if (!input.picture.planes.empty()) return as_one_of(recipe, input.picture, kAnyWorkingFormat);
+    const VideoFormat canvas = nearest_of(input.picture.format, kAnyWorkingFormat);
+    return composed(recipe, canvas, {},
+                    {no_signal(recipe, canvas, {0, 0, canvas.width, canvas.height}, input.name)});
+  }
+};
+
+Stage configure(const Arguments& arguments) {
+  return Blend{arguments.get<double>("opacity"), arguments.get<std::string>("mode") == "add"};
+}
+
+const StageRegistration kRegistration({
+    .name = "blend",
+    .summary = "Lays one picture over another.",
+    .details = "Takes two inputs, and acts on every plane. The second is stretched to the size of "
+               "the first, and where it has alpha, that counts too. mix is within 1 of OpenCV's "
+               "addWeighted. The inputs may be of [several sources](pipelines.md#several-sources).",
+    .example = "input: [cam, edges], mode: add",
+    .parameters = joined<Parameter>(
+        {{"opacity", Number{0, 1}, 0.5, "How much of the second shows."},
+         {"mode", Choice{{"mix", "add"}}, "mix",
+          "mix fades from the first to the second. add leaves the first as bright as it is."}},
+        junction_parameters()),
+    .configure = configure,
+    .inputs = {2, 2},
+});
+
+}  // namespace
+}  // namespace edgepipe

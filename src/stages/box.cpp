@@ -1,0 +1,33 @@
+#include "kernels/box.hpp"
+
+#include <fmt/core.h>
+
+#include "stages/support/conversion.hpp"
+#include "stages/support/stage.hpp"
+
+namespace edgepipe {
+namespace {
+
+Stage configure(const Arguments& arguments) {
+  return [size = arguments.get<int>("size")](Recipe& recipe, const Picture& input) {
+    const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
+    return recipe.add_plane_by_plane(
+        fmt::format("box {0}x{0}", size), source, source.format,
+        [size](const auto&... planes) { kernels::box(planes..., size); });
+  };
+}
+
+const StageRegistration kRegistration({
+    .name = "box",
+    .summary = "Blurs with the mean of a square.",
+    .details = "Acts on every plane, and equals OpenCV's blur of each.",
+    .example = "size: 9",
+    .parameters =
+        {
+            {"size", Integer{1, kernels::kMaxBoxSize, true}, 3, "Width and height of the window."},
+        },
+    .configure = configure,
+});
+
+}  // namespace
+}  // namespace edgepipe

@@ -1,0 +1,52 @@
+#include "kernels/denoise.hpp"
+
+#include "stages/support/conversion.hpp"
+#include "stages/support/stage.hpp"
+
+namespace edgepipe {
+namespace {
+
+Stage configure(const Arguments& arguments) {
+  const kernels::Denoise settings{static_cast<float>(arguments.find<double>("sigma").value_or(0)),
+                                  arguments.get<int>("frames")};
+
+  return [settings](Recipe& recipe, const Picture& input) {
+    Picture picture = as_one_of(recipe, input, kAnyWorkingFormat);
+    for (BufferId& plane : picture.planes) {
+      BufferIds writes{recipe.add_plane(recipe.shape_of(plane))};
+      for (const PlaneShape& shape : kernels::denoise_memory(recipe.shape_of(plane))) {
+        writes.push_back(recipe.add_plane(shape, BufferRole::kept));
+      }
+      const auto run = [settings](const Launch& launch) {
+        kernels::denoise(launch.stream, launch.in[0], launch.out[0], settings,
+                         launch.out.subspan(1));
+      };
+      recipe.add_step({"average over time", Access::gather, {plane}, writes, run});
+      plane = writes.front();
+    }
+    return picture;
+  };
+}
+
+const StageRegistration kRegistration({
+    .name = "denoise",
+    .summary = "Averages noise away over time, wherever nothing moves.",
+    .details = "Acts on every plane, and adds no delay. Where a part of the picture changes by "
+               "more than noise would, the new frame is taken, so moving things keep their noise "
+               "and leave no trail. It works best before stages that scale or raise contrast.",
+    .example = "frames: 12",
+    .parameters =
+        {
+            {"frames", Integer{1, 64}, 8,
+             "A new frame counts for at least one in this many. More is cleaner."},
+            {"sigma",
+             Number{0.1, 64},
+             {},
+             "The noise's standard deviation, in levels. If left out, it is measured in the "
+             "stillest quarter of each frame; give it for a camera that moves."},
+        },
+    .configure = configure,
+});
+
+}  // namespace
+}  // namespace edgepipe

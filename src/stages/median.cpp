@@ -1,0 +1,34 @@
+#include "kernels/median.hpp"
+
+#include <fmt/core.h>
+
+#include "stages/support/conversion.hpp"
+#include "stages/support/stage.hpp"
+
+namespace edgepipe {
+namespace {
+
+Stage configure(const Arguments& arguments) {
+  return [size = arguments.get<int>("size")](Recipe& recipe, const Picture& input) {
+    const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
+    return recipe.add_plane_by_plane(
+        fmt::format("median {0}x{0}", size), source, source.format,
+        [size](const auto&... planes) { kernels::median(planes..., size); });
+  };
+}
+
+const StageRegistration kRegistration({
+    .name = "median",
+    .summary = "Removes specks, and keeps edges.",
+    .details = "Acts on every plane, and equals OpenCV's medianBlur of each, whose border repeats "
+               "the edge pixel.",
+    .example = "size: 5",
+    .parameters =
+        {
+            {"size", Integer{3, 5, true}, 3, "Width and height of the window."},
+        },
+    .configure = configure,
+});
+
+}  // namespace
+}  // namespace edgepipe

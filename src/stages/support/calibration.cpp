@@ -1,0 +1,236 @@
+#include "stages/support/calibration.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "stages/support/parameter.hpp"
+#include "stages/support/storage_file.hpp"
+
+namespace edgepipe {
+namespace {
+
+using Numbers = std::vector<double>;
+
+/// By any of its names, in any case, with or without underscores.
+const Node* find_key(const Node& mapping, const std::vector<std::string>& names) {
+  for (const Node& entry : mapping.items) {
+    std::string name = lower_case(entry.name);
+    std::erase(name, '_');
+    if (contains(names, name)) return &entry;
+  }
+  return nullptr;
+}
+
+[[noreturn]] void refuse(const Node& entry, const std::string& fault) {
+  throw UsageError(entry.origin, fmt::format("'{}' {}", entry.name, fault));
+}
+
+void append_numbers(const Node& node, const Node& entry, Numbers& numbers) {
+  if (node.kind == Node::Kind::list) {
+    for (const Node& item : node.items) append_numbers(item, entry, numbers);
+    return;
+  }
+  numbers.push_back(to_number(node.written));
+  if (std::abs(numbers.back()) <= 1e9) return;
+  Node named = node;
+  named.name = entry.name;
+  named.refuse("made of numbers");
+}
+
+/// A list, a list of lists, or {rows, cols, data}.
+Numbers read_numbers(const Node& entry) {
+  const Node* data = find_key(entry, {"data"});
+  if (entry.kind == Node::Kind::mapping && data == nullptr) refuse(entry, "has no 'data'");
+  Numbers numbers;
+  append_numbers(data != nullptr ? *data : entry, entry, numbers);
+  const Node* rows = find_key(entry, {"rows"});
+  const Node* columns = find_key(entry, {"cols"});
+  if (data != nullptr && rows != nullptr && columns != nullptr &&
+      to_number(rows->written) * to_number(columns->written) !=
+          static_cast<double>(numbers.size())) {
+    throw UsageError(data->origin,
+                     fmt::format("'{}' has {} numbers, which is not its rows times its cols",
+                                 entry.name, numbers.size()));
+  }
+  return numbers;
+}
+
+/// The left 3x3 of a matrix with three rows.
+Matrix3 read_matrix(const Node& entry, std::size_t most_columns = 3) {
+  const Numbers numbers = read_numbers(entry);
+  if (numbers.size() != 9 && numbers.size() != 3 * most_columns) {
+    refuse(entry, fmt::format("has {} numbers, and needs {}", numbers.size(), 3 * most_columns));
+  }
+  Matrix3 matrix{};
+  for (std::size_t i = 0; i < 9; ++i)
+    matrix[i / 3][i % 3] = numbers[i / 3 * numbers.size() / 3 + i % 3];
+  return matrix;
+}
+
+Intrinsics as_intrinsics(const Matrix3& matrix, const Node& entry) {
+  if (matrix[0][0] < 1e-3 || matrix[1][1] < 1e-3)
+    refuse(entry, "needs focal lengths above 0; has this camera been calibrated?");
+  if (matrix[1][0] != 0 || matrix[2] != std::array{0.0, 0.0, 1.0}) {
+    refuse(entry, "must have the form [fx, 0, cx, 0, fy, cy, 0, 0, 1], row by row");
+  }
+  return {matrix[0][0], matrix[1][1], matrix[0][2], matrix[1][2], matrix[0][1]};
+}
+
+void read_size(const Node& file, Calibration& calibration) {
+  const Node* width = find_key(file, {"imagewidth", "width"});
+  const Node* height = find_key(file, {"imageheight", "height"});
+  const Node* both = find_key(file, {"imagesize", "cameraresolution", "resolution", "dim"});
+  Numbers size;
+  const Node* last = nullptr;
+  for (const Node* entry :
+       {width, height, width == nullptr && height == nullptr ? both : nullptr}) {
+    if (entry == nullptr) continue;
+    last = entry;
+    size = joined(size, read_numbers(*entry));
+    if (std::ranges::any_of(
+            size, [](double side) { return side < 1 || side > 1e5 || side != std::floor(side); })) {
+      refuse(*entry, "must be in whole pixels, from 1 to 100000");
+    }
+  }
+  if (last == nullptr) return;
+  if (size.size() != 2) refuse(*last, "does not give both a width and a height");
+  calibration.width = static_cast<int>(size[0]);
+  calibration.height = static_cast<int>(size[1]);
+}
+
+std::optional<LensModel> read_model(const Node& file) {
+  if (const Node* flag = find_key(file, {"fisheyemodel"})) {
+    if (contains({"1", "true"}, lower_case(flag->written))) return LensModel::fisheye;
+    if (!contains({"0", "false"}, lower_case(flag->written))) flag->refuse("0 or 1");
+    return LensModel::pinhole;
+  }
+  const Node* entry = find_key(file, {"distortionmodel", "model"});
+  if (entry == nullptr) return std::nullopt;
+  const std::vector<std::string> pinholes{"plumb_bob", "rational_polynomial", "radtan", "pinhole"};
+  const std::vector<std::string> fisheyes{"equidistant", "fisheye", "kannala_brandt"};
+  if (contains(pinholes, lower_case(entry->written))) return LensModel::pinhole;
+  if (contains(fisheyes, lower_case(entry->written))) return LensModel::fisheye;
+  entry->refuse("one of " + join(joined(pinholes, fisheyes)));
+}
+
+void read_distortion(const Node& file, const Node& entry, std::optional<LensModel> given,
+                     Calibration& calibration) {
+  Numbers numbers = read_numbers(entry);
+  const std::optional<LensModel> stated = read_model(file);
+  if (stated && given && stated != given) {
+    refuse(entry, fmt::format("is of a {} lens, as the file says, but the stage says {}",
+                              name_of(*stated), name_of(*given)));
+  }
+  // Under OpenCV's usual names, four are k1, k2, p1 and p2. But its fisheye module calls its own D.
+  if (!stated && !given && numbers.size() == 4 && lower_case(entry.name) == "d") {
+    refuse(entry,
+           "has 4 numbers, and the file names no model; give the stage 'model: fisheye' or 'model: "
+           "pinhole'");
+  }
+  calibration.model = stated.value_or(given.value_or(LensModel::pinhole));
+  if (numbers.size() == 14 && numbers[12] == 0 && numbers[13] == 0) numbers.resize(12);
+  const bool is_fisheye = calibration.model == LensModel::fisheye;
+  const std::size_t count = numbers.size();
+  if (count != 4 && (is_fisheye || (count != 5 && count != 8 && count != 12))) {
+    refuse(entry, fmt::format(
+                      "has {} numbers; {}", count,
+                      is_fisheye ? "a fisheye lens has 4"
+                                 : "it needs 4, 5, 8 or 12, and a tilted sensor is not supported"));
+  }
+  std::ranges::copy(numbers, calibration.distortion.begin());
+}
+
+/// ROS leaves both as zeros where they are unknown. In OpenCV's stereo files, R means something
+/// else.
+void read_rectified_view(const Node& file, Calibration& calibration) {
+  const bool is_ros = find_key(file, {"distortionmodel"}) != nullptr;
+  const auto find = [&](const char* name, const char* letter) {
+    return find_key(file, {name, is_ros ? letter : name});
+  };
+  if (const Node* entry = find("rectificationmatrix", "r");
+      entry != nullptr && read_matrix(*entry) != Matrix3{}) {
+    const Matrix3& rows = calibration.rectification = read_matrix(*entry);
+    for (std::size_t i = 0; i < 9; ++i) {
+      const double product =
+          std::inner_product(rows[i / 3].begin(), rows[i / 3].end(), rows[i % 3].begin(), 0.0);
+      if (std::abs(product - (i % 4 == 0 ? 1 : 0)) > 0.01) refuse(*entry, "is not a rotation");
+    }
+  }
+  if (const Node* entry = find("projectionmatrix", "p");
+      entry != nullptr && read_matrix(*entry, 4) != Matrix3{}) {
+    calibration.projection = as_intrinsics(read_matrix(*entry, 4), *entry);
+  }
+  calibration.projection.skew = 0;
+}
+
+}  // namespace
+
+Calibration Calibration::read(const std::filesystem::path& file, std::optional<LensModel> model) {
+  const Node document = read_storage_file(file, "a calibration");
+  const auto require = [&](const char* key, const std::vector<std::string>& names) -> const Node& {
+    if (const Node* entry = find_key(document, names)) return *entry;
+    throw UsageError(
+        document.origin,
+        fmt::format("there is no '{}'; give a calibration file of OpenCV's or of ROS's", key));
+  };
+  Calibration calibration;
+  const Node& camera = require("camera_matrix", {"cameramatrix", "k", "mtx"});
+  calibration.projection = calibration.camera = as_intrinsics(read_matrix(camera), camera);
+  read_distortion(document,
+                  require("distortion_coefficients",
+                          {"distortioncoefficients", "distcoeffs", "distcoeff", "dist", "d"}),
+                  model, calibration);
+  read_size(document, calibration);
+  read_rectified_view(document, calibration);
+  return calibration;
+}
+
+Calibration Calibration::of_field_of_view(double degrees, int width, int height) {
+  const double focal_length = width / (degrees * std::numbers::pi / 180);
+  const Intrinsics camera{focal_length, focal_length, (width - 1) / 2.0, (height - 1) / 2.0};
+  return {.width = width,
+          .height = height,
+          .model = LensModel::fisheye,
+          .camera = camera,
+          .projection = camera};
+}
+
+Calibration Calibration::at_size(int new_width, int new_height) const {
+  if (width == 0) {
+    const auto side_around = [](double centre) {
+      return 2 * static_cast<int>(std::clamp(centre, 1.0, 1e5));
+    };
+    if (std::abs(camera.cx / new_width - 0.5) < 0.125 &&
+        std::abs(camera.cy / new_height - 0.5) < 0.125)
+      return *this;
+    throw ArgumentError(
+        "calibration",
+        fmt::format("the calibration has no size, and its centre ({:.0f}, {:.0f}) is far from that "
+                    "of this {}x{} picture; add its image_width and image_height",
+                    camera.cx, camera.cy, new_width, new_height),
+        {side_around(camera.cx), side_around(camera.cy)});
+  }
+  const double x_scale = static_cast<double>(new_width) / width;
+  const double y_scale = static_cast<double>(new_height) / height;
+  if (std::abs(x_scale / y_scale - 1) > 0.01) {
+    throw ArgumentError("calibration",
+                        fmt::format("the calibration is for {}x{}, and this {}x{} picture has "
+                                    "another shape; calibrate the camera in this mode",
+                                    width, height, new_width, new_height),
+                        {width, height});
+  }
+  Calibration scaled = *this;
+  scaled.width = new_width;
+  scaled.height = new_height;
+  for (Intrinsics* each : {&scaled.camera, &scaled.projection}) {
+    *each = {each->fx * x_scale, each->fy * y_scale, each->cx * x_scale + (x_scale - 1) / 2,
+             each->cy * y_scale + (y_scale - 1) / 2, each->skew * x_scale};
+  }
+  return scaled;
+}
+
+}  // namespace edgepipe

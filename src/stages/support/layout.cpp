@@ -1,0 +1,126 @@
+#include "stages/support/layout.hpp"
+
+#include <cmath>
+
+#include "base/text.hpp"
+#include "kernels/copy.hpp"
+#include "kernels/paint.hpp"
+#include "kernels/resize.hpp"
+#include "stages/support/conversion.hpp"
+
+namespace edgepipe {
+namespace {
+
+Picture scaled_bilinearly(Recipe& recipe, const Picture& source, const VideoFormat& format) {
+  Picture target = recipe.add_picture(format);
+  BufferIds planes_then_taps = source.planes;
+  for (std::size_t i = 0; i < source.planes.size(); ++i) {
+    const auto taps =
+        kernels::bilinear_taps(plane_shapes(source.format)[i], plane_shapes(format)[i]);
+    planes_then_taps.push_back(recipe.add_constant(taps.data(), taps.size()));
+  }
+  const auto run = [](const Launch& launch) {
+    for (std::size_t i = 0; i < launch.out.size(); ++i) {
+      kernels::resize_bilinear(launch.stream, launch.in[i], launch.out[i],
+                               launch.in_as<kernels::BilinearTap>(launch.out.size() + i));
+    }
+  };
+  recipe.add_step({"resize bilinear", Access::gather, planes_then_taps, target.planes, run});
+  return target;
+}
+
+/// The largest of this width over height, in the middle of the room.
+Rectangle largest_within(const Rectangle& room, double shape) {
+  const auto side = [](double exact, int most) {
+    return exact > most - 0.5
+               ? most
+               : std::min(most, 2 * std::max(1, static_cast<int>(std::lround(exact / 2))));
+  };
+  const int width = side(room.height * shape, room.width);
+  const int height = side(room.width / shape, room.height);
+  return {room.x + (room.width - width) / 4 * 2, room.y + (room.height - height) / 4 * 2, width,
+          height};
+}
+
+}  // namespace
+
+VideoFormat with_size(VideoFormat format, int width, int height) {
+  format.width = width;
+  format.height = height;
+  return format;
+}
+
+Picture scaled(Recipe& recipe, const Picture& picture, int width, int height, Scaling method) {
+  const VideoFormat format = with_size(picture.format, width, height);
+  if (format == picture.format) return picture;
+  if (method == Scaling::bilinear) return scaled_bilinearly(recipe, picture, format);
+  return recipe.add_plane_by_plane("resize area", picture, format, kernels::resize_area);
+}
+
+Picture conformed(Recipe& recipe, const Picture& picture, const VideoFormat& format) {
+  const bool shrinks_much =
+      picture.format.width > 2 * format.width || picture.format.height > 2 * format.height;
+  const Picture sized = scaled(recipe, as_one_of(recipe, picture, kAnyWorkingFormat), format.width,
+                               format.height, shrinks_much ? Scaling::area : Scaling::bilinear);
+  return {format, convert(recipe, sized, format).planes};
+}
+
+Picture cropped(Recipe& recipe, const Picture& picture, const Rectangle& area) {
+  const VideoFormat format = with_size(picture.format, area.width, area.height);
+  if (format == picture.format) return picture;
+  return recipe.add_plane_by_plane(
+      "crop", picture, format,
+      [area](const kernels::Stream& stream, const ConstPlane& from, const Plane& to) {
+        kernels::copy(stream, part_under(from, area), to);
+      });
+}
+
+Fitting fit_into(const VideoFormat& picture, const Rectangle& room, Fit fit, double widening) {
+  const Rectangle whole{0, 0, picture.width, picture.height};
+  if (fit == Fit::letterbox)
+    return {whole, largest_within(room, widening * whole.width / whole.height)};
+  if (fit == Fit::crop) return {largest_within(whole, room.width / widening / room.height), room};
+  return {whole, room};
+}
+
+Layer no_signal(Recipe& recipe, const VideoFormat& canvas, const Rectangle& area,
+                const std::string& name) {
+  const CaptionStyle style{
+      .label = name + ": no signal", .position = Corner::center, .size = 0.12, .backing = 0};
+  return {area, {}, {96, 16, 16}, {Caption(recipe, canvas, area, style)}};
+}
+
+Picture composed(Recipe& recipe, const VideoFormat& canvas, const Color::Rgb& background,
+                 std::vector<Layer> layers) {
+  const Rectangle whole{0, 0, canvas.width, canvas.height};
+  if (layers.empty() || layers.front().area != whole)
+    layers.insert(layers.begin(), {whole, {}, background});
+  if (layers.size() == 1 && !layers[0].planes.empty() && layers[0].captions.empty())
+    return {canvas, layers[0].planes};
+
+  BufferIds reads;
+  std::vector<std::vector<kernels::Samples>> colors;
+  for (const Layer& layer : layers) {
+    reads = joined(std::move(reads), layer.planes);
+    for (const Caption& caption : layer.captions)
+      reads = joined(std::move(reads), caption.buffers());
+    colors.push_back(samples_of(layer.color, canvas));
+  }
+  const auto run = [layers = std::move(layers), colors](const Launch& launch) {
+    const ConstPlane* next = launch.in.data();
+    for (std::size_t index = 0; index < layers.size(); ++index) {
+      const Layer& layer = layers[index];
+      for (std::size_t i = 0; i < launch.out.size(); ++i) {
+        const Plane area = part_under(launch.out[i], layer.area);
+        layer.planes.empty() ? kernels::fill(launch.stream, area, colors[index][i])
+                             : kernels::copy(launch.stream, *next++, area);
+      }
+      for (const Caption& caption : layer.captions) next = caption.draw(launch, next);
+    }
+  };
+  Picture target = recipe.add_picture(canvas);
+  recipe.add_step({"compose", Access::stream, reads, target.planes, run});
+  return target;
+}
+
+}  // namespace edgepipe

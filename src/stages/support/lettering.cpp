@@ -1,0 +1,168 @@
+#include "stages/support/lettering.hpp"
+
+#include <cmath>
+#include <ctime>
+
+#include <fmt/core.h>
+#include <opencv2/imgproc.hpp>
+
+#include "stages/support/conversion.hpp"
+
+namespace edgepipe {
+namespace {
+
+using kernels::Lettering;
+
+constexpr int kFont = cv::FONT_HERSHEY_SIMPLEX;
+constexpr int kLeastHeight = 12;
+constexpr int kMostHeight = 1024;
+
+/// Of one length for each face.
+std::string clock_text(ClockFace face, const FrameTime& time) {
+  using std::chrono::duration_cast;
+  using std::chrono::system_clock;
+  if (face == ClockFace::none) return "";
+  if (face == ClockFace::video) {
+    const auto ms = std::max<std::int64_t>(
+        0, std::chrono::round<std::chrono::milliseconds>(time.start).count());
+    return fmt::format("{:02}:{:02}:{:02}.{:03}", ms / 3'600'000 % 100, ms / 60'000 % 60,
+                       ms / 1000 % 60, ms % 1000);
+  }
+  const auto age =
+      duration_cast<system_clock::duration>(std::chrono::steady_clock::now() - time.received);
+  const std::time_t date = system_clock::to_time_t(system_clock::now() - age);
+  std::tm parts{};
+  face == ClockFace::utc ? gmtime_r(&date, &parts) : localtime_r(&date, &parts);
+  return fmt::format("{:04}-{:02}-{:02} {:02}:{:02}:{:02}{}", (parts.tm_year + 1900) % 10000,
+                     parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,
+                     face == ClockFace::utc ? " UTC" : "");
+}
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+/// OpenCV's stroke font at one size. Its digits are all of one width.
+class Pen {
+ public:
+  explicit Pen(int line_height)
+      : height_(line_height),
+        scale_(line_height / 40.0),
+        thickness_(std::max(1, line_height / 16)) {}
+
+  int margin() const { return height_ / 4; }
+
+  int width(std::string_view text) const {
+    int sum = 0;
+    for (const char letter : text) sum += advance(letter);
+    return sum;
+  }
+
+  /// Returns where the next letter goes.
+  int draw(const cv::Mat& line, int x, char letter) const {
+    const int baseline = height_ * 29 / 40;
+    if (letter == '-') {  // The font's own is a long minus.
+      const int y = baseline - height_ / 4;
+      cv::line(line, {x + advance(letter) / 4, y}, {x + advance(letter) * 3 / 4, y}, 255,
+               thickness_, cv::LINE_AA);
+    } else {
+      cv::putText(line, std::string(1, letter), {x, baseline}, kFont, scale_, 255, thickness_,
+                  cv::LINE_AA);
+    }
+    return x + advance(letter);
+  }
+
+ private:
+  int advance(char letter) const {
+    const std::string measured(1, letter == '-' ? 'r' : letter);
+    return cv::getTextSize(measured, kFont, scale_, 0, nullptr).width + thickness_ / 2;
+  }
+
+  int height_;
+  double scale_;
+  int thickness_;
+};
+
+std::string in_ascii(const std::string& text) {
+  std::string ascii;
+  for (const unsigned char byte : text) {
+    if ((byte & 0xc0) != 0x80) ascii += byte < 0x7f ? static_cast<char>(byte) : '?';
+  }
+  return ascii;
+}
+
+Rectangle place(const Rectangle& room, int width, int height, Corner corner) {
+  const auto offset = [&](int spare, bool is_far) {
+    const int margin = std::min(height / 3, spare / 2);
+    const int at = is_far ? spare - margin : margin;
+    return (corner == Corner::center ? spare / 2 : at) / 2 * 2;
+  };
+  width = std::min(width, room.width);
+  height = std::min(height, room.height);
+  return {room.x + offset(room.width - width,
+                          corner == Corner::top_right || corner == Corner::bottom_right),
+          room.y + offset(room.height - height,
+                          corner == Corner::bottom_left || corner == Corner::bottom_right),
+          width, height};
+}
+
+}  // namespace
+
+Caption::Caption(Recipe& recipe, const VideoFormat& canvas, const Rectangle& room,
+                 const CaptionStyle& style)
+    : clock_(style.clock) {
+  const std::string clock = clock_text(clock_, {});
+  const std::string label =
+      in_ascii(style.label) + (style.label.empty() || clock.empty() ? "" : "  ");
+  const auto width_at = [&](int height) {
+    return round_up(Pen(height).width(label + clock) + 2 * Pen(height).margin(), 2);
+  };
+  int height = std::clamp(2 * static_cast<int>(std::lround(style.size * room.height / 2)),
+                          kLeastHeight, kMostHeight);
+  while (height > kLeastHeight && width_at(height) > room.width) height -= 2;
+  const int width = width_at(height);
+  area_ = place(room, width, height, style.position);
+
+  const Pen pen(height);
+  const int lines = clock.empty() ? 1 : 10;
+  const cv::Mat ink = cv::Mat::zeros(lines * height, width, CV_8U);
+  std::vector<std::uint8_t> digit_of_column(width);
+  for (int digit = 0; digit < lines; ++digit) {
+    const cv::Mat line = ink.rowRange(digit * height, (digit + 1) * height);
+    int x = pen.margin();
+    for (const char letter : label) x = pen.draw(line, x, letter);
+    for (std::uint8_t place = 0; const char letter : clock) {
+      const int end = pen.draw(line, x, is_digit(letter) ? static_cast<char>('0' + digit) : letter);
+      if (is_digit(letter)) std::fill_n(&digit_of_column[x], end - x, ++place);
+      x = end;
+    }
+  }
+  buffers_ = {recipe.add_constant({width, ink.rows}, {ink.datastart, ink.dataend}),
+              recipe.add_constant({width, 1}, digit_of_column)};
+
+  const auto colors = samples_of(style.color, canvas);
+  const auto blacks = samples_of({}, canvas);
+  for (std::size_t i = 0; i < colors.size(); ++i) {
+    by_plane_.push_back({{},
+                         nullptr,
+                         {},
+                         height,
+                         colors[i],
+                         blacks[i],
+                         static_cast<int>(std::lround(255 * style.backing))});
+  }
+}
+
+const ConstPlane* Caption::draw(const Launch& launch, const ConstPlane* planes) const {
+  const std::string clock = clock_text(clock_, launch.time);
+  for (std::size_t i = 0; i < launch.out.size(); ++i) {
+    Lettering text = by_plane_[i];
+    text.ink = planes[0];
+    text.digit_of_column = planes[1].data;
+    for (std::uint8_t* next = text.digits; const char letter : clock) {
+      if (is_digit(letter)) *++next = static_cast<std::uint8_t>(letter - '0');
+    }
+    kernels::letter(launch.stream, part_under(launch.out[i], area_), text);
+  }
+  return planes + buffers_.size();
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,113 @@
+#include "stages/support/polygons.hpp"
+
+#include <cmath>
+
+#include "base/text.hpp"
+#include "kernels/paint.hpp"
+#include "stages/support/conversion.hpp"
+
+namespace edgepipe {
+namespace {
+
+/// In blocks. An edge that lies on a block's side, give or take rounding, does not touch it.
+constexpr double kTouch = 1e-6;
+
+/// A bit for each 2x2 block.
+class BlockMask {
+ public:
+  explicit BlockMask(const VideoFormat& format)
+      : width_(format.width / 2.0),
+        height_(format.height / 2.0),
+        shape_{divide_up(format.width, 16), divide_up(format.height, 2)},
+        bits_(shape_.samples()) {}
+
+  void add(const Rows& polygon) {
+    for (int row = 0; row < shape_.height; ++row) add_row(polygon, row);
+  }
+
+  BufferId add_to(Recipe& recipe) const { return recipe.add_constant(shape_, bits_); }
+
+ private:
+  /// A block is touched if an edge goes through it, or else if its centre line is inside. Where a
+  /// polygon overlaps itself, that counts as inside.
+  void add_row(const Rows& polygon, int row) {
+    std::vector<std::pair<double, int>> crossings;
+    for (std::size_t i = 0; i < polygon.size(); ++i) {
+      const std::vector<double>& next = polygon[(i + 1) % polygon.size()];
+      const double x0 = polygon[i][0] * width_;
+      const double x1 = next[0] * width_;
+      const double y0 = polygon[i][1] * height_ - row;
+      const double y1 = next[1] * height_ - row;
+      if (std::max(y0, y1) <= kTouch || std::min(y0, y1) >= 1 - kTouch) continue;
+      const auto x_at = [&](double y) { return x0 + (x1 - x0) * (y - y0) / (y1 - y0); };
+      const double entry = y0 == y1 ? x0 : x_at(std::clamp(y0, 0.0, 1.0));
+      const double exit = y0 == y1 ? x1 : x_at(std::clamp(y1, 0.0, 1.0));
+      set(row, std::min(entry, exit), std::max(entry, exit));
+      if ((y0 < 0.5) != (y1 < 0.5)) crossings.emplace_back(x_at(0.5), y0 < y1 ? 1 : -1);
+    }
+    std::ranges::sort(crossings);
+    int winding = 0;
+    for (std::size_t i = 1; i < crossings.size(); ++i) {
+      winding += crossings[i - 1].second;
+      if (winding != 0) set(row, crossings[i - 1].first, crossings[i].first);
+    }
+  }
+
+  void set(int row, double from, double to) {
+    const int end = std::min(static_cast<int>(std::ceil(to - kTouch)), 8 * shape_.width);
+    std::uint8_t* bytes = &bits_[static_cast<std::size_t>(row) * shape_.width];
+    for (int x = static_cast<int>(from + kTouch); x < end; ++x) bytes[x / 8] |= 1U << x % 8;
+  }
+
+  double width_;
+  double height_;
+  PlaneShape shape_;
+  std::vector<std::uint8_t> bits_;
+};
+
+}  // namespace
+
+bool is_flat(const Rows& points) {
+  const auto offset = [&](const std::vector<double>& point) {
+    return std::array{point[0] - points[0][0], point[1] - points[0][1]};
+  };
+  const auto far = offset(*std::ranges::max_element(points, {}, [&](const auto& point) {
+    return std::hypot(offset(point)[0], offset(point)[1]);
+  }));
+  return std::ranges::all_of(points, [&](const auto& point) {
+    return std::abs(offset(point)[0] * far[1] - offset(point)[1] * far[0]) < 1e-12;
+  });
+}
+
+Picture cover_polygons(Recipe& recipe, const Picture& picture, const Polygons& polygons,
+                       const BufferIds& cover) {
+  BlockMask mask(picture.format);
+  for (const Rows& polygon : polygons) mask.add(polygon);
+  Picture target = recipe.add_picture(picture.format);
+  const auto run = [](const Launch& launch) {
+    const std::size_t planes = launch.out.size();
+    for (std::size_t i = 0; i < planes; ++i) {
+      kernels::hide(launch.stream, launch.in[i], launch.out[i], launch.in.back(),
+                    launch.in[planes + i]);
+    }
+  };
+  recipe.add_step({"hide polygons", Access::stream,
+                   joined(joined(picture.planes, cover), {mask.add_to(recipe)}), target.planes,
+                   run});
+  return target;
+}
+
+Picture fill_polygons(Recipe& recipe, const Picture& picture, const Polygons& polygons,
+                      const Color::Rgb& color) {
+  if (polygons.empty()) return picture;
+  const Picture source = as_one_of(recipe, picture, kAnyWorkingFormat);
+  const std::vector<kernels::Samples> samples = samples_of(color, source.format);
+  BufferIds cover;
+  for (const PlaneShape& shape : plane_shapes(source.format)) {
+    const std::uint8_t* pixel = samples[cover.size()].channels;
+    cover.push_back(recipe.add_constant({1, 1, shape.channels}, {pixel, pixel + shape.channels}));
+  }
+  return cover_polygons(recipe, source, polygons, cover);
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,111 @@
+#include "stages/support/storage_file.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "base/text_file.hpp"
+
+namespace edgepipe {
+namespace {
+
+/// OpenCV's XML has only elements, words and comments. Its own reader has no limit on nesting, and
+/// does not say on which line a value was.
+class XmlReader {
+ public:
+  XmlReader(std::string_view text, std::string name) : rest_(text), name_(std::move(name)) {}
+
+  Node read() {
+    while (!rest_.empty()) {
+      if (rest_.starts_with("<!--")) {
+        take_through("-->");
+      } else if (rest_.starts_with('<')) {
+        read_tag();
+      } else if (rest_[0] == ' ' || rest_[0] == '\n') {
+        take(1);
+      } else {
+        add({Node::Kind::scalar, "", std::string(take(rest_.find_first_of(" \n<"))), {}, origin()});
+      }
+    }
+    if (open_.size() > 1)
+      throw UsageError(open_.back().origin,
+                       fmt::format("<{}> is not closed", printable(open_.back().name)));
+    const Node* root = find_named(open_[0].items, "opencv_storage");
+    if (root == nullptr) throw UsageError(name_ + ":1", "this XML has no <opencv_storage>");
+    return *root;
+  }
+
+ private:
+  void read_tag() {
+    const Origin start = origin();
+    const std::string_view tag = take_through(">");
+    if (tag[1] == '?') return;
+    const std::size_t first = tag[1] == '/' ? 2 : 1;
+    const std::string name(tag.substr(first, tag.find_first_of(" \n/>", first) - first));
+    if (first == 1) open_.push_back({Node::Kind::list, name, "", {}, start});
+    if (open_.size() > kMaxDocumentDepth)
+      throw UsageError(start,
+                       fmt::format("values are nested more than {} deep", kMaxDocumentDepth));
+    if (first == 1 && !tag.ends_with("/>")) return;
+    if (open_.size() == 1 || open_.back().name != name)
+      throw UsageError(start, fmt::format("</{}> does not close the last element that was opened",
+                                          printable(name)));
+    Node element = std::move(open_.back());
+    open_.pop_back();
+    if (!element.items.empty() && !element.items[0].name.empty()) {
+      element.kind = Node::Kind::mapping;
+    } else if (element.items.size() == 1) {
+      element = {Node::Kind::scalar, name, element.items[0].written, {}, element.origin};
+    }
+    add(std::move(element));
+  }
+
+  void add(Node node) {
+    if (++values_ > kMaxDocumentValues)
+      throw UsageError(origin(), fmt::format("this holds more than {} values", kMaxDocumentValues));
+    open_.back().items.push_back(std::move(node));
+  }
+
+  std::string_view take(std::size_t count) {
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(taken.size());
+    line_ += std::ranges::count(taken, '\n');
+    return taken;
+  }
+
+  std::string_view take_through(std::string_view end) {
+    const std::size_t at = rest_.find(end);
+    if (at == std::string_view::npos)
+      throw UsageError(origin(), fmt::format("this has no '{}'", end));
+    return take(at + end.size());
+  }
+
+  Origin origin() const { return fmt::format("{}:{}", name_, line_); }
+
+  std::string_view rest_;
+  std::string name_;
+  std::ptrdiff_t line_ = 1;
+  std::size_t values_ = 0;
+  std::vector<Node> open_{Node{}};
+};
+
+/// "%YAML:1.0" is no valid directive, and ROS's `topic echo` ends each message with "---".
+std::string as_plain_yaml(std::string text) {
+  if (text.starts_with("%YAML")) text[0] = '#';
+  const std::size_t end = text.find_last_not_of(" \n") + 1;
+  if (std::string_view(text).substr(0, end).ends_with("\n---")) text.resize(end - 3);
+  return text;
+}
+
+}  // namespace
+
+Node read_storage_file(const std::filesystem::path& file, const std::string& kind) {
+  const std::string text = read_text_file(file, kMaxDocumentBytes, kind);
+  const std::size_t start = text.find_first_not_of(" \n");
+  if (start != std::string::npos && text[start] == '<')
+    return XmlReader(text, file.string()).read();
+  return parse_document(as_plain_yaml(text), file.string());
+}
+
+}  // namespace edgepipe

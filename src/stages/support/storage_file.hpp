@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+#include "base/document.hpp"
+
+namespace edgepipe {
+
+/// Reads YAML or JSON, with the quirks of OpenCV's FileStorage, or its XML. Throws `UsageError`.
+Node read_storage_file(const std::filesystem::path& file, const std::string& kind);
+
+}  // namespace edgepipe

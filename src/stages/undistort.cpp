@@ -1,0 +1,67 @@
+#include <nlohmann/json.hpp>
+
+#include "stages/support/lens.hpp"
+#include "stages/support/stage.hpp"
+#include "stages/support/warping.hpp"
+
+namespace edgepipe {
+namespace {
+
+Stage configure(const Arguments& arguments) {
+  std::optional<Calibration> from_file;
+  const std::optional<double> degrees = arguments.find<double>("field_of_view");
+  if (const std::optional file = arguments.find<std::string>("calibration")) {
+    from_file = Calibration::read(*file, arguments.find<LensModel>("model"));
+  } else if (!degrees) {
+    throw ArgumentError("calibration",
+                        "undistort needs a 'calibration' file, or else the lens's 'field_of_view'");
+  }
+
+  return [=, view = arguments.get<View>("view"), border = arguments.color("color")](
+             Recipe& recipe, const Picture& input) {
+    const int width = input.format.width;
+    const int height = input.format.height;
+    const Calibration calibration =
+        from_file ? *from_file : Calibration::of_field_of_view(degrees.value_or(0), width, height);
+    const Lens lens(calibration, width, height);
+    const Intrinsics corrected = lens.intrinsics(view);
+    recipe.add_facts({{"model", name_of(calibration.model)},
+                      {"width", width},
+                      {"height", height},
+                      {"fx", corrected.fx},
+                      {"fy", corrected.fy},
+                      {"cx", corrected.cx},
+                      {"cy", corrected.cy}});
+    return remapped(
+        recipe, input, [&](kernels::Point pixel) { return lens.source_of(pixel, corrected); },
+        border);
+  };
+}
+
+const StageRegistration kRegistration({
+    .name = "undistort",
+    .summary = "Straightens the lines that a lens has bent.",
+    .details = "Acts on every plane, like OpenCV's initUndistortRectifyMap and remap. A "
+               "calibration is scaled to the picture, and refused if that has another shape; see "
+               "[lens files](pipelines.md#lens-files). The new fx, fy, cx and cy are shown by "
+               "`check`, and given in the report and to a .jsonl output.",
+    .example = "field_of_view: 110, view: crop",
+    .parameters =
+        {
+            {"calibration", Path{}, {}, "As OpenCV or ROS saves it."},
+            {"field_of_view",
+             Number{10, 220},
+             {},
+             "Without a calibration: takes the lens for an ideal fisheye that sees this many "
+             "degrees from side to side."},
+            {"view", Choice::of<View>(), "calibrated",
+             "calibrated is the file's projection, or else its camera matrix. crop zooms until "
+             "nothing is blank, and all until nothing is cut off, up to 76 degrees from the axis."},
+            {"model", Choice::of<LensModel>(), {}, "For a file that does not name its own."},
+            border_color_parameter(),
+        },
+    .configure = configure,
+});
+
+}  // namespace
+}  // namespace edgepipe

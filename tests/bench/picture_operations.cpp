@@ -1,0 +1,159 @@
+// The stages that rank, measure, move or paint pixels.
+
+#include <fmt/core.h>
+
+#include "kernels/bilateral.hpp"
+#include "kernels/box.hpp"
+#include "kernels/canny.hpp"
+#include "kernels/clahe.hpp"
+#include "kernels/denoise.hpp"
+#include "kernels/grade.hpp"
+#include "kernels/median.hpp"
+#include "kernels/mix.hpp"
+#include "kernels/morphology.hpp"
+#include "kernels/paint.hpp"
+#include "kernels/reorient.hpp"
+#include "tests/bench/operations.hpp"
+#include "tests/support/image.hpp"
+
+namespace edgepipe::bench {
+namespace {
+
+void add_rankings(Operations& operations, const PlaneShape& plane) {
+  using kernels::ElementShape;
+  for (const int size : {3, 5})
+    operations.push_back(filter(fmt::format("median {0}x{0}", size), plane, kernels::median, size));
+  operations.push_back(filter("dilate 3x3", plane, kernels::extreme,
+                              kernels::Element(ElementShape::rectangle, 3),
+                              kernels::Extreme::highest));
+  operations.push_back(filter("dilate 9x9, ellipse", plane, kernels::extreme,
+                              kernels::Element(ElementShape::ellipse, 9),
+                              kernels::Extreme::highest));
+  operations.push_back(filter("box 7x7", plane, kernels::box, 7));
+}
+
+void add_bilaterals(Operations& operations, const PlaneShape& plane) {
+  const kernels::Likeness likeness(kSigmaColor);
+  const auto add = [&](const std::string& name, const kernels::Nearness& nearness) {
+    operations.push_back({name,
+                          {plane},
+                          {plane},
+                          [nearness](const Launch& launch) {
+                            kernels::bilateral(launch.stream, launch.in[0], launch.out[0], nearness,
+                                               launch.in_as<kernels::Likeness>(1));
+                          },
+                          as_table(&likeness)});
+  };
+  kernels::Nearness nearness(5, kSigmaSpace);
+  add("bilateral 5x5, disc", nearness);
+  // NPP's window.
+  const kernels::Nearness wider(7, kSigmaSpace);
+  for (int i = 0; i < 25; ++i) nearness.weights[i] = wider.weights[(i / 5 + 1) * 7 + i % 5 + 1];
+  add("bilateral 5x5", nearness);
+}
+
+void add_measuring(Operations& operations, const PlaneShape& plane) {
+  operations.push_back({"canny", {plane}, {plane}, [](const Launch& launch) {
+                          kernels::canny(launch.stream, launch.in[0], launch.out[0],
+                                         {kCannyLow, kCannyHigh}, launch.out[1]);
+                        }});
+  operations.back().scratch = {kernels::canny_scratch(plane)};
+
+  const kernels::ClaheGrid grid(plane, 8, 8, 2, {});
+  operations.push_back({"clahe", {plane}, {plane, grid.tables()}, [grid](const Launch& launch) {
+                          kernels::clahe_tables(launch.stream, launch.in[0], grid, launch.out[1]);
+                          kernels::clahe_blend(launch.stream, launch.in[0], launch.out[0], grid,
+                                               launch.out[1], launch.out[2]);
+                        }});
+  operations.back().scratch = {grid.scratch()};
+
+  operations.push_back({"denoise", {plane}, {plane}, [](const Launch& launch) {
+                          kernels::denoise(launch.stream, launch.in[0], launch.out[0], {},
+                                           launch.out.subspan(1));
+                        }});
+  operations.back().scratch = kernels::denoise_memory(plane);
+}
+
+void add_geometry(Operations& operations, const PlaneShape& plane) {
+  const auto mesh =
+      kernels::make_mesh(plane, [&](kernels::Point at) { return through_lens(at, plane); });
+  operations.push_back({"remap",
+                        {plane},
+                        {plane},
+                        [](const Launch& launch) {
+                          kernels::remap(launch.stream, launch.in[0], launch.out[0],
+                                         launch.in_as<kernels::MeshNode>(1), {});
+                        },
+                        as_table(mesh.data(), mesh.size())});
+  operations.push_back(filter("warp", plane, kernels::warp, kKeystone, kernels::Samples{}));
+  operations.push_back(filter("flip", plane, kernels::reorient, kernels::Orientation{true}));
+  operations.push_back(
+      filter("transpose", plane, kernels::reorient, kernels::Orientation{false, false, true}));
+  operations.back().writes = {{plane.height, plane.width}};
+}
+
+void add_painting(Operations& operations, const PlaneShape& plane) {
+  operations.push_back({"mix", {plane, plane}, {plane}, [](const Launch& launch) {
+                          kernels::mix(launch.stream, launch.in[0], launch.in[1], launch.out[0],
+                                       {0.7, 0.3});
+                        }});
+  cv::Mat mask = cv::Mat::zeros(plane.height / 2, divide_up(plane.width, 16), CV_8U);
+  mask({0, 0, mask.cols / 2, mask.rows / 2}) = 255;
+  operations.push_back({"hide a quarter",
+                        {plane, {1, 1}},
+                        {plane},
+                        [](const Launch& launch) {
+                          kernels::hide(launch.stream, launch.in[0], launch.out[0], launch.in[2],
+                                        launch.in[1]);
+                        },
+                        mask});
+}
+
+void add_grades(Operations& operations, const PlaneShape& plane) {
+  static constexpr kernels::YuvEncoding kHd{ColorMatrix::bt709, ColorRange::limited};
+  const auto nv12 = plane_shapes(test::make_format(PixelFormat::nv12, plane.width, plane.height));
+  operations.push_back({"nv12 colour curves", nv12, nv12,
+                        [](const Launch& launch) {
+                          kernels::grade(launch.stream, launch.in, launch.out, kHd,
+                                         launch.in_as<kernels::Curves>(2));
+                        },
+                        test::noise({sizeof(kernels::Curves), 1})});
+
+  constexpr int kSize = 33;
+  struct Tables {
+    kernels::CubeAxes axes;
+    kernels::CubeNode nodes[kSize * kSize * kSize];
+  };
+  const auto tables = std::make_unique<Tables>();
+  for (auto& axis : tables->axes.places) {
+    for (int level = 0; level < 256; ++level)
+      axis[level] = {static_cast<std::uint16_t>(level / 8),
+                     static_cast<std::uint16_t>(level % 8 * 512)};
+  }
+  cv::Mat nodes(1, sizeof tables->nodes / 2, CV_16S, tables->nodes);
+  cv::randu(nodes, 0, 255 * kernels::CubeNode::kLevel);
+  operations.push_back({"nv12 colour cube, 33", nv12, nv12,
+                        [](const Launch& launch) {
+                          const auto* both = launch.in_as<Tables>(2);
+                          kernels::grade(launch.stream, launch.in, launch.out, kHd,
+                                         {&both->axes, both->nodes, kSize});
+                        },
+                        as_table(tables.get())});
+}
+
+}  // namespace
+
+kernels::Point through_lens(kernels::Point pixel, const PlaneShape& picture) {
+  const double x = pixel.x - picture.width / 2.0;
+  const double y = pixel.y - picture.height / 2.0;
+  const double factor = 0.99 - 0.4 * (x * x + y * y) / picture.width / picture.width;
+  return {picture.width / 2.0 + x * factor, picture.height / 2.0 + y * factor};
+}
+
+void add_picture_operations(Operations& operations, const PlaneShape& plane) {
+  for (const auto add :
+       {add_rankings, add_bilaterals, add_measuring, add_geometry, add_painting, add_grades})
+    add(operations, plane);
+}
+
+}  // namespace edgepipe::bench
