@@ -11,14 +11,14 @@ namespace edgepipe::kernels {
 inline constexpr int kDenoiseCell = 4;
 
 struct DenoiseCell {
-  float mean;    ///< Of the change.
-  float energy;  ///< Its mean square, scaled so that noise alone gives the noise's variance.
+  float mean;      ///< Of the change.
+  float variance;  ///< About that, scaled so that noise alone gives the noise's own.
 };
 
 struct NoiseLevel {
   Histogram spreads;
   float sigma;
-  bool is_known;
+  int frames;  ///< How many it has been measured in, up to a few.
 };
 
 struct DenoiseMemory {
@@ -56,13 +56,13 @@ struct DenoiseRow {
     return static_cast<float>(samples.bytes[i] * 256 - average) * (1 / DenoiseMemory::kAverageUnit);
   }
 
-  /// Replaces both the average and the sample.
-  EDGEPIPE_HOST_DEVICE void follow(int i, float gain) {
-    const float lag = change(i) * (1 - gain) * DenoiseMemory::kAverageUnit;
-    const int average = samples.bytes[i] * 256 - static_cast<int>(lag);
+  /// Makes the average the sample less `lag`, and returns it, in levels.
+  EDGEPIPE_HOST_DEVICE float follow(int i, float lag) {
+    const int average = clamp(
+        samples.bytes[i] * 256 - static_cast<int>(lag * DenoiseMemory::kAverageUnit), 0, 255 * 256);
     averages.bytes[2 * i] = static_cast<std::uint8_t>(average);
     averages.bytes[2 * i + 1] = static_cast<std::uint8_t>(average >> 8);
-    samples.bytes[i] = static_cast<std::uint8_t>((average + 128) >> 8);
+    return static_cast<float>(average) * (1 / DenoiseMemory::kAverageUnit);
   }
 };
 
@@ -99,11 +99,11 @@ struct MeasureChange {
       }
       const int index = x / kWidth * Channels + channel;
       const float scale = 1 / (1 + memory.gain(index, top / kHeight));
-      memory.cell(index, top / kHeight) = {sum / 16, squares / 16 * scale};
+      const float variance = larger((squares - sum * sum / 16) * (scale / 15), 0.F);
+      memory.cell(index, top / kHeight) = {sum / 16, variance};
       // Noise has as much of the finest pattern as of any other, and moving things far less.
-      const float variance = clamp((squares - sum * sum / 16) * (1.F / 15), 0.F, chequers / 4);
-      memory.spreads.row(top / kHeight)[index] =
-          round_to_byte(std::sqrt(variance * scale) * DenoiseMemory::kSpreadUnit);
+      const float spread = std::sqrt(smaller(variance, chequers / 4 * scale));
+      memory.spreads.row(top / kHeight)[index] = round_to_byte(spread * DenoiseMemory::kSpreadUnit);
     }
   }
 };
@@ -118,10 +118,11 @@ struct MeasureNoise {
   EDGEPIPE_HOST_DEVICE void operator()(int /*x*/, int /*y*/) const {
     if (memory.gain(0, 0) == 0) return;
     NoiseLevel& noise = *memory.noise;
-    // A cut or a jolt must not pass for noise, so it may only rise slowly.
-    const float most = noise.is_known ? noise.sigma * 1.1F + 0.25F : kLevels;
-    noise.sigma = smaller(sigma_of(noise.spreads), most);
-    noise.is_known = true;
+    // A cut must not pass for noise, nor a repeated frame for the end of it.
+    const float measured = sigma_of(noise.spreads);
+    const float most = noise.frames < 2 ? kLevels : noise.sigma * 1.1F + 0.25F;
+    noise.sigma = clamp(measured, noise.sigma * 0.93F, most);
+    noise.frames = smaller(noise.frames + 1, 2);
   }
 
   /// Masks and black bars have no noise. If nearly nothing has, what does change is moving.
@@ -151,50 +152,99 @@ struct FollowChange {
   float given_sigma;
   float least_gain;
 
-  /// The mean square of the change that noise does not explain. Each test allows for about three of
-  /// its own standard deviations. An even change counts for more, since that is what a trail is.
-  EDGEPIPE_HOST_DEVICE float motion(int index, int row, float noise, float noise_of_change) const {
-    DenoiseCell around{0, 0};
+  static constexpr float kFaintest = 0.05F;
+
+  /// How a cell follows the new frame.
+  struct Course {
+    float shift;  ///< What the light has changed by, around it. That is followed at once.
+    float gain;
+    float tolerance;  ///< A pixel whose change has a larger square is followed more closely.
+  };
+
+  /// Each test for motion allows for about three of its own standard deviations.
+  EDGEPIPE_HOST_DEVICE Course course(int index, int row, float noise, float last_gain) const {
+    float mean = 0;
+    float squared_means = 0;
+    float variance = 0;
     EDGEPIPE_UNROLL
     for (int i = 0; i < 9; ++i) {
       const int beside = index + (i % 3 - 1) * Channels;
       const DenoiseCell other =
           memory.cell(beside >= 0 && beside < memory.spreads.width ? beside : index,
                       clamp(row + i / 3 - 1, 0, memory.spreads.height - 1));
-      around = {around.mean + other.mean * (1.F / 9), around.energy + other.energy * (1.F / 9)};
+      mean += other.mean * (1.F / 9);
+      squared_means += other.mean * other.mean * (1.F / 9);
+      variance += other.variance * (1.F / 9);
     }
     const DenoiseCell own = memory.cell(index, row);
-    const float uneven = larger(own.energy - 2.1F * noise, 2 * (around.energy - 1.35F * noise));
-    const float even = larger(own.mean * own.mean - noise_of_change * (9.F / 16),
-                              around.mean * around.mean - noise_of_change * (9.F / 144));
-    return larger(0.F, larger(uneven, 8 * even));
+    const float noise_of_change = noise * (1 + last_gain);
+    const float chance = noise_of_change * (1.F / 144);
+    const float shift = mean * mean > chance ? mean - chance / mean : 0;
+    const float uneven = larger(own.variance - 2.1F * noise, 2 * (variance - 1.35F * noise));
+    // A difference in a whole cell's mean counts for more, since that is what a trail is.
+    const float even =
+        larger((own.mean - shift) * (own.mean - shift) - noise_of_change * (9.F / 16),
+               squared_means - mean * mean - noise_of_change * (2.2F / 16));
+    const float motion = larger(0.F, larger(uneven, 12 * even));
+    const float doubt = last_gain * noise + motion;
+    return {shift, larger(doubt / (doubt + noise), least_gain), 12 * (noise_of_change + motion)};
+  }
+
+  /// What moves cannot be averaged over time. So each 2x2 is drawn towards its mean, by the share
+  /// of the cell's fine detail that the noise which is left explains.
+  static EDGEPIPE_HOST_DEVICE void smooth(float (&cell)[kHeight][kWidth], float noise_left) {
+    float details[kHeight][kWidth];
+    float energy = 0;
+    EDGEPIPE_UNROLL
+    for (int i = 0; i < kHeight * kWidth; ++i) {
+      const int y = i / kWidth;
+      const int x = i % kWidth;
+      const float sum =
+          cell[y & 2][x & 2] + cell[y & 2][x | 1] + cell[y | 1][x & 2] + cell[y | 1][x | 1];
+      details[y][x] = cell[y][x] - sum / 4;
+      energy += details[y][x] * details[y][x];
+    }
+    const float share = smaller(0.75F, 8 * noise_left / larger(energy, 1e-3F));
+    EDGEPIPE_UNROLL
+    for (int i = 0; i < kHeight * kWidth; ++i)
+      cell[i / kWidth][i % kWidth] -= share * details[i / kWidth][i % kWidth];
   }
 
   EDGEPIPE_HOST_DEVICE void operator()(int x, int top) const {
     const float sigma = given_sigma > 0 ? given_sigma : memory.noise->sigma;
-    const float noise = sigma * sigma;
-    float gains[Channels];
-    float outliers[Channels];  // A pixel whose change has a larger square is something small.
+    DenoiseRow<Channels> rows[kHeight];
+    EDGEPIPE_UNROLL
+    for (int y = 0; y < kHeight; ++y)
+      rows[y] = DenoiseRow<Channels>::load(source, memory, x, top + y);
     EDGEPIPE_UNROLL
     for (int channel = 0; channel < Channels; ++channel) {
       const int index = x / kWidth * Channels + channel;
-      float& gain = memory.gain(index, top / kHeight);
-      const float noise_of_change = noise * (1 + gain);
-      const float doubt = gain * noise + motion(index, top / kHeight, noise, noise_of_change);
-      gain = gain == 0 || noise == 0 ? 1 : larger(doubt / (doubt + noise), least_gain);
-      gains[channel] = gain;
-      outliers[channel] = 16 * noise_of_change;
+      float& kept_gain = memory.gain(index, top / kHeight);
+      const auto [shift, gain, tolerance] =
+          kept_gain == 0 || sigma < kFaintest
+              ? Course{0, 1, 1}
+              : course(index, top / kHeight, sigma * sigma, kept_gain);
+      kept_gain = gain;
+      const float strictness = 1 / tolerance;
+      float cell[kHeight][kWidth];
+      EDGEPIPE_UNROLL
+      for (int i = 0; i < kHeight * kWidth; ++i) {
+        DenoiseRow<Channels>& row = rows[i / kWidth];
+        const int at = i % kWidth * Channels + channel;
+        const float change = row.change(at) - shift;
+        cell[i / kWidth][i % kWidth] =
+            row.follow(at, change * (1 - gain) * clamp(2 - change * change * strictness, 0.F, 1.F));
+      }
+      smooth(cell, gain * gain * sigma * sigma);
+      EDGEPIPE_UNROLL
+      for (int i = 0; i < kHeight * kWidth; ++i)
+        rows[i / kWidth].samples.at(i % kWidth, channel) =
+            round_to_byte(cell[i / kWidth][i % kWidth]);
     }
     EDGEPIPE_UNROLL
-    for (int y = top; y < top + kHeight; ++y) {
-      auto row = DenoiseRow<Channels>::load(source, memory, x, y);
-      EDGEPIPE_UNROLL
-      for (int i = 0; i < kWidth * Channels; ++i) {
-        row.follow(
-            i, row.change(i) * row.change(i) > outliers[i % Channels] ? 1 : gains[i % Channels]);
-      }
-      row.samples.store(target, x, y);
-      row.averages.store(memory.averages, x, y);
+    for (int y = 0; y < kHeight; ++y) {
+      rows[y].samples.store(target, x, top + y);
+      rows[y].averages.store(memory.averages, x, top + y);
     }
   }
 };

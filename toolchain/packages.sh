@@ -51,7 +51,10 @@ install_packages() {
   mapfile -t missing < <(missing_packages / "$@")
   ((${#missing[@]} > 0)) || return 0
   say "Installing ${missing[*]}"
-  as_root apt-get update -qq >&2
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  {
+    flock 9 # apt fails if another of our commands is using it.
+    as_root apt-get update -qq >&2 9<&-
+    as_root env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 9<&-
+  } 9</etc/apt
 }

@@ -22,14 +22,8 @@ struct Sorted {
 
 __device__ __forceinline__ void put_in_order(std::uint32_t a, std::uint32_t b,
                                              std::uint32_t* both) {
-#if ORDER == 1 && __CUDA_ARCH__ >= 800
-  const __half2 excess = __hfma2_relu(as_halves(b), __float2half2_rn(-1), as_halves(a));
-  both[0] = as_word(__hsub2(as_halves(a), excess));
-  both[1] = as_word(__hadd2(as_halves(b), excess));
-#else
   both[0] = lower(a, b);
   both[1] = higher(a, b);
-#endif
 }
 
 template <int A, int B>

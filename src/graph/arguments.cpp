@@ -107,8 +107,11 @@ Rows read(const Node& node, const Tuples& type) {
     if (std::ssize(row.items) != type.length)
       refuse(row, fmt::format("one has {} numbers", row.items.size()));
     rows.emplace_back();
-    for (Node entry : row.items) {
-      entry.name = node.name;
+    for (const Node& entry : row.items) {
+      const double number = to_number(entry.text());
+      if (number < type.entry.min || number > type.entry.max)
+        refuse(entry,
+               fmt::format("{} is not from {} to {}", number, type.entry.min, type.entry.max));
       rows.back().push_back(read(entry, type.entry));
     }
   }

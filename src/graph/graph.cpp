@@ -138,6 +138,10 @@ void find_junctions(Graph& graph) {
           {}, input + '\t' + stage.name, input, stage.entry};  // No user's name has a tab.
       inlet.kind = OutputKind::inlet;
       inlet.location = stage.name;
+      // New polygons thus make a new inlet, and the junction lets go of the picture that lacks
+      // them.
+      for (const std::string& source : graph.sources_of(input))
+        inlet.options.set(source, find_named(graph.sources, source)->privacy);
       graph.inlets.push_back(std::move(inlet));
     }
   }

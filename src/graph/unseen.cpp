@@ -3,30 +3,35 @@
 #include <exception>
 
 #include "base/text.hpp"
+#include "stages/support/layout.hpp"
 
 namespace edgepipe {
 namespace {
 
 VideoFormat format_at(const SourceSpec& source, const PlaneShape& size) {
   const Arguments& asked = source.options;
-  VideoFormat format{
-      .width = asked.find<int>("width").value_or(std::min(size.width, kMaxPictureSide)),
-      .height = asked.find<int>("height").value_or(std::min(size.height, kMaxPictureSide))};
+  VideoFormat format{.width = asked.find<int>("width").value_or(size.width),
+                     .height = asked.find<int>("height").value_or(size.height)};
   format.matrix = asked.find<ColorMatrix>("matrix").value_or(customary_matrix(format.height));
   format.range = asked.find<ColorRange>("range").value_or(ColorRange::limited);
   return format;
 }
 
-Plan plan_source(const Graph& graph, const SourceSpec& source, MemoryMode mode) {
+bool is_possible(const PlaneShape& size) {
+  return size.width > 0 && std::max(size.width, size.height) <= kMaxPictureSide;
+}
+
+/// The plan for the first of these sizes that is taken, or of those that refusals suggest.
+Plan try_sizes(std::vector<PlaneShape> sizes,
+               const std::function<Plan(const PlaneShape&)>& plan_at) {
   std::exception_ptr first_refusal;
-  std::vector<PlaneShape> sizes{{1920, 1080}, {640, 480}, {3840, 2160}};
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     try {
-      return make_plan(graph, source.name, format_at(source, sizes[i]), mode);
+      return plan_at(sizes[i]);
     } catch (const UsageError& error) {
       if (!first_refusal) first_refusal = std::current_exception();
       const auto* refusal = dynamic_cast<const StageRefusal*>(&error);
-      if (refusal == nullptr || refusal->better_size.width == 0) continue;
+      if (refusal == nullptr || !is_possible(refusal->better_size)) continue;
       if (std::ranges::find(sizes, refusal->better_size) == sizes.end())
         sizes.push_back(refusal->better_size);
     }
@@ -34,26 +39,40 @@ Plan plan_source(const Graph& graph, const SourceSpec& source, MemoryMode mode) 
   std::rethrow_exception(first_refusal);
 }
 
+Plan plan_source(const Graph& graph, const SourceSpec& source, MemoryMode mode) {
+  return try_sizes({{1920, 1080}, {640, 480}, {3840, 2160}}, [&](const PlaneShape& size) {
+    return make_plan(graph, source.name, format_at(source, size), mode);
+  });
+}
+
 Plan plan_junction(const Graph& graph, const StageSpec& junction, MemoryMode mode,
-                   const Plans& upstream) {
-  std::vector<Part> parts;
-  for (const OutputSpec& inlet : graph.inlets) {
-    if (inlet.location != junction.name) continue;
-    const Plan& feeding = *upstream.at(graph.head_of(inlet.input));
-    parts.push_back({inlet.input, true, find_named(feeding.outputs, inlet.name)->picture.format});
-  }
-  return make_plan(graph, junction, parts, mode);
+                   const Plans& upstream, bool is_guessed) {
+  return try_sizes({{}}, [&](const PlaneShape& size) {
+    std::vector<Part> parts;
+    for (const OutputSpec& inlet : graph.inlets) {
+      if (inlet.location != junction.name) continue;
+      const Plan& feeding = *upstream.at(graph.head_of(inlet.input));
+      const VideoFormat& format = find_named(feeding.outputs, inlet.name)->picture.format;
+      parts.push_back(
+          {inlet.input, true,
+           is_guessed && size.width > 0 ? with_size(format, size.width, size.height) : format});
+    }
+    return make_plan(graph, junction, parts, mode);
+  });
 }
 
 }  // namespace
 
 Plans plan_unseen(const Graph& graph, MemoryMode mode, Plans plans) {
+  const bool is_guessed = !std::ranges::all_of(
+      graph.sources, [&](const SourceSpec& source) { return plans.contains(source.name); });
   for (const std::string& head : graph.heads()) {
     if (plans.contains(head)) continue;
     const SourceSpec* source = find_named(graph.sources, head);
     plans[head] = std::make_shared<Plan>(
-        source != nullptr ? plan_source(graph, *source, mode)
-                          : plan_junction(graph, *find_named(graph.stages, head), mode, plans));
+        source != nullptr
+            ? plan_source(graph, *source, mode)
+            : plan_junction(graph, *find_named(graph.stages, head), mode, plans, is_guessed));
   }
   return plans;
 }

@@ -13,6 +13,7 @@ namespace edgepipe {
 namespace {
 
 constexpr int kArgusAttempts = 3;
+constexpr Duration kStillInterval = std::chrono::seconds(1);  ///< Each time, it is decoded again.
 
 }  // namespace
 
@@ -58,8 +59,9 @@ std::optional<Frame> LiveSource::read() {
       if (!connection_ && !connect()) return std::nullopt;
       if (std::optional<Frame> frame = connection_->read()) {
         if (attempt_.stop_requested() && !is_interrupted()) continue;  // It is of the old spec.
+        const bool is_still = frame->time.index == 0 && frame->format.frame_rate.numerator == 0;
         frame->time = clock_.next(frame->time);
-        frame_duration_ = frame->time.duration;
+        pause_at_end_ = is_still ? kStillInterval : frame->time.duration;
         return frame;
       }
       if (!opened_.is_endless()) return std::nullopt;
@@ -75,7 +77,7 @@ std::optional<Frame> LiveSource::read() {
     close();
     const double limit =
         opened_.options.find<double>("max_retry_delay").value_or(to_seconds(Backoff::kUsualLimit));
-    delay_ = failure.empty() ? frame_duration_ : backoff_.after(lasted, from_seconds(limit));
+    delay_ = failure.empty() ? pause_at_end_ : backoff_.after(lasted, from_seconds(limit));
   }
 }
 

@@ -47,7 +47,7 @@ class LiveSource final : public Source {
   LiveClock clock_;
   Backoff backoff_;
   Duration delay_;  ///< Before the next attempt.
-  Duration frame_duration_{};
+  Duration pause_at_end_{};
   Clock::time_point connected_at_;
   std::optional<int> failures_since_working_;
 

@@ -89,6 +89,7 @@ void Junction::change(const StageSpec& stage) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(feeds_, [&](const auto& feed) { return !contains(stage.inputs, feed.first); });
   for (const std::string& input : stage.inputs) feeds_.try_emplace(input);
+  leader_ = stage.type->has_first_inputs_size ? stage.inputs.front() : "";
   timeout_ = from_seconds(stage.arguments.get<double>("timeout"));
   const std::optional<double> rate = stage.arguments.find<double>("fps");
   if (std::exchange(asked_rate_, rate) != rate) {
@@ -101,7 +102,8 @@ void Junction::change(const StageSpec& stage) {
 std::shared_ptr<Output> Junction::open_inlet(const std::string& input, Pace pace) {
   auto inlet = std::make_shared<Inlet>(shared_from_this(), input);
   const std::scoped_lock lock(mutex_);
-  feeds_.at(input) = {pace, inlet.get()};
+  Feed& feed = feeds_.at(input);
+  feed = {.pace = pace, .writer = inlet.get(), .format = feed.format};
   return inlet;
 }
 
@@ -144,10 +146,10 @@ std::optional<Frame> Junction::read() {
 }
 
 void Junction::wait_for_first_pictures(std::unique_lock<std::mutex>& lock) {
-  const auto are_there = [this] {
-    return interrupted_ ||
-           every_feed([](const Feed& feed) { return feed.showing || feed.has_ended; });
-  };
+  const auto is_there = [](const Feed& feed) { return feed.showing || feed.has_ended; };
+  const auto are_there = [&] { return interrupted_ || every_feed(is_there); };
+  changed_.wait(lock,
+                [&] { return interrupted_ || leader_.empty() || is_there(feeds_.at(leader_)); });
   if (has_camera()) {
     changed_.wait_for(lock, timeout_, are_there);
   } else {

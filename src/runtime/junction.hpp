@@ -27,7 +27,8 @@ class Junction final : public Source, public std::enable_shared_from_this<Juncti
   /// Inputs that stay keep their pictures.
   void change(const StageSpec& stage);
 
-  /// Its `write` waits while a timed input is a few frames ahead.
+  /// It takes the place of any earlier one, and of its picture. Its `write` waits while a timed
+  /// input is a few frames ahead.
   std::shared_ptr<Output> open_inlet(const std::string& input, Pace pace);
 
   bool is_live() const override;
@@ -73,6 +74,7 @@ class Junction final : public Source, public std::enable_shared_from_this<Juncti
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::map<std::string, Feed> feeds_;
+  std::string leader_;  ///< The input, if any, without whose size there can be no first frame.
   std::optional<double> asked_rate_;
   Duration timeout_{};
   Fraction rate_ = kAssumedFrameRate;

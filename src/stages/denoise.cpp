@@ -32,8 +32,9 @@ const StageRegistration kRegistration({
     .name = "denoise",
     .summary = "Averages noise away over time, wherever nothing moves.",
     .details = "Acts on every plane, and adds no delay. Where a part of the picture changes by "
-               "more than noise would, the new frame is taken, so moving things keep their noise "
-               "and leave no trail. It works best before stages that scale or raise contrast.",
+               "more than noise would, the new frame is taken, so moving things leave no trail; "
+               "they are only smoothed a little. A change of light is followed at once. It works "
+               "best before stages that scale or raise contrast.",
     .example = "frames: 12",
     .parameters =
         {

@@ -150,6 +150,7 @@ const StageRegistration kRegistration({
         junction_parameters()),
     .configure = configure,
     .inputs = {1, kMaxTiles},
+    .has_first_inputs_size = false,
 });
 
 }  // namespace

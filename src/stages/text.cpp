@@ -33,7 +33,7 @@ const StageRegistration kRegistration({
     .name = "text",
     .summary = "Writes a label and a clock on the picture.",
     .details = "Acts on every plane. The glyphs are drawn once, before the first frame. A line "
-               "that is too long for the picture is made smaller.",
+               "that is too long for the picture is made smaller, and then its label is cut.",
     .example = "label: Front door, clock: local",
     .parameters =
         {

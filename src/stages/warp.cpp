@@ -17,7 +17,18 @@ Rows read_quadrangle(const Arguments& arguments, const char* key) {
     if (is_flat(three))
       throw ArgumentError(key, fmt::format("three points of '{}' lie on one line", key));
   }
-  return points;
+  const auto turns_right = [&](int corner) {
+    const auto side = [&](int i, int axis) {
+      return points[(i + 1) % 4][axis] - points[i % 4][axis];
+    };
+    return side(corner, 0) * side(corner + 1, 1) > side(corner, 1) * side(corner + 1, 0);
+  };
+  if (turns_right(0) == turns_right(1) && turns_right(1) == turns_right(2) &&
+      turns_right(2) == turns_right(3))
+    return points;
+  throw ArgumentError(key, fmt::format("the points of '{}' must go round a convex shape, as in top "
+                                       "left, top right, bottom right, bottom left",
+                                       key));
 }
 
 std::array<kernels::Point, 4> in_pixels(const Rows& fractions, int width, int height) {

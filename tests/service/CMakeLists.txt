@@ -10,7 +10,7 @@ set(environment EDGEPIPE_PROGRAM=$<TARGET_FILE:edgepipe>)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   list(APPEND environment EDGEPIPE_SANITIZED=1)
 endif()
-set(racy_files test_reconnection test_reload test_viewers)
+set(racy_files test_composition test_reconnection test_reload test_viewers)
 
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)

@@ -103,12 +103,13 @@ void read_size(const Node& file, Calibration& calibration) {
 }
 
 std::optional<LensModel> read_model(const Node& file) {
-  if (const Node* flag = find_key(file, {"fisheyemodel"})) {
+  if (const Node* flag = find_key(file, {"fisheyemodel", "fisheye"})) {
     if (contains({"1", "true"}, lower_case(flag->written))) return LensModel::fisheye;
     if (!contains({"0", "false"}, lower_case(flag->written))) flag->refuse("0 or 1");
     return LensModel::pinhole;
   }
-  const Node* entry = find_key(file, {"distortionmodel", "model"});
+  const Node* entry = find_key(file, {"distortionmodel"});
+  if (entry == nullptr) entry = find_key(file, {"cameramodel", "model"});
   if (entry == nullptr) return std::nullopt;
   const std::vector<std::string> pinholes{"plumb_bob", "rational_polynomial", "radtan", "pinhole"};
   const std::vector<std::string> fisheyes{"equidistant", "fisheye", "kannala_brandt"};
@@ -204,8 +205,10 @@ Calibration Calibration::at_size(int new_width, int new_height) const {
     const auto side_around = [](double centre) {
       return 2 * static_cast<int>(std::clamp(centre, 1.0, 1e5));
     };
-    if (std::abs(camera.cx / new_width - 0.5) < 0.125 &&
-        std::abs(camera.cy / new_height - 0.5) < 0.125)
+    const double across = camera.cx / new_width;
+    const double down = camera.cy / new_height;
+    if (std::abs(across - 0.5) < 0.1 && std::abs(down - 0.5) < 0.1 &&
+        std::abs(across - down) < 0.08)
       return *this;
     throw ArgumentError(
         "calibration",

@@ -140,6 +140,12 @@ class Converter {
   std::vector<PlaneShape> shapes_;
 };
 
+/// Whether they differ in their tags at most.
+bool has_same_samples(const VideoFormat& from, const VideoFormat& to) {
+  return from.pixels == to.pixels &&
+         (!is_yuv(to.pixels) || (from.matrix == to.matrix && from.range == to.range));
+}
+
 /// The nv12 format that is next on the way.
 VideoFormat waypoint(const VideoFormat& from, const VideoFormat& to) {
   const bool encode_now = from.pixels == PixelFormat::nv12 || is_rgb(from.pixels);
@@ -173,13 +179,13 @@ VideoFormat with_pixels(VideoFormat format, PixelFormat pixels) {
 
 Picture convert(Recipe& recipe, const Picture& picture, const VideoFormat& format) {
   Picture current = picture;
-  while (current.format != format) {
+  while (!has_same_samples(current.format, format)) {
     const VideoFormat next =
         Converter::is_direct(current.format, format) ? format : waypoint(current.format, format);
     current =
         recipe.convert_once(current, next, [&] { return Converter(recipe, current, next).make(); });
   }
-  return current;
+  return {format, current.planes};
 }
 
 VideoFormat nearest_of(const VideoFormat& format, const std::vector<PixelFormat>& accepted) {

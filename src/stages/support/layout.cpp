@@ -62,7 +62,7 @@ Picture conformed(Recipe& recipe, const Picture& picture, const VideoFormat& for
       picture.format.width > 2 * format.width || picture.format.height > 2 * format.height;
   const Picture sized = scaled(recipe, as_one_of(recipe, picture, kAnyWorkingFormat), format.width,
                                format.height, shrinks_much ? Scaling::area : Scaling::bilinear);
-  return {format, convert(recipe, sized, format).planes};
+  return convert(recipe, sized, format);
 }
 
 Picture cropped(Recipe& recipe, const Picture& picture, const Rectangle& area) {

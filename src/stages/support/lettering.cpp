@@ -110,14 +110,15 @@ Caption::Caption(Recipe& recipe, const VideoFormat& canvas, const Rectangle& roo
                  const CaptionStyle& style)
     : clock_(style.clock) {
   const std::string clock = clock_text(clock_, {});
-  const std::string label =
-      in_ascii(style.label) + (style.label.empty() || clock.empty() ? "" : "  ");
+  std::string label = in_ascii(style.label);
+  const std::string gap = label.empty() || clock.empty() ? "" : "  ";
   const auto width_at = [&](int height) {
-    return round_up(Pen(height).width(label + clock) + 2 * Pen(height).margin(), 2);
+    return round_up(Pen(height).width(label + gap + clock) + 2 * Pen(height).margin(), 2);
   };
   int height = std::clamp(2 * static_cast<int>(std::lround(style.size * room.height / 2)),
                           kLeastHeight, kMostHeight);
   while (height > kLeastHeight && width_at(height) > room.width) height -= 2;
+  while (!label.empty() && !clock.empty() && width_at(height) > room.width) label.pop_back();
   const int width = width_at(height);
   area_ = place(room, width, height, style.position);
 
@@ -128,7 +129,7 @@ Caption::Caption(Recipe& recipe, const VideoFormat& canvas, const Rectangle& roo
   for (int digit = 0; digit < lines; ++digit) {
     const cv::Mat line = ink.rowRange(digit * height, (digit + 1) * height);
     int x = pen.margin();
-    for (const char letter : label) x = pen.draw(line, x, letter);
+    for (const char letter : label + gap) x = pen.draw(line, x, letter);
     for (std::uint8_t place = 0; const char letter : clock) {
       const int end = pen.draw(line, x, is_digit(letter) ? static_cast<char>('0' + digit) : letter);
       if (is_digit(letter)) std::fill_n(&digit_of_column[x], end - x, ++place);

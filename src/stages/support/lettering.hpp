@@ -30,7 +30,7 @@ struct CaptionStyle {
 /// A line of text on a canvas. Its glyphs are drawn once, and each frame only picks the digits.
 class Caption {
  public:
-  /// A line that is too long for the room is made smaller, and then cut off.
+  /// A line that is too long for the room is made smaller, and then its label is cut.
   Caption(Recipe& recipe, const VideoFormat& canvas, const Rectangle& room,
           const CaptionStyle& style);
 

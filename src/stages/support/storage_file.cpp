@@ -1,6 +1,7 @@
 #include "stages/support/storage_file.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 #include <fmt/core.h>
 
@@ -90,12 +91,23 @@ class XmlReader {
   std::vector<Node> open_{Node{}};
 };
 
-/// "%YAML:1.0" is no valid directive, and ROS's `topic echo` ends each message with "---".
+/// "%YAML:1.0" is no valid directive, and `{ x:1, y:1 }` lacks spaces. ROS's `topic echo` ends each
+/// message with "---"; the first is enough.
 std::string as_plain_yaml(std::string text) {
   if (text.starts_with("%YAML")) text[0] = '#';
-  const std::size_t end = text.find_last_not_of(" \n") + 1;
-  if (std::string_view(text).substr(0, end).ends_with("\n---")) text.resize(end - 3);
-  return text;
+  std::string plain;
+  bool has_keys = false;
+  bool in_braces = false;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line) && !(has_keys && line.starts_with("---"));) {
+    has_keys = has_keys || (!line.starts_with('#') && line.find(':') != std::string::npos);
+    for (const char letter : line + '\n') {
+      if (letter == '{' || letter == '}') in_braces = letter == '{';
+      if (in_braces && plain.ends_with(':') && letter != ' ') plain += ' ';
+      plain += letter;
+    }
+  }
+  return plain;
 }
 
 }  // namespace
