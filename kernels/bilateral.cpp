@@ -67,7 +67,7 @@ Nearness::Nearness(int size, double sigma) : size(size) {
   }
 }
 
-Likeness::Likeness(double sigma) : weights{} {
+Likeness::Likeness(double sigma) {
   for (int difference = 0; float& weight : weights) {
     weight = gaussian_weight(difference * difference, sigma);
     ++difference;

@@ -21,7 +21,7 @@ struct Nearness {
 struct Likeness {
   explicit Likeness(double sigma);
 
-  float weights[1024];
+  float weights[1024] = {};
 };
 
 /// For planes of 1, 2 or 4 channels. The sums are defined in float32, tap by tap in reading order.

@@ -9,14 +9,19 @@ namespace {
 
 using Span = EdgeMarks::Span;
 
+__device__ __forceinline__ volatile std::uint32_t& shared_parent(const EdgeMarks& marks,
+                                                                 std::uint32_t node) {
+  return marks.parent(node);
+}
+
 __device__ __forceinline__ std::uint32_t parent_of(const EdgeMarks& marks, std::uint32_t node) {
-  return node == 0 ? 0 : __ldcg(&marks.parent(node));
+  return node == 0 ? 0 : shared_parent(marks, node);
 }
 
 __device__ std::uint32_t root_of(const EdgeMarks& marks, std::uint32_t node) {
   for (std::uint32_t parent = parent_of(marks, node); parent != node;) {
     const std::uint32_t grandparent = parent_of(marks, parent);
-    if (grandparent != parent) __stcg(&marks.parent(node), grandparent);
+    if (grandparent != parent) shared_parent(marks, node) = grandparent;
     node = parent;
     parent = grandparent;
   }

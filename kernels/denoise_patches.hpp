@@ -132,9 +132,8 @@ struct MeasureNoise {
     const int changed = cells - static_cast<int>(spreads.bins[0]);
     if (changed * 4 <= cells) return 0;
     int level = 1;
-    int to_go = divide_up(changed, 4);
-    for (; to_go > static_cast<int>(spreads.bins[level]); ++level)
-      to_go -= static_cast<int>(spreads.bins[level]);
+    std::uint32_t to_go = divide_up(changed, 4);
+    for (; to_go > spreads.bins[level]; ++level) to_go -= spreads.bins[level];
     const float within = static_cast<float>(to_go) / static_cast<float>(spreads.bins[level]);
     return (static_cast<float>(level) - 0.5F + within) /
            (DenoiseMemory::kSpreadUnit * kQuartileOfNoise);

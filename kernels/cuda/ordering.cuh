@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
 #include <cuda_fp16.h>
 
@@ -13,7 +12,7 @@ __device__ __forceinline__ __half2 as_halves(std::uint32_t word) {
   return __halves2half2(__ushort_as_half(word & 0xffff), __ushort_as_half(word >> 16));
 }
 
-__device__ __forceinline__ std::uint32_t as_word(__half2 halves) {
+__device__ __forceinline__ std::uint32_t as_word(const __half2& halves) {
   return reinterpret_cast<const std::uint32_t&>(halves);
 }
 

@@ -59,10 +59,7 @@ std::optional<Frame> LiveSource::read() {
       if (!connection_ && !connect()) return std::nullopt;
       if (std::optional<Frame> frame = connection_->read()) {
         if (attempt_.stop_requested() && !is_interrupted()) continue;  // It is of the old spec.
-        const bool is_still = frame->time.index == 0 && frame->format.frame_rate.numerator == 0;
-        frame->time = clock_.next(frame->time);
-        pause_at_end_ = is_still ? kStillInterval : frame->time.duration;
-        return frame;
+        return retimed(std::move(*frame));
       }
       if (!opened_.is_endless()) return std::nullopt;
     } catch (const Error& error) {
@@ -79,6 +76,13 @@ std::optional<Frame> LiveSource::read() {
         opened_.options.find<double>("max_retry_delay").value_or(to_seconds(Backoff::kUsualLimit));
     delay_ = failure.empty() ? pause_at_end_ : backoff_.after(lasted, from_seconds(limit));
   }
+}
+
+Frame LiveSource::retimed(Frame frame) {
+  const bool is_still = frame.time.index == 0 && frame.format.frame_rate.numerator == 0;
+  frame.time = clock_.next(frame.time);
+  pause_at_end_ = is_still ? kStillInterval : frame.time.duration;
+  return frame;
 }
 
 bool LiveSource::is_interrupted() const {

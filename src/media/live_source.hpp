@@ -35,6 +35,7 @@ class LiveSource final : public Source {
   /// Returns false if the source has been interrupted. Throws if the attempt fails.
   bool connect();
   void adopt(std::unique_ptr<Source> connection);
+  Frame retimed(Frame frame);
   void note_failure(const std::string& cause);
   void end_attempt();
   bool is_interrupted() const;

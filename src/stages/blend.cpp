@@ -19,7 +19,7 @@ struct Blend {
 
   Picture operator()(Recipe& recipe, const Inputs& inputs) const {
     const Picture& over = inputs[1].picture;
-    const Picture under = first_or_no_signal(recipe, inputs[0]);
+    Picture under = first_or_no_signal(recipe, inputs[0]);
     if (over.planes.empty()) return under;
 
     // A gray picture gains colour from one that has it.

@@ -44,6 +44,7 @@ class Mosaic {
     const auto [places, shape] = lay_out(static_cast<int>(inputs.size()));
     const VideoFormat canvas = canvas_of(shape, inputs.front().picture.format.frame_rate);
     std::vector<Layer> layers;
+    layers.reserve(inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i)
       layers.push_back(tile(recipe, canvas, in_pixels(places[i], canvas), inputs[i]));
     return composed(recipe, canvas, arguments_.color("color"), layers);

@@ -124,7 +124,7 @@ class StageFiles : public Workspace {
                                          "\xff",
                                          std::string(1, '\0'),
                                          "LUT_1D_SIZE 2\n"};
-    std::mt19937 random(1);
+    std::mt19937 random(valid.size());
     int worked = 0;
     for (int round = 0; round < (asked != nullptr ? std::stoi(asked) : 300); ++round) {
       std::string text = valid;

@@ -48,13 +48,13 @@ class Geometry : public OnBackend {
 
 TEST_P(Geometry, FlipsAndQuarterTurnsEqualOpenCvs) {
   for (const auto& [direction, code] :
-       {std::pair{"horizontal", 1}, {"vertical", 0}, {"both", -1}}) {
+       std::map<std::string, int>{{"horizontal", 1}, {"vertical", 0}, {"both", -1}}) {
     expect_on_every_plane(fmt::format("{{type: flip, direction: {}}}", direction),
                           [=](const cv::Mat& in, cv::Mat& out) { cv::flip(in, out, code); });
   }
-  for (const auto& [angle, code] : {std::pair{90, cv::ROTATE_90_CLOCKWISE},
-                                    {180, cv::ROTATE_180},
-                                    {-90, cv::ROTATE_90_COUNTERCLOCKWISE}}) {
+  for (const auto& [angle, code] : std::map<int, int>{{90, cv::ROTATE_90_CLOCKWISE},
+                                                      {180, cv::ROTATE_180},
+                                                      {-90, cv::ROTATE_90_COUNTERCLOCKWISE}}) {
     expect_on_every_plane(fmt::format("{{type: rotate, angle: {}}}", angle),
                           [=](const cv::Mat& in, cv::Mat& out) { cv::rotate(in, out, code); });
   }
@@ -177,7 +177,7 @@ TEST(Remap, EqualsOpenCvsAndGivesTheBorderForWhatIsNoNumber) {
   // Linear, so that the mesh holds it exactly.
   const auto source_of = [](kernels::Point at) {
     if (at.x == 32 && at.y == 16) return kernels::Point{NAN, 0};
-    if (at.x == 8 && at.y == 40) return kernels::Point{1e30, -INFINITY};
+    if (at.x == 8 && at.y == 40) return kernels::Point{1e30, -HUGE_VAL};
     return kernels::Point{at.x * 1.125 + at.y / 32 - 3, at.y * 1.0625 - at.x / 16};
   };
   cv::Mat_<cv::Point2f> map(picture.size());

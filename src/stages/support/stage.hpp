@@ -23,7 +23,7 @@ class Stage {
  public:
   template <std::invocable<Recipe&, const Picture&> Plan>
   Stage(Plan plan)
-      : plan_([plan](Recipe& recipe, const Inputs& inputs) {
+      : plan_([plan = std::move(plan)](Recipe& recipe, const Inputs& inputs) {
           return plan(recipe, inputs.front().picture);
         }) {}
 
