@@ -36,7 +36,16 @@ class Junction::Inlet final : public Output {
   }
 
   void finish() override { end(); }
-  void abort() override { end(); }
+
+  /// A camera's lane may start again, so until then the camera is dead and has not ended.
+  void abort() override {
+    std::unique_lock lock(junction_->mutex_);
+    Feed* own = feed();
+    if (own != nullptr && own->pace == Pace::live) *own = {.format = own->format};
+    lock.unlock();
+    end();
+  }
+
   OutputStatus status() const override { return {}; }
 
   bool has_enough() const override {

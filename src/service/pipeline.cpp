@@ -67,10 +67,8 @@ Pipeline::Routes Pipeline::prepare(const PipelineSpec& spec) const {
 }
 
 void Pipeline::adopt(const PipelineSpec& spec, Routes routes) {
-  if (!restart_at_) return follow(spec, std::move(routes));
-  restart_at_ = Clock::now();
-  const std::scoped_lock lock(mutex_);
-  spec_ = spec;
+  if (restart_at_) restart_at_ = Clock::now();
+  follow(spec, std::move(routes));
 }
 
 void Pipeline::follow(const PipelineSpec& spec, Routes routes) {
@@ -79,7 +77,7 @@ void Pipeline::follow(const PipelineSpec& spec, Routes routes) {
   for (const std::string& head : spec.graph->heads()) {
     const Member* running = member_for(*spec.graph, head);
     if (running == nullptr) {
-      members.push_back(start_member(head, spec));
+      if (!restart_at_) members.push_back(start_member(head, spec));
       continue;
     }
     if (running->camera) running->camera->change(*find_named(spec.graph->sources, head));
@@ -89,7 +87,6 @@ void Pipeline::follow(const PipelineSpec& spec, Routes routes) {
   set_members(std::move(members));
   const std::scoped_lock lock(mutex_);
   spec_ = spec;
-  error_.clear();
 }
 
 Pipeline::Member Pipeline::start_member(const std::string& head, const PipelineSpec& spec) const {
@@ -120,36 +117,50 @@ void Pipeline::set_members(std::vector<Member> members) {
 
 void Pipeline::supervise() {
   std::erase_if(ending_, [](const std::shared_ptr<Lane>& lane) { return lane->has_ended(); });
-  try {
-    for (const Member& member : members_) {
+  for (const Member& member : members_) {
+    try {
       member.lane->clear_up();
       member.lane->check();
+    } catch (const std::exception& error) {
+      std::vector<Member> survivors = members_;
+      std::erase_if(survivors, [&](const Member& other) {
+        return member.camera == nullptr || other.lane == member.lane;
+      });
+      const std::string place = survivors.empty() ? "" : member.name + ": ";
+      return fail(place + error.what(), std::move(survivors));
     }
-    if (!restart_at_ ||
-        Clock::now() < *restart_at_ + (ending_.empty() ? Duration{} : kEndingPatience))
-      return;
-    restart_at_.reset();
-    started_at_ = Clock::now();
-    follow(spec_, {});
-    const std::scoped_lock lock(mutex_);
-    ++restarts_;
+  }
+  try {
+    restart_if_due();
   } catch (const std::exception& error) {
-    fail(without_secrets(error.what()));
+    fail(error.what(), {});
   }
 }
 
-void Pipeline::fail(const std::string& cause) {
+void Pipeline::restart_if_due() {
+  const Duration patience = ending_.empty() ? Duration{} : kEndingPatience;
+  if (!restart_at_ || Clock::now() < *restart_at_ + patience) return;
+  restart_at_.reset();
+  started_at_ = Clock::now();
+  follow(spec_, {});
+  const std::scoped_lock lock(mutex_);
+  error_.clear();
+  ++restarts_;
+}
+
+void Pipeline::fail(const std::string& cause, std::vector<Member> survivors) {
+  const std::string shown = without_secrets(cause);
   const Duration lasted = Clock::now() - started_at_;
-  if (std::exchange(last_logged_, cause) != cause || lasted > std::chrono::minutes(1)) {
-    log::error(fmt::format("pipeline '{}' failed, and restarts: {}", name_, cause));
+  if (std::exchange(last_logged_, shown) != shown || lasted > std::chrono::minutes(1)) {
+    log::error(fmt::format("pipeline '{}' failed, and restarts: {}", name_, shown));
   }
   restart_at_ = Clock::now() + backoff_.after(lasted);
   {
     const std::scoped_lock lock(mutex_);
-    error_ = cause;
+    error_ = shown;
   }
-  junctions_ = {};
-  set_members({});
+  if (survivors.empty()) junctions_ = {};
+  set_members(std::move(survivors));
 }
 
 bool Pipeline::close() {

@@ -13,7 +13,8 @@
 
 namespace edgepipe {
 
-/// One pipeline of the service: a lane for each head, restarted together when one fails.
+/// One pipeline of the service, with a lane for each head. A source's lane that fails restarts
+/// alone, and a junction's with all the others.
 class Pipeline {
  public:
   /// By head, for those that keep their connection.
@@ -54,7 +55,8 @@ class Pipeline {
   Member start_member(const std::string& head, const PipelineSpec& spec) const;
   void follow(const PipelineSpec& spec, Routes routes);
   void set_members(std::vector<Member> members);
-  void fail(const std::string& cause);
+  void restart_if_due();
+  void fail(const std::string& cause, std::vector<Member> survivors);
 
   std::string name_;
   LaneOptions options_;

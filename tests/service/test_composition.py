@@ -121,3 +121,31 @@ def test_a_blend_takes_its_size_from_a_first_camera_that_comes_late(serve, camer
     service.pass_frames(source="blend")
     service.stop()
     assert [set(video.frame_sizes(file)) for file in segments(archive)] == [{(320, 240)}]
+
+
+def test_a_camera_whose_stages_fail_restarts_without_the_mosaic(serve, keep, camera, view):
+    other, uri = keep(Camera(fps=10)), stream_uri()
+    usual = other.clip
+    tiles = {"tiles": [[0, 0, 1, 1], [0, 0.5, 1, 0.5]], "width": 320, "height": 240}
+    lower = {"type": "crop", "y": 120, "input": "other"}
+    mosaic = {"type": "mosaic", "input": ["cam", "crop"], "timeout": "1min", **tiles}
+    main = pipeline(camera.uri, lower, mosaic, live=uri)
+    main["sources"]["other"] = {"uri": other.uri}
+    service = serve(main)
+    service.pass_frames(source="mosaic")
+    viewer = view(uri)
+
+    other.clip = video.h264_clip((320, 96))  # The crop lies outside it.
+    service.wait_until(lambda: "other: " in (service.pipeline()["error"] or ""), "the failure")
+    service.wait_until(lambda: abs(service.picture().gray - MARKED) < 20, "the mark")
+    service.wait_until(lambda: service.pipeline()["restarts"] >= 2, "two restarts")
+    viewer.watch()
+    main["sources"]["cam"]["privacy"] = LOWER_HALF
+    service.reload(main=main)
+    assert service.picture(query="?stage=cam").shows(0)
+
+    other.clip = usual
+    service.wait_until(lambda: abs(service.picture().gray - video.GRAY) < 5, "the recovery")
+    viewer.watch()
+    assert len(camera.connection_times) == 1
+    service.stop()
