@@ -10,11 +10,16 @@ namespace {
 Stage configure(const Arguments& arguments) {
   std::optional<Calibration> from_file;
   const std::optional<double> degrees = arguments.find<double>("field_of_view");
+  const std::optional<LensModel> model = arguments.find<LensModel>("model");
   if (const std::optional file = arguments.find<std::string>("calibration")) {
-    from_file = Calibration::read(*file, arguments.find<LensModel>("model"));
+    from_file = Calibration::read(*file, model, arguments.find<std::string>("camera"));
   } else if (!degrees) {
     throw ArgumentError("calibration",
                         "undistort needs a 'calibration' file, or else the lens's 'field_of_view'");
+  } else if (model == LensModel::pinhole) {
+    throw ArgumentError(
+        "model",
+        "'field_of_view' describes a fisheye lens; a pinhole lens needs a 'calibration' file");
   }
 
   return [=, view = arguments.get<View>("view"), border = arguments.color("color")](
@@ -48,7 +53,7 @@ const StageRegistration kRegistration({
     .example = "field_of_view: 110, view: crop",
     .parameters =
         {
-            {"calibration", Path{}, {}, "As OpenCV or ROS saves it."},
+            {"calibration", Path{}, {}, "As OpenCV, ROS or Kalibr saves it."},
             {"field_of_view",
              Number{10, 220},
              {},
@@ -58,6 +63,10 @@ const StageRegistration kRegistration({
              "calibrated is the file's projection, or else its camera matrix. crop zooms until "
              "nothing is blank, and all until nothing is cut off, up to 76 degrees from the axis."},
             {"model", Choice::of<LensModel>(), {}, "For a file that does not name its own."},
+            {"camera",
+             Text{100},
+             {},
+             "In a file of several cameras, the name of one, such as cam1."},
             border_color_parameter(),
         },
     .configure = configure,

@@ -54,6 +54,38 @@ height: 1
 ---
 )";
 
+constexpr const char* kLensAsIni = R"(# oST version 5.0 parameters
+[image]
+width
+64
+height
+48
+
+[narrow_stereo]
+camera matrix
+44.000000 0.000000 32.500000
+0.000000 43.000000 23.000000
+0.000000 0.000000 1.000000
+distortion
+-0.300000 0.100000 0.002000 -0.001000 0.000000
+rectification
+1 0 0
+0 1 0
+0 0 1
+projection
+44 0 32.5 0
+0 43 23 0
+0 0 1 0
+)";
+
+constexpr const char* kLensAsChain = R"(cam0:
+  camera_model: pinhole
+  distortion_coeffs: [-0.3, 0.1, 0.002, -0.001]
+  distortion_model: radtan
+  intrinsics: [44, 43, 32.5, 23]
+  resolution: [64, 48]
+)";
+
 constexpr const char* kCube = R"(TITLE "Swaps red and blue"
 LUT_3D_SIZE 2
 DOMAIN_MIN 0 0 0
@@ -151,6 +183,8 @@ TEST_F(StageFiles, ReadTheSameHoweverTheyWereSaved) {
   for (const auto& [type, text] : {std::pair{"undistort", kLens},
                                    {"undistort", kLensAsXml},
                                    {"undistort", kLensAsMessage},
+                                   {"undistort", kLensAsIni},
+                                   {"undistort", kLensAsChain},
                                    {"lut", kCube}}) {
     const cv::Mat expected = apply(type, type == std::string("lut") ? kCube : kLens);
     ASSERT_GT(max_difference(expected, picture), 100);
@@ -183,9 +217,30 @@ TEST_F(StageFiles, AFaultyCalibrationGetsItsLineAndCause) {
   expect(kLensAsMessage, "distortion_model.*\nd: \\[-0.3,", "D: [",
          "3: 'D' has 4 numbers, and the file names no model");
   expect(kLensAsMessage, "r: \\[1", "r: [2", "6: 'r' is not a rotation");
+  expect(kLensAsIni, "43\\.0", "43,0", "11: 'camera matrix' must be made of numbers");
+  expect(kLensAsIni, "-0.300000 ", "",
+         "13: 'distortion' has 4 numbers, and the file names no model");
+  expect(kLensAsChain, "\\[44", "[0.9, 44", "5: 'intrinsics' has 5 numbers");
   expect(kLensAsXml, "</data>", "", "6: </Camera_Matrix> does not close");
   expect_fault("undistort", "<a>" + replaced(std::string(5000, '.'), "\\.", "<b>"),
                "1: values are nested more than 16 deep");
+}
+
+TEST_F(StageFiles, OneOfSeveralCamerasIsChosenByName) {
+  const cv::Mat expected = apply("undistort", kLens);
+  for (const auto& [text, name] :
+       {std::pair{kLensAsChain, "cam0"}, {kLensAsIni, "narrow_stereo"}}) {
+    const std::string both = replaced(replaced(text, name, "other"), "44", "50") + text;
+    expect_fault(
+        "undistort", both,
+        fmt::format("1: give the stage one of this file's cameras as 'camera': other, {}", name));
+    const auto through = [&](const std::string& camera) {
+      const std::string stage = stage_with("undistort", both);
+      return cpu_backend().apply("{camera: " + camera + ", " + stage.substr(1), picture);
+    };
+    EXPECT_EQ(max_difference(through(name), expected), 0);
+    EXPECT_GT(max_difference(through("other"), expected), 100);
+  }
 }
 
 TEST_F(StageFiles, AFaultyLutGetsItsLineAndCause) {
@@ -204,7 +259,8 @@ TEST_F(StageFiles, AFaultyLutGetsItsLineAndCause) {
 }
 
 TEST_F(StageFiles, SurviveFuzzing) {
-  for (const char* text : {kLens, kLensAsXml, kLensAsMessage}) fuzz("undistort", text);
+  for (const char* text : {kLens, kLensAsXml, kLensAsMessage, kLensAsIni, kLensAsChain})
+    fuzz("undistort", text);
   fuzz("lut", kCube);
 }
 

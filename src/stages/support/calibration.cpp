@@ -15,11 +15,12 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-/// By any of its names, in any case, with or without underscores.
+/// By any of its names, in any case, with or without underscores and spaces.
 const Node* find_key(const Node& mapping, const std::vector<std::string>& names) {
   for (const Node& entry : mapping.items) {
     std::string name = lower_case(entry.name);
     std::erase(name, '_');
+    std::erase(name, ' ');
     if (contains(names, name)) return &entry;
   }
   return nullptr;
@@ -80,6 +81,41 @@ Intrinsics as_intrinsics(const Matrix3& matrix, const Node& entry) {
   return {matrix[0][0], matrix[1][1], matrix[0][2], matrix[1][2], matrix[0][1]};
 }
 
+const Node* find_intrinsics(const Node& mapping) {
+  const Node* matrix = find_key(mapping, {"cameramatrix", "k", "mtx"});
+  if (matrix != nullptr) return matrix;
+  const Node* list = find_key(mapping, {"intrinsics"});
+  return list != nullptr && list->kind == Node::Kind::list ? list : nullptr;
+}
+
+Intrinsics read_intrinsics(const Node& entry) {
+  if (lower_case(entry.name) != "intrinsics") return as_intrinsics(read_matrix(entry), entry);
+  const Numbers list = read_numbers(entry);
+  if (list.size() != 4) {
+    refuse(entry, fmt::format("has {} numbers, and needs a pinhole camera's fx, fy, cx and cy",
+                              list.size()));
+  }
+  return as_intrinsics({{{list[0], 0, list[2]}, {0, list[1], list[3]}, {0, 0, 1}}}, entry);
+}
+
+/// The whole file, or the section of it that describes the camera.
+const Node& find_camera(const Node& file, const std::optional<std::string>& wanted) {
+  std::vector<std::string> names;
+  const Node* found = nullptr;
+  for (const Node& section : file.items) {
+    if (section.name.empty() || find_intrinsics(section) == nullptr) continue;
+    names.push_back(printable(section.name));
+    if (wanted.value_or(section.name) == section.name) found = &section;
+  }
+  if (!wanted && (names.empty() || find_intrinsics(file) != nullptr)) return file;
+  if (found != nullptr && (wanted || names.size() == 1)) return *found;
+  throw UsageError(
+      file.origin,
+      names.empty()
+          ? "this file has no named cameras, so leave 'camera' out"
+          : fmt::format("give the stage one of this file's cameras as 'camera': {}", join(names)));
+}
+
 void read_size(const Node& file, Calibration& calibration) {
   const Node* width = find_key(file, {"imagewidth", "width"});
   const Node* height = find_key(file, {"imageheight", "height"});
@@ -111,7 +147,8 @@ std::optional<LensModel> read_model(const Node& file) {
   const Node* entry = find_key(file, {"distortionmodel"});
   if (entry == nullptr) entry = find_key(file, {"cameramodel", "model"});
   if (entry == nullptr) return std::nullopt;
-  const std::vector<std::string> pinholes{"plumb_bob", "rational_polynomial", "radtan", "pinhole"};
+  const std::vector<std::string> pinholes{"plumb_bob", "rational_polynomial", "radtan",
+                                          "radial-tangential", "pinhole"};
   const std::vector<std::string> fisheyes{"equidistant", "fisheye", "kannala_brandt"};
   if (contains(pinholes, lower_case(entry->written))) return LensModel::pinhole;
   if (contains(fisheyes, lower_case(entry->written))) return LensModel::fisheye;
@@ -126,8 +163,10 @@ void read_distortion(const Node& file, const Node& entry, std::optional<LensMode
     refuse(entry, fmt::format("is of a {} lens, as the file says, but the stage says {}",
                               name_of(*stated), name_of(*given)));
   }
-  // Under OpenCV's usual names, four are k1, k2, p1 and p2. But its fisheye module calls its own D.
-  if (!stated && !given && numbers.size() == 4 && lower_case(entry.name) == "d") {
+  // Under OpenCV's usual names, four are k1, k2, p1 and p2. But its fisheye module calls its own D,
+  // and ROS's INI has one name for both.
+  if (!stated && !given && numbers.size() == 4 &&
+      contains({"d", "distortion"}, lower_case(entry.name))) {
     refuse(entry,
            "has 4 numbers, and the file names no model; give the stage 'model: fisheye' or 'model: "
            "pinhole'");
@@ -149,10 +188,10 @@ void read_distortion(const Node& file, const Node& entry, std::optional<LensMode
 /// else.
 void read_rectified_view(const Node& file, Calibration& calibration) {
   const bool is_ros = find_key(file, {"distortionmodel"}) != nullptr;
-  const auto find = [&](const char* name, const char* letter) {
-    return find_key(file, {name, is_ros ? letter : name});
+  const auto find = [&](const std::string& name, const std::string& letter) {
+    return find_key(file, {name + "matrix", name, is_ros ? letter : name});
   };
-  if (const Node* entry = find("rectificationmatrix", "r");
+  if (const Node* entry = find("rectification", "r");
       entry != nullptr && read_matrix(*entry) != Matrix3{}) {
     const Matrix3& rows = calibration.rectification = read_matrix(*entry);
     for (std::size_t i = 0; i < 9; ++i) {
@@ -161,7 +200,7 @@ void read_rectified_view(const Node& file, Calibration& calibration) {
       if (std::abs(product - (i % 4 == 0 ? 1 : 0)) > 0.01) refuse(*entry, "is not a rotation");
     }
   }
-  if (const Node* entry = find("projectionmatrix", "p");
+  if (const Node* entry = find("projection", "p");
       entry != nullptr && read_matrix(*entry, 4) != Matrix3{}) {
     calibration.projection = as_intrinsics(read_matrix(*entry, 4), *entry);
   }
@@ -170,21 +209,24 @@ void read_rectified_view(const Node& file, Calibration& calibration) {
 
 }  // namespace
 
-Calibration Calibration::read(const std::filesystem::path& file, std::optional<LensModel> model) {
-  const Node document = read_storage_file(file, "a calibration");
-  const auto require = [&](const char* key, const std::vector<std::string>& names) -> const Node& {
-    if (const Node* entry = find_key(document, names)) return *entry;
+Calibration Calibration::read(const std::filesystem::path& file, std::optional<LensModel> model,
+                              const std::optional<std::string>& camera_name) {
+  const Node whole = read_storage_file(file, "a calibration");
+  const Node& document = find_camera(whole, camera_name);
+  const auto require = [&](const char* key, const Node* entry) -> const Node& {
+    if (entry != nullptr) return *entry;
     throw UsageError(
         document.origin,
-        fmt::format("there is no '{}'; give a calibration file of OpenCV's or of ROS's", key));
+        fmt::format("there is no '{}'; give a calibration file of OpenCV's, ROS's or Kalibr's",
+                    key));
   };
   Calibration calibration;
-  const Node& camera = require("camera_matrix", {"cameramatrix", "k", "mtx"});
-  calibration.projection = calibration.camera = as_intrinsics(read_matrix(camera), camera);
-  read_distortion(document,
-                  require("distortion_coefficients",
-                          {"distortioncoefficients", "distcoeffs", "distcoeff", "dist", "d"}),
-                  model, calibration);
+  calibration.projection = calibration.camera =
+      read_intrinsics(require("camera_matrix", find_intrinsics(document)));
+  const Node* distortion =
+      find_key(document, {"distortioncoefficients", "distortioncoeffs", "distortion", "distcoeffs",
+                          "distcoeff", "dist", "d"});
+  read_distortion(document, require("distortion_coefficients", distortion), model, calibration);
   read_size(document, calibration);
   read_rectified_view(document, calibration);
   return calibration;

@@ -3,6 +3,7 @@
 #include <array>
 #include <filesystem>
 #include <optional>
+#include <string>
 
 #include "base/format.hpp"
 
@@ -26,9 +27,10 @@ struct Intrinsics {
 
 /// A camera, in OpenCV's terms.
 struct Calibration {
-  /// From a file of OpenCV's or of ROS's. `model` stands for the name of the model where the file
-  /// has none. Throws `UsageError`, with the line.
-  static Calibration read(const std::filesystem::path& file, std::optional<LensModel> model);
+  /// From a file of OpenCV's, ROS's or Kalibr's. `model` stands for the name of the model where the
+  /// file has none, and `camera_name` picks among several. Throws `UsageError`, with the line.
+  static Calibration read(const std::filesystem::path& file, std::optional<LensModel> model,
+                          const std::optional<std::string>& camera_name);
 
   /// An ideal fisheye lens that sees this many degrees across the picture's width.
   static Calibration of_field_of_view(double degrees, int width, int height);

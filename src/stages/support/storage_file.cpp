@@ -1,7 +1,10 @@
 #include "stages/support/storage_file.hpp"
 
 #include <algorithm>
+#include <cctype>
+#include <iterator>
 #include <sstream>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -91,6 +94,39 @@ class XmlReader {
   std::vector<Node> open_{Node{}};
 };
 
+std::vector<std::string> words_before_comment(const std::string& line) {
+  std::istringstream words(line.substr(0, line.find_first_of("#;")));
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
+/// ROS's ost.txt: a key stands on a line of its own, above its numbers. Each camera's section gets
+/// the keys of the [image] before it. Returns no items if there is none.
+Node read_ros_ini(const std::string& text, const std::string& file_name) {
+  Node document{Node::Kind::mapping, "", "", {}, file_name + ":1"};
+  Node image;
+  Node* section = nullptr;
+  std::istringstream lines(text);
+  int number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    const Origin origin = fmt::format("{}:{}", file_name, ++number);
+    const std::vector<std::string> words = words_before_comment(line);
+    const std::string whole = join(words, " ");
+    if (whole == "[image]") section = &(image = {});
+    if (whole == "[image]" || whole.empty() || section == nullptr) continue;
+    if (whole.starts_with('[') && whole.ends_with(']')) {
+      document.items.push_back({Node::Kind::mapping, whole.substr(1, whole.size() - 2), "",
+                                std::exchange(image.items, {}), origin});
+      section = &document.items.back();
+    } else if (std::isalpha(static_cast<unsigned char>(whole[0])) != 0 || section->items.empty()) {
+      section->items.push_back({Node::Kind::list, whole, "", {}, origin});
+    } else {
+      for (const std::string& word : words)
+        section->items.back().items.push_back({Node::Kind::scalar, "", word, {}, origin});
+    }
+  }
+  return document;
+}
+
 /// "%YAML:1.0" is no valid directive, and `{ x:1, y:1 }` lacks spaces. ROS's `topic echo` ends each
 /// message with "---"; the first is enough.
 std::string as_plain_yaml(std::string text) {
@@ -117,6 +153,7 @@ Node read_storage_file(const std::filesystem::path& file, const std::string& kin
   const std::size_t start = text.find_first_not_of(" \n");
   if (start != std::string::npos && text[start] == '<')
     return XmlReader(text, file.string()).read();
+  if (Node ini = read_ros_ini(text, file.string()); !ini.items.empty()) return ini;
   return parse_document(as_plain_yaml(text), file.string());
 }
 

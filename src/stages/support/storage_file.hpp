@@ -6,7 +6,8 @@
 
 namespace edgepipe {
 
-/// Reads YAML or JSON, with the quirks of OpenCV's FileStorage, or its XML. Throws `UsageError`.
+/// Reads YAML or JSON, with the quirks of OpenCV's FileStorage, its XML, or ROS's INI. Throws
+/// `UsageError`.
 Node read_storage_file(const std::filesystem::path& file, const std::string& kind);
 
 }  // namespace edgepipe
