@@ -1,3 +1,4 @@
+#include <regex>
 #include <set>
 
 #include <fmt/core.h>
@@ -5,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/progress_bar.hpp"
+#include "graph/unseen.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -15,6 +17,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 using Commands = Workspace;
+using Docs = Workspace;
 
 constexpr const char* kSmallPattern = " -i test:// --set input.width=320 --set input.height=240 ";
 
@@ -88,7 +91,7 @@ TEST_F(Commands, CheckKeepsNamesAsTextInADiagram) {
 }
 
 TEST_F(Commands, StagesDescribesEachParameter) {
-  EXPECT_THAT(succeed("edgepipe stages"), HasSubstr("gaussian    Blurs"));
+  EXPECT_THAT(succeed("edgepipe stages"), HasSubstr("gaussian       Blurs"));
   EXPECT_THAT(succeed("edgepipe stages sobel"),
               HasSubstr("size: an odd whole number from 3 to 5 (default 3)"));
 }
@@ -98,22 +101,32 @@ TEST_F(Commands, TheStageReferenceIsCurrent) {
       << "run: build/edgepipe stages --markdown > docs/stages.md";
 }
 
-TEST(Docs, ExamplePipelinesAreValid) {
+/// An example may leave out the heading of its stages, and the sources that they read.
+Draft completed(std::string yaml) {
+  if (yaml.starts_with('-')) yaml.insert(0, "stages:\n");
+  if (yaml.find("sources:") == std::string::npos) {
+    std::smatch two;
+    yaml += std::regex_search(yaml, two, std::regex(R"(input: \[(\w+), (\w+)\])"))
+                ? fmt::format("sources: {{{}: {{uri: 'test://'}}, {}: {{uri: 'test://'}}}}",
+                              two.str(1), two.str(2))
+                : "sources: {input: {uri: 'test://', width: 1280, height: 720}}";
+  }
+  return read_draft(parse_document(yaml, "example.yaml"));
+}
+
+TEST_F(Docs, ExamplePipelinesAreValid) {
+  write("look.cube", "LUT_1D_SIZE 2\n0 0 0\n1 1 1\n");
+  write(
+      "lens.yaml",
+      "{width: 1920, height: 1080, k: [900, 0, 960, 0, 900, 540, 0, 0, 1], d: [-0.2, 0, 0, 0, 0]}");
   int examples = 0;
   for (const char* page : {"README.md", "docs/pipelines.md", "docs/stages.md"}) {
     const std::string text = read_file(source_dir() / page);
     for (std::size_t start = 0; (start = text.find("```yaml\n", start)) != std::string::npos;
          ++examples) {
       start += 8;
-      std::string yaml = text.substr(start, text.find("```", start) - start);
-      if (yaml.starts_with('-')) yaml.insert(0, "stages:\n");
-      const Overrides source{yaml.find("sources:") == std::string::npos
-                                 ? std::vector<std::string>{"test://"}
-                                 : std::vector<std::string>{},
-                             {},
-                             {}};
-      EXPECT_NO_THROW(plan_of(graph_of(yaml, source), make_format(PixelFormat::nv12, 1280, 720),
-                              MemoryMode::copy))
+      const std::string yaml = text.substr(start, text.find("```", start) - start);
+      EXPECT_NO_THROW(plan_unseen(build_graph(completed(yaml), path("")), MemoryMode::copy))
           << yaml;
     }
   }

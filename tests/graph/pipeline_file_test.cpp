@@ -48,7 +48,7 @@ TEST(PipelineFile, RefusesAMistakeWithItsLineAndRemedy) {
       {"stages:\n- name: a\n  type: gausian",
        "3: unknown stage type 'gausian'; did you mean 'gaussian'?"},
       {"stages:\n- type: sharpen_everything",
-       "2: unknown stage type 'sharpen_everything'; use one of: convert,"},
+       "2: unknown stage type 'sharpen_everything'; use one of: bilateral,"},
       {"stages:\n- type: gaussian\n  sigam: 2",
        "3: unknown key 'sigam' in stage gaussian; did you mean 'sigma'?"},
       {"stages:\n- type: gaussian\n  size: big",
