@@ -70,9 +70,10 @@ void print_page() {
   fmt::print(
       "<!-- Made by `edgepipe stages --markdown` from the declarations in src/stages. -->\n"
       "# Stages\n\n"
-      "Every stage runs on CUDA and on the CPU, and gives the same bytes on both. Each also takes\n"
-      "`name` and `input`; see [the pipeline file](pipelines.md). Borders are mirrored without\n"
-      "repeating the edge pixel, as is OpenCV's default, unless a stage says otherwise.\n");
+      "Every stage is written to give the same bytes on CUDA and on the CPU; see\n"
+      "[which have run on a GPU](architecture.md#what-has-run-where). Each also takes `name` and\n"
+      "`input`; see [the pipeline file](pipelines.md). Borders are mirrored without repeating the\n"
+      "edge pixel, as is OpenCV's default, unless a stage says otherwise.\n");
   for (const StageType& type : stage_types()) print_markdown(type);
 }
 

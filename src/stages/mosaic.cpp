@@ -123,7 +123,8 @@ const StageRegistration kRegistration({
     .name = "mosaic",
     .summary = "Shows several pictures side by side, or one in another.",
     .details = "Takes up to 64 inputs, and every source if it names none; see [several "
-               "sources](pipelines.md#several-sources). Gives limited-range nv12. A dead camera's "
+               "sources](pipelines.md#several-sources). Gives limited-range nv12, and ignores "
+               "alpha; `blend` lays a logo over it. A dead camera's "
                "tile is dark red, and says so.",
     .example = "input: [door, yard], layout: pip",
     .parameters = joined<Parameter>(
