@@ -47,14 +47,18 @@ class Geometry : public OnBackend {
 };
 
 TEST_P(Geometry, FlipsAndQuarterTurnsEqualOpenCvs) {
+  struct Case {
+    const char* value;
+    int code;
+  };
   for (const auto& [direction, code] :
-       std::map<std::string, int>{{"horizontal", 1}, {"vertical", 0}, {"both", -1}}) {
+       std::vector<Case>{{"horizontal", 1}, {"vertical", 0}, {"both", -1}}) {
     expect_on_every_plane(fmt::format("{{type: flip, direction: {}}}", direction),
                           [=](const cv::Mat& in, cv::Mat& out) { cv::flip(in, out, code); });
   }
-  for (const auto& [angle, code] : std::map<int, int>{{90, cv::ROTATE_90_CLOCKWISE},
-                                                      {180, cv::ROTATE_180},
-                                                      {-90, cv::ROTATE_90_COUNTERCLOCKWISE}}) {
+  for (const auto& [angle, code] : std::vector<Case>{{"90", cv::ROTATE_90_CLOCKWISE},
+                                                     {"180", cv::ROTATE_180},
+                                                     {"-90", cv::ROTATE_90_COUNTERCLOCKWISE}}) {
     expect_on_every_plane(fmt::format("{{type: rotate, angle: {}}}", angle),
                           [=](const cv::Mat& in, cv::Mat& out) { cv::rotate(in, out, code); });
   }

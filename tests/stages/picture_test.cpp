@@ -66,8 +66,12 @@ TEST_P(Pictures, MedianEqualsOpenCv) {
 }
 
 TEST_P(Pictures, BilateralIsWithinOneOfOpenCv) {
-  for (const auto& [size, color, space] : std::vector<std::tuple<int, double, double>>{
-           {3, 10.0, 1.0}, {5, 25.0, 3.0}, {15, 80.0, 4.0}}) {
+  struct Case {
+    int size;
+    double color, space;
+  };
+  for (const auto& [size, color, space] :
+       std::vector<Case>{{3, 10.0, 1.0}, {5, 25.0, 3.0}, {15, 80.0, 4.0}}) {
     const std::string stage = fmt::format(
         "{{type: bilateral, size: {}, sigma_color: {}, sigma_space: {}}}", size, color, space);
     const auto reference = [=](const cv::Mat& in, cv::Mat& out) {
@@ -120,12 +124,16 @@ TEST_P(Pictures, MorphologyEqualsOpenCv) {
 }
 
 TEST_P(Pictures, CannyEqualsOpenCv) {
-  for (const auto& [low, high, size, l2] :
-       std::vector<std::tuple<double, double, int, bool>>{{50.0, 150.0, 3, false},
-                                                          {90.5, 20.0, 3, true},
-                                                          {0.0, 420.0, 3, false},
-                                                          {100.0, 1400.0, 5, false},
-                                                          {300.0, 900.0, 5, true}}) {
+  struct Case {
+    double low, high;
+    int size;
+    bool l2;
+  };
+  for (const auto& [low, high, size, l2] : std::vector<Case>{{50.0, 150.0, 3, false},
+                                                             {90.5, 20.0, 3, true},
+                                                             {0.0, 420.0, 3, false},
+                                                             {100.0, 1400.0, 5, false},
+                                                             {300.0, 900.0, 5, true}}) {
     expect_on_grays(
         fmt::format("{{type: canny, low: {}, high: {}, size: {}, l2_gradient: {}}}", low, high,
                     size, l2),
@@ -157,8 +165,12 @@ TEST_P(Pictures, ClaheEqualsOpenCvWhetherOrNotTheGridDivides) {
 #else
   constexpr int kTolerance = 1;  // There OpenCV fuses its multiply-adds.
 #endif
-  for (const auto& [limit, columns, rows] : std::vector<std::tuple<double, int, int>>{
-           {2.0, 8, 8}, {5.0, 8, 8}, {0.0, 3, 5}, {40.0, 1, 1}}) {
+  struct Case {
+    double limit;
+    int columns, rows;
+  };
+  for (const auto& [limit, columns, rows] :
+       std::vector<Case>{{2.0, 8, 8}, {5.0, 8, 8}, {0.0, 3, 5}, {40.0, 1, 1}}) {
     expect_on_grays(
         fmt::format("{{type: clahe, clip_limit: {}, tiles: {}, tile_rows: {}}}", limit, columns,
                     rows),

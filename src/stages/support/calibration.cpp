@@ -99,7 +99,7 @@ Intrinsics read_intrinsics(const Node& entry) {
 }
 
 /// The whole file, or the section of it that describes the camera.
-const Node& find_camera(const Node& file, const std::optional<std::string>& wanted) {
+Node find_camera(const Node& file, const std::optional<std::string>& wanted) {
   std::vector<std::string> names;
   const Node* found = nullptr;
   for (const Node& section : file.items) {
@@ -211,8 +211,7 @@ void read_rectified_view(const Node& file, Calibration& calibration) {
 
 Calibration Calibration::read(const std::filesystem::path& file, std::optional<LensModel> model,
                               const std::optional<std::string>& camera_name) {
-  const Node whole = read_storage_file(file, "a calibration");
-  const Node& document = find_camera(whole, camera_name);
+  const Node document = find_camera(read_storage_file(file, "a calibration"), camera_name);
   const auto require = [&](const char* key, const Node* entry) -> const Node& {
     if (entry != nullptr) return *entry;
     throw UsageError(
