@@ -25,6 +25,11 @@ edgepipe_library(edgepipe_kernels
   PUBLIC edgepipe_base
   PRIVATE opencv)
 
+if(CMAKE_CXX_FLAGS MATCHES "fsanitize")
+  # Unoptimised, a sanitized selftest takes minutes.
+  target_compile_options(edgepipe_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+endif()
+
 if(EDGEPIPE_WITH_CUDA)
   target_sources(edgepipe_kernels PRIVATE
     bilateral.cu
