@@ -17,6 +17,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^1
   target_compile_options(edgepipe_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
 endif()
 
+# Most of a file's compile time goes to the standard library's templates, which these then share.
+function(edgepipe_unite)
+  set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ${EDGEPIPE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 # A library of the product: one for each folder, linked only to those below it.
 function(edgepipe_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT" "" "SOURCES;PUBLIC;PRIVATE")

@@ -42,6 +42,9 @@ target_link_libraries(edgepipe-tests PRIVATE edgepipe_test_pictures edgepipe_cli
 target_compile_definitions(edgepipe-tests PRIVATE EDGEPIPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising the tests' own code would take longer than running it does.
 target_compile_options(edgepipe-tests PRIVATE -O0)
+edgepipe_unite(edgepipe-tests)
+# Its Stream is the kernels', and everybody else's is the device's.
+set_source_files_properties(kernels/regions_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The reference for lenses. It depends on too much for a sysroot.
 find_library(OPENCV_CALIB3D_LIBRARY opencv_calib3d)
 if(OPENCV_CALIB3D_LIBRARY AND NOT CMAKE_CROSSCOMPILING)

@@ -27,13 +27,13 @@ constexpr std::array<Form, 8> kExtensions{{{".mp4", OutputKind::mp4},
                                            {".jpeg", OutputKind::jpg},
                                            {".jsonl", OutputKind::jsonl}}};
 
-constexpr std::array<Form, 5> kSchemes{{{"rtsp://", OutputKind::rtsp},
-                                        {"udp://", OutputKind::udp},
-                                        {"display://", OutputKind::display},
-                                        {"gst://", OutputKind::gst},
-                                        {"null://", OutputKind::null}}};
+constexpr std::array<Form, 5> kOutputSchemes{{{"rtsp://", OutputKind::rtsp},
+                                              {"udp://", OutputKind::udp},
+                                              {"display://", OutputKind::display},
+                                              {"gst://", OutputKind::gst},
+                                              {"null://", OutputKind::null}}};
 
-constexpr int kRtspPort = 8554;
+constexpr int kServerPort = 8554;
 
 const std::vector<Parameter>& recording_parameters() {
   constexpr double kDay = 24 * 3600;
@@ -49,7 +49,7 @@ std::vector<std::string> keys_of_any_output() {
 }
 
 OutputKind kind_of(const Uri& uri, const fs::path& folder) {
-  if (const Form* scheme = find_named(kSchemes, uri.scheme())) return scheme->kind;
+  if (const Form* scheme = find_named(kOutputSchemes, uri.scheme())) return scheme->kind;
   const fs::path path = uri.path(folder);
   const Form* extension = find_named(kExtensions, lower_case(path.extension().string()));
   if (extension != nullptr) return extension->kind;
@@ -69,7 +69,7 @@ void refuse_keys_of_other_kinds(const Node& entry, OutputKind kind, const std::s
       }
     };
     add_takers(kExtensions);
-    add_takers(kSchemes);
+    add_takers(kOutputSchemes);
     if (takers.empty()) continue;
     throw UsageError(option.origin, fmt::format("'{}' is for {}, which {} is not", option.name,
                                                 join(takers), owner));
@@ -89,7 +89,7 @@ void keep_one_aim(Node& entry) {
 }
 
 void read_rtsp(const Uri& uri, OutputSpec& spec) {
-  const NetworkUri url = uri.network(kRtspPort, "rtsp://127.0.0.1:8554/camera");
+  const NetworkUri url = uri.network(kServerPort, "rtsp://127.0.0.1:8554/camera");
   const bool is_plain = lower_case(url.path).find_first_not_of(
                             "abcdefghijklmnopqrstuvwxyz0123456789-_.~/") == std::string::npos;
   if (url.path.empty() || url.path.ends_with('/') || !is_plain) {
@@ -143,7 +143,7 @@ std::string describe(VideoCodec codec) { return codec == VideoCodec::h264 ? "H.2
 std::string OutputTarget::label() const {
   if (!path.empty()) return path.string();
   if (kind == OutputKind::gst) return label_of_description(location);
-  const std::string scheme(std::ranges::find(kSchemes, kind, &Form::kind)->name);
+  const std::string scheme(std::ranges::find(kOutputSchemes, kind, &Form::kind)->name);
   return address.port == 0 ? scheme : scheme + address.text() + location;
 }
 
@@ -174,7 +174,7 @@ OutputSpec read_output(const Node& entry, const fs::path& folder, Purpose purpos
   const std::string owner = fmt::format("output '{}'", entry.name);
   refuse_unknown_keys(entry, joined(keys_of_any_output(), {"uri", "input"}), owner);
 
-  const Uri uri(entry, "output", names_of(kSchemes));
+  const Uri uri(entry, "output", names_of(kOutputSchemes));
   OutputSpec spec{{}, entry.name, join(read_inputs(entry, {1, 1})), entry};
   spec.kind = kind_of(uri, folder);
   const std::vector<Parameter>& parameters = output_parameters(spec.kind);

@@ -19,13 +19,13 @@ struct Scheme {
   SourceKind kind;
 };
 
-constexpr std::array<Scheme, 5> kSchemes{{{"csi://", SourceKind::csi},
-                                          {"v4l2://", SourceKind::v4l2},
-                                          {"rtsp://", SourceKind::rtsp},
-                                          {"gst://", SourceKind::gst},
-                                          {"test://", SourceKind::test}}};
+constexpr std::array<Scheme, 5> kSourceSchemes{{{"csi://", SourceKind::csi},
+                                                {"v4l2://", SourceKind::v4l2},
+                                                {"rtsp://", SourceKind::rtsp},
+                                                {"gst://", SourceKind::gst},
+                                                {"test://", SourceKind::test}}};
 
-constexpr int kRtspPort = 554;
+constexpr int kCameraPort = 554;
 
 std::vector<Parameter> declare(SourceKind kind) {
   const Parameter realtime{"realtime", Flag{}, {}, "Plays at its own speed, like a camera."};
@@ -83,7 +83,7 @@ std::vector<Parameter> declare(SourceKind kind) {
 
 std::vector<std::string> keys_of_any_source() {
   std::vector<std::string> keys = names_of(source_parameters(SourceKind::file));
-  for (const Scheme& scheme : kSchemes) {
+  for (const Scheme& scheme : kSourceSchemes) {
     for (const Parameter& parameter : source_parameters(scheme.kind)) {
       if (!contains(keys, parameter.name)) keys.push_back(parameter.name);
     }
@@ -114,7 +114,7 @@ void read_location(const Node& entry, const Uri& uri, const fs::path& folder, So
       uri.refuse("a camera's number must follow csi://, as in csi://0");
     case SourceKind::rtsp: break;
   }
-  const NetworkUri url = uri.network(kRtspPort, "rtsp://192.168.1.10:554/stream");
+  const NetworkUri url = uri.network(kCameraPort, "rtsp://192.168.1.10:554/stream");
   spec.location = "rtsp://" + url.address.text() + url.path;
   spec.credentials = read_credentials(entry, spec.options, url.credentials);
 }
@@ -144,7 +144,7 @@ std::string SourceSpec::label() const {
 
 const std::vector<Parameter>& source_parameters(SourceKind kind) {
   static const auto kByKind = [] {
-    std::array<std::vector<Parameter>, kSchemes.size() + 1> all;
+    std::array<std::vector<Parameter>, kSourceSchemes.size() + 1> all;
     for (std::size_t i = 0; i < all.size(); ++i) {
       all.at(i) = joined(
           declare(static_cast<SourceKind>(i)),
@@ -162,9 +162,9 @@ SourceSpec read_source(const Node& entry, const fs::path& folder, Purpose purpos
   if (find_named(entry.items, "uri") == nullptr) {
     refuse_unknown_keys(entry, joined(keys_of_any_source(), {"uri"}), owner);
   }
-  const Uri uri(entry, "source", names_of(kSchemes));
+  const Uri uri(entry, "source", names_of(kSourceSchemes));
   SourceKind kind = is_camera_path(uri.path(folder)) ? SourceKind::v4l2 : SourceKind::file;
-  if (const Scheme* scheme = find_named(kSchemes, uri.scheme())) kind = scheme->kind;
+  if (const Scheme* scheme = find_named(kSourceSchemes, uri.scheme())) kind = scheme->kind;
 
   const std::vector<Parameter>& parameters = source_parameters(kind);
   const Node options = uri.without_outdated(parameters, keys_of_any_source());

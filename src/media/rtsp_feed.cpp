@@ -7,7 +7,7 @@ namespace edgepipe {
 namespace {
 
 /// Several seconds of most streams. Only a decoder that cannot keep up ever fills it.
-constexpr int kQueuedPackets = 4096;
+constexpr int kDecoderBacklog = 4096;
 
 void set_credentials(GstElement* client, const Credentials& credentials) {
   if (credentials.empty()) return;
@@ -62,7 +62,7 @@ std::unique_ptr<Feed> add_rtsp_feed(const FeedSite& site) {
 
   GstElement* queue = site.pipeline.add({"queue", gst::kCore});
   gst::set(queue, "leaky", "downstream");
-  gst::set(queue, "max-size-buffers", kQueuedPackets);
+  gst::set(queue, "max-size-buffers", kDecoderBacklog);
   gst::set(queue, "max-size-bytes", 0);
   gst::set(queue, "max-size-time", 0);
   take_only_video(client, queue);

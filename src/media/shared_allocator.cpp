@@ -66,7 +66,7 @@ GstMemory* copy(GstMemory* memory, gssize offset, gssize size) {
   return derived(memory->allocator)->copy_bytes(memory, offset, size);
 }
 
-void init_class(gpointer type_class, gpointer /*data*/) {
+void init_allocator_class(gpointer type_class, gpointer /*data*/) {
   GST_ALLOCATOR_CLASS(type_class)->alloc = allocate;
   GST_ALLOCATOR_CLASS(type_class)->free = [](GstAllocator* /*allocator*/, GstMemory* memory) {
     delete derived(memory);
@@ -81,8 +81,8 @@ void init_class(gpointer type_class, gpointer /*data*/) {
 
 Ptr<GstAllocator> new_shared_allocator(Device& device) {
   static const GType kType = g_type_register_static_simple(
-      GST_TYPE_ALLOCATOR, "EdgepipeSharedAllocator", sizeof(GstAllocatorClass), init_class,
-      sizeof(SharedAllocator), nullptr, GTypeFlags{});
+      GST_TYPE_ALLOCATOR, "EdgepipeSharedAllocator", sizeof(GstAllocatorClass),
+      init_allocator_class, sizeof(SharedAllocator), nullptr, GTypeFlags{});
   Ptr<GstAllocator> allocator(GST_ALLOCATOR(gst_object_ref_sink(g_object_new(kType, nullptr))));
   derived(allocator.get())->pool = new Pool(device);
   derived(allocator.get())->copy_bytes = allocator->mem_copy;

@@ -20,7 +20,7 @@ gpointer start(GstTaskPool* /*pool*/, GstTaskPoolFunction function, gpointer dat
   return g_thread_new("streaming", run, new Work{function, data});
 }
 
-void init_class(gpointer type_class, gpointer /*data*/) {
+void init_task_pool_class(gpointer type_class, gpointer /*data*/) {
   GstTaskPoolClass* methods = GST_TASK_POOL_CLASS(type_class);
   methods->prepare = nullptr;
   methods->cleanup = nullptr;
@@ -44,7 +44,7 @@ void give_task_its_own_thread(GstMessage* message) {
     return;
 
   static const GType kType = g_type_register_static_simple(
-      GST_TYPE_TASK_POOL, "EdgepipeTaskThreads", sizeof(GstTaskPoolClass), init_class,
+      GST_TYPE_TASK_POOL, "EdgepipeTaskThreads", sizeof(GstTaskPoolClass), init_task_pool_class,
       sizeof(GstTaskPool), nullptr, GTypeFlags{});
   static GstTaskPool* const kPool =
       GST_TASK_POOL(gst_object_ref_sink(g_object_new(kType, nullptr)));

@@ -15,7 +15,7 @@ namespace {
 constexpr double kUsualSegmentSeconds = 300;
 
 /// What a slow disk may fall behind by: 17 s at 30 fps.
-constexpr std::size_t kQueuedPackets = 512;
+constexpr std::size_t kDiskBacklog = 512;
 
 /// After this long without a frame, or twice the time between the last two, the file is finished.
 constexpr std::chrono::seconds kLeastGap{2};
@@ -168,7 +168,7 @@ class Recorder final : public PacketSink {
   Duration length_;
   Archive::Limits limits_;
   std::shared_ptr<Archive> archive_;
-  Channel<Packet> packets_{kQueuedPackets};
+  Channel<Packet> packets_{kDiskBacklog};
   std::atomic<Clock::time_point> zero_time_{};
   std::atomic<Duration> next_keyframe_ = Duration::min();
   std::atomic<std::int64_t> dropped_ = 0;
