@@ -221,8 +221,12 @@ TEST_P(Pictures, SaturationScalesChromaAboutGray) {
 
 TEST_P(Pictures, WhiteBalanceMultipliesEachChannel) {
   const cv::Mat rgb = noise({50, 30, 3});
-  cv::Mat expected;
-  cv::multiply(rgb, cv::Scalar(0.75, 1, 1.5), expected);
+  // Ties go to even, which cv::multiply does not keep to on arm64.
+  cv::Mat_<cv::Vec3b> expected = rgb.clone();
+  for (cv::Vec3b& pixel : expected) {
+    pixel[0] = cv::saturate_cast<std::uint8_t>(std::nearbyint(pixel[0] * 0.75));
+    pixel[2] = cv::saturate_cast<std::uint8_t>(std::nearbyint(pixel[2] * 1.5));
+  }
   EXPECT_EQ(max_difference(as_rgb("{type: white_balance, red: 0.75, blue: 1.5}", rgb), expected),
             0);
 }
