@@ -5,6 +5,7 @@
 #include <opencv2/core.hpp>
 
 #include "kernels/cpu/as_mat.hpp"
+#include "kernels/cpu/for_each_job.hpp"
 #include "kernels/cpu/parallel_rows.hpp"
 #include "kernels/pixel.hpp"
 
@@ -74,14 +75,16 @@ Likeness::Likeness(double sigma) {
   }
 }
 
-void bilateral(const Stream& stream, const ConstPlane& source, const Plane& target,
-               const Nearness& nearness, const Likeness* likeness) {
+void bilateral(const Stream& stream, const PlaneJobs& jobs, const Nearness& nearness,
+               const Likeness* likeness) {
   if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::bilateral(stream, source, target, nearness, likeness);
+    if (stream.on_gpu()) return cuda::bilateral(stream, jobs, nearness, likeness);
   }
-  cpu::parallel_rows(source.height, [&](int begin, int end) {
-    with_channels(source.channels, [&](auto channels) {
-      filter_rows<channels()>(source, target, nearness, *likeness, begin, end);
+  cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
+    cpu::parallel_rows(source.height, [&](int begin, int end) {
+      with_channels(source.channels, [&](auto channels) {
+        filter_rows<channels()>(source, target, nearness, *likeness, begin, end);
+      });
     });
   });
 }

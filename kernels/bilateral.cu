@@ -86,32 +86,43 @@ __device__ __forceinline__ uint4 filter_row(const Tile& tile, int top, const Tap
 }
 
 template <int Size, int Channels>
-__global__ __launch_bounds__(kTileThreads) void bilateral_kernel(
-    ConstPlane source, Plane target, const __grid_constant__ Taps<Size> taps,
-    const Likeness* table) {
-  __shared__ SharedLikeness<Channels> likeness;
-  __shared__ Tile<Size, Channels, kPatchRows * kTileThreadRows> tile;
-  likeness.load(*table);
-  PatchWriter writer = load_tile<kPatchRows>(tile, source, target);
+struct Bilateral {
+  static constexpr int kColumns = kTileColumns;
+  static constexpr int kRows = kTileThreadRows;
+
+  struct Shared {
+    SharedLikeness<Channels> likeness;
+    Tile<Size, Channels, kPatchRows * kRows> tile;
+    FoldingMemory folding;
+  };
+
+  PlaneJob job;
+  Taps<Size> taps;
+  const Likeness* likeness;
+
+  dim3 grid() const { return tile_grid(job.target, kPatchRows); }
+
+  __device__ __forceinline__ void operator()(Shared& shared, int2 block) const {
+    shared.likeness.load(*likeness);
+    const auto make = [&](int first_row, PatchWriter& writer) {
 #pragma unroll 1
-  for (int y = 0; y < kPatchRows && writer.wants(y); ++y) {
-    writer.write(filter_row(tile, static_cast<int>(threadIdx.y) * kPatchRows + y, taps, likeness));
+      for (int y = 0; y < kPatchRows && writer.wants(y); ++y)
+        writer.write(filter_row(shared.tile, first_row + y, taps, shared.likeness));
+    };
+    filter_tile<Channels, kPatchRows>(job, block, shared.tile, shared.folding, make);
   }
-}
+};
 
 }  // namespace
 
-void bilateral(const Stream& stream, const ConstPlane& source, const Plane& target,
-               const Nearness& nearness, const Likeness* likeness) {
+void bilateral(const Stream& stream, const PlaneJobs& jobs, const Nearness& nearness,
+               const Likeness* likeness) {
   with_constant<5, kMaxBilateralSize>(nearness.size, [&](auto size) {
     constexpr int kSize = decltype(size)::value;
-    with_channels(source.channels, [&](auto channels) {
-      bilateral_kernel<kSize, decltype(channels)::value>
-          <<<tile_grid(target, kPatchRows), dim3(kTileColumns, kTileThreadRows), 0, stream.cuda>>>(
-              source, target, Taps<kSize>(nearness), likeness);
+    launch_on_planes(stream, jobs, [&](const PlaneJob& job, auto channels) {
+      return Bilateral<kSize, decltype(channels)::value>{job, Taps<kSize>(nearness), likeness};
     });
   });
-  check_launch();
 }
 
 }  // namespace edgepipe::kernels::cuda

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/plane.hpp"
+#include "kernels/jobs.hpp"
 #include "kernels/stream.hpp"
 
 namespace edgepipe::kernels {
@@ -25,8 +25,8 @@ struct Likeness {
 };
 
 /// For planes of 1, 2 or 4 channels. The sums are defined in float32, tap by tap in reading order.
-void bilateral(const Stream& stream, const ConstPlane& source, const Plane& target,
-               const Nearness& nearness, const Likeness* likeness);
+void bilateral(const Stream& stream, const PlaneJobs& jobs, const Nearness& nearness,
+               const Likeness* likeness);
 
 namespace cuda {
 decltype(kernels::bilateral) bilateral;

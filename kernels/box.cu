@@ -24,9 +24,8 @@ class BoxFilter : public SeparableBytes<Size, std::uint8_t> {
 
 }  // namespace
 
-void box(const Stream& stream, const ConstPlane& source, const Plane& target, int size) {
-  run_stencil<BoxFilter, 7, 15, kMaxBoxSize>(stream, source, target, size,
-                                             std::vector<int>(size, 1));
+void box(const Stream& stream, const PlaneJobs& jobs, int size) {
+  run_stencil<BoxFilter, 7, 15, kMaxBoxSize>(stream, jobs, size, std::vector<int>(size, 1));
 }
 
 }  // namespace edgepipe::kernels::cuda

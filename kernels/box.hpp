@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/plane.hpp"
+#include "kernels/jobs.hpp"
 #include "kernels/stream.hpp"
 
 namespace edgepipe::kernels {
@@ -8,7 +8,7 @@ namespace edgepipe::kernels {
 inline constexpr int kMaxBoxSize = 31;
 
 /// OpenCV's blur, with a square of odd size, for planes of 1, 2 or 4 channels.
-void box(const Stream& stream, const ConstPlane& source, const Plane& target, int size);
+void box(const Stream& stream, const PlaneJobs& jobs, int size);
 
 namespace cuda {
 decltype(kernels::box) box;

@@ -52,13 +52,20 @@ void clahe_tables(const Stream& stream, const ConstPlane& source, const ClaheGri
   });
 }
 
-void clahe_blend(const Stream& stream, const ConstPlane& source, const Plane& target,
-                 const ClaheGrid& grid, const ConstPlane& tables, const Plane& scratch) {
+void clahe_blend(const Stream& stream, const PlaneJob& job, const ClaheGrid& grid,
+                 const ConstPlane& tables, const Plane& scratch) {
   for_each_patch(stream, scratch, JoinTables{grid, tables, scratch});
-  for_each_patch(
-      stream, target,
-      BlendTables{source, target, scratch, grid.columns, 1 / static_cast<float>(grid.tile_width),
-                  1 / static_cast<float>(grid.tile_height)});
+  const BlendTables blend{job.source,
+                          job.target,
+                          scratch,
+                          grid.columns,
+                          1 / static_cast<float>(grid.tile_width),
+                          1 / static_cast<float>(grid.tile_height)};
+  if constexpr (kCudaBuilt) {
+    if (stream.on_gpu()) return cuda::blend_tables(stream, blend, job.folded);
+  }
+  cpu::for_each_patch(job.target, blend, PlainWriter{});
+  cpu::finish_job({job.target, job.target, job.folded});
 }
 
 }  // namespace edgepipe::kernels

@@ -72,7 +72,10 @@ void clahe_tables(const Stream& stream, const ConstPlane& source, const ClaheGri
   check_launch();
 }
 
+void blend_tables(const Stream& stream, const BlendTables& blend, const Folded& folded) {
+  launch_on_one_plane(stream, FoldedPatches<BlendTables>{{blend.target}, folded, blend});
+}
+
 template void for_each_patch(const Stream&, const PlaneShape&, const JoinTables&);
-template void for_each_patch(const Stream&, const PlaneShape&, const BlendTables&);
 
 }  // namespace edgepipe::kernels::cuda

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/format.hpp"
-#include "base/plane.hpp"
+#include "kernels/jobs.hpp"
 #include "kernels/stream.hpp"
 
 namespace edgepipe::kernels {
@@ -28,8 +28,8 @@ void clahe_tables(const Stream& stream, const ConstPlane& source, const ClaheGri
                   const Plane& tables);
 
 /// Blends the four nearest tables for each pixel. The scratch's rows start on multiples of 4 bytes.
-void clahe_blend(const Stream& stream, const ConstPlane& source, const Plane& target,
-                 const ClaheGrid& grid, const ConstPlane& tables, const Plane& scratch);
+void clahe_blend(const Stream& stream, const PlaneJob& job, const ClaheGrid& grid,
+                 const ConstPlane& tables, const Plane& scratch);
 
 namespace cuda {
 decltype(kernels::clahe_tables) clahe_tables;

@@ -63,7 +63,8 @@ struct BlendTables {
     return {before + 1, position - static_cast<float>(before)};
   }
 
-  EDGEPIPE_HOST_DEVICE void operator()(int x, int top) const {
+  template <typename Writer>
+  EDGEPIPE_HOST_DEVICE void operator()(int x, int top, const Writer& writer) const {
     Between across[kWidth];
     EDGEPIPE_UNROLL
     for (int i = 0; i < kWidth; ++i)
@@ -81,9 +82,13 @@ struct BlendTables {
         const float lower = byte_as_float(four, 2) * (1 - right) + byte_as_float(four, 3) * right;
         run.at(i) = round_to_byte(upper * (1 - down) + lower * down);
       }
-      run.store(target, x, y);
+      writer.store(run, target, x, y);
     }
   }
 };
+
+namespace cuda {
+void blend_tables(const Stream& stream, const BlendTables& blend, const Folded& folded);
+}
 
 }  // namespace edgepipe::kernels

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "kernels/cpu/for_each_job.hpp"
 #include "kernels/cpu/parallel_rows.hpp"
 #include "kernels/pixel.hpp"
 
@@ -84,13 +85,15 @@ void convolve_strip(const ConstPlane& source, const Plane& target, const Convolu
 
 }  // namespace
 
-void convolve(const Stream& stream, const ConstPlane& source, const Plane& target,
-              const Convolution& convolution) {
+void convolve(const Stream& stream, const PlaneJobs& jobs,
+              const PerPlane<Convolution>& convolutions) {
   if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::convolve(stream, source, target, convolution);
+    if (stream.on_gpu()) return cuda::convolve(stream, jobs, convolutions);
   }
-  cpu::parallel_rows(source.height, [&](int begin, int end) {
-    convolve_strip(source, target, convolution, begin, end);
+  cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
+    cpu::parallel_rows(source.height, [&](int begin, int end) {
+      convolve_strip(source, target, convolutions.of(source.channels), begin, end);
+    });
   });
 }
 

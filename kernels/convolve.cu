@@ -69,16 +69,17 @@ bool separates_into_bytes(const Convolution& convolution) {
 
 }  // namespace
 
-void convolve(const Stream& stream, const ConstPlane& source, const Plane& target,
-              const Convolution& convolution) {
+void convolve(const Stream& stream, const PlaneJobs& jobs,
+              const PerPlane<Convolution>& convolutions) {
+  const Convolution& convolution = convolutions.main;
   const int size = std::max(convolution.width, convolution.height);
   // At 3x3 separating saves nothing.
   if ((size > 3 || !fit_bytes(convolution.taps)) && separates_into_bytes(convolution)) {
-    run_stencil<SeparableFilter, 5, 7, 11, 15>(stream, source, target, size, convolution);
+    run_stencil<SeparableFilter, 5, 7, 11, 15>(stream, jobs, size, convolutions);
   } else if (fit_bytes(convolution.taps)) {
-    run_stencil<DenseFilter, 3, 5, 7, 11, 15>(stream, source, target, size, convolution);
+    run_stencil<DenseFilter, 3, 5, 7, 11, 15>(stream, jobs, size, convolutions);
   } else {
-    convolve_floats(stream, source, target, convolution);
+    convolve_floats(stream, jobs, convolutions);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/format.hpp"
-#include "base/plane.hpp"
+#include "kernels/jobs.hpp"
 #include "kernels/stream.hpp"
 
 namespace edgepipe::kernels {
@@ -37,9 +37,9 @@ struct Convolution {
   Rescale rescale;
 };
 
-/// For planes of 1, 2 or 4 channels.
-void convolve(const Stream& stream, const ConstPlane& source, const Plane& target,
-              const Convolution& convolution);
+/// The two convolutions may differ in their `rescale` alone.
+void convolve(const Stream& stream, const PlaneJobs& jobs,
+              const PerPlane<Convolution>& convolutions);
 
 namespace cuda {
 decltype(kernels::convolve) convolve, convolve_floats;

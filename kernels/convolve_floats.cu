@@ -97,13 +97,14 @@ class SeparableFilter : public FloatFilter<Size> {
 
 }  // namespace
 
-void convolve_floats(const Stream& stream, const ConstPlane& source, const Plane& target,
-                     const Convolution& convolution) {
+void convolve_floats(const Stream& stream, const PlaneJobs& jobs,
+                     const PerPlane<Convolution>& convolutions) {
+  const Convolution& convolution = convolutions.main;
   const int size = std::max(convolution.width, convolution.height);
   if (convolution.separable()) {
-    run_stencil<SeparableFilter, 3, 7, 15>(stream, source, target, size, convolution);
+    run_stencil<SeparableFilter, 3, 7, 15>(stream, jobs, size, convolutions);
   } else {
-    run_stencil<DenseFilter, 3, 5, 7, 11, 15>(stream, source, target, size, convolution);
+    run_stencil<DenseFilter, 3, 5, 7, 11, 15>(stream, jobs, size, convolutions);
   }
 }
 

@@ -12,24 +12,32 @@ std::vector<PlaneShape> denoise_memory(const PlaneShape& picture) {
   return {{columns * kDenoiseCell, rows * kDenoiseCell, 2 * picture.channels},
           {cells, rows, sizeof(float)},
           {cells, rows, sizeof(DenoiseCell)},
-          {cells, rows},
+          {columns, rows, picture.channels},
           {sizeof(NoiseLevel), 1}};
 }
 
-void denoise(const Stream& stream, const ConstPlane& source, const Plane& target,
-             const Denoise& settings, std::span<const Plane> memory) {
-  const DenoiseMemory kept{memory[0], memory[1], memory[2], memory[3],
-                           reinterpret_cast<NoiseLevel*>(memory[4].data)};
-  with_channels(source.channels, [&](auto channels) {
-    for_each_patch(stream, source, MeasureChange<channels()>{source, kept});
-    if (settings.sigma == 0) {
-      histogram(stream, kept.spreads, &kept.noise->spreads);
-      for_each_patch(stream, {1, 1}, MeasureNoise{kept});
-    }
-    for_each_patch(stream, source,
-                   FollowChange<channels()>{source, target, kept, settings.sigma,
-                                            1 / static_cast<float>(settings.frames)});
-  });
+void denoise(const Stream& stream, const PlaneJobs& jobs, const Denoise& settings,
+             const PerPlane<std::span<const Plane>>& memory) {
+  PlaneJobs measuring;
+  PerPlane<DenoiseMemory> kept{};
+  for (const PlaneJob& job : {jobs.main, jobs.chroma}) {
+    if (job.is_empty()) continue;
+    const int channels = job.source.channels;
+    const std::span<const Plane> planes = memory.of(channels);
+    auto* noise = reinterpret_cast<NoiseLevel*>(planes[4].data);
+    kept.of(channels) = {planes[0],
+                         planes[1],
+                         planes[2],
+                         planes[3],
+                         noise,
+                         settings.sigma,
+                         1 / static_cast<float>(settings.frames)};
+    measuring.of(channels) = {
+        job.source, planes[3], {.counts = settings.sigma == 0 ? &noise->spreads : nullptr}};
+  }
+  patch_planes<MeasureChange>(stream, measuring, kept);
+  if (settings.sigma == 0) for_each_patch(stream, {2, 1}, MeasureNoise{kept});
+  patch_planes<FollowChange>(stream, jobs, kept);
 }
 
 }  // namespace edgepipe::kernels

@@ -4,11 +4,9 @@
 namespace edgepipe::kernels::cuda {
 
 template void for_each_patch(const Stream&, const PlaneShape&, const MeasureNoise&);
-template void for_each_patch(const Stream&, const PlaneShape&, const MeasureChange<1>&);
-template void for_each_patch(const Stream&, const PlaneShape&, const MeasureChange<2>&);
-template void for_each_patch(const Stream&, const PlaneShape&, const MeasureChange<4>&);
-template void for_each_patch(const Stream&, const PlaneShape&, const FollowChange<1>&);
-template void for_each_patch(const Stream&, const PlaneShape&, const FollowChange<2>&);
-template void for_each_patch(const Stream&, const PlaneShape&, const FollowChange<4>&);
+template void patch_planes<MeasureChange>(const Stream&, const PlaneJobs&,
+                                          const PerPlane<DenoiseMemory>&);
+template void patch_planes<FollowChange>(const Stream&, const PlaneJobs&,
+                                         const PerPlane<DenoiseMemory>&);
 
 }  // namespace edgepipe::kernels::cuda

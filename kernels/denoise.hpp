@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "base/plane.hpp"
+#include "kernels/jobs.hpp"
 #include "kernels/stream.hpp"
 
 namespace edgepipe::kernels {
@@ -18,8 +18,8 @@ struct Denoise {
 std::vector<PlaneShape> denoise_memory(const PlaneShape& picture);
 
 /// Averages each pixel over time, for as long as the change around it is no more than noise would
-/// make. For planes of 1, 2 or 4 channels, each by itself.
-void denoise(const Stream& stream, const ConstPlane& source, const Plane& target,
-             const Denoise& settings, std::span<const Plane> memory);
+/// make. Each plane and channel is taken by itself.
+void denoise(const Stream& stream, const PlaneJobs& jobs, const Denoise& settings,
+             const PerPlane<std::span<const Plane>>& memory);
 
 }  // namespace edgepipe::kernels

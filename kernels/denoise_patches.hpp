@@ -15,8 +15,8 @@ struct DenoiseCell {
   float variance;  ///< About that, scaled so that noise alone gives the noise's own.
 };
 
-struct NoiseLevel {
-  Histogram spreads;
+struct alignas(16) NoiseLevel {
+  Histogram spreads;  ///< Zeros between two frames.
   float sigma;
   int frames;  ///< How many it has been measured in, up to a few.
 };
@@ -30,6 +30,8 @@ struct DenoiseMemory {
   Plane cells;     ///< Likewise a `DenoiseCell`.
   Plane spreads;   ///< Likewise a byte: how much noise it may have.
   NoiseLevel* noise;
+  float given_sigma;
+  float least_gain;
 
   EDGEPIPE_HOST_DEVICE float& gain(int index, int row) const {
     return reinterpret_cast<float*>(gains.row(row))[index];
@@ -66,19 +68,23 @@ struct DenoiseRow {
   }
 };
 
+/// Goes over the cells.
 template <int Channels>
 struct MeasureChange {
-  static constexpr int kWidth = kDenoiseCell;
-  static constexpr int kHeight = kDenoiseCell;
+  static constexpr int kWidth = 1;
+  static constexpr int kHeight = 1;
 
   ConstPlane source;
+  Plane spreads;
   DenoiseMemory memory;
 
-  EDGEPIPE_HOST_DEVICE void operator()(int x, int top) const {
-    DenoiseRow<Channels> rows[kHeight];
+  template <typename Writer>
+  EDGEPIPE_HOST_DEVICE void operator()(int column, int row, const Writer& writer) const {
+    DenoiseRow<Channels> rows[kDenoiseCell];
     EDGEPIPE_UNROLL
-    for (int y = 0; y < kHeight; ++y)
-      rows[y] = DenoiseRow<Channels>::load(source, memory, x, top + y);
+    for (int y = 0; y < kDenoiseCell; ++y)
+      rows[y] =
+          DenoiseRow<Channels>::load(source, memory, column * kDenoiseCell, row * kDenoiseCell + y);
     EDGEPIPE_UNROLL
     for (int channel = 0; channel < Channels; ++channel) {
       float sum = 0;
@@ -97,13 +103,13 @@ struct MeasureChange {
         const float chequer = four[0] - four[1] - four[2] + four[3];
         chequers += chequer * chequer;
       }
-      const int index = x / kWidth * Channels + channel;
-      const float scale = 1 / (1 + memory.gain(index, top / kHeight));
+      const int index = column * Channels + channel;
+      const float scale = 1 / (1 + memory.gain(index, row));
       const float variance = larger((squares - sum * sum / 16) * (scale / 15), 0.F);
-      memory.cell(index, top / kHeight) = {sum / 16, variance};
+      memory.cell(index, row) = {sum / 16, variance};
       // Noise has as much of the finest pattern as of any other, and moving things far less.
       const float spread = std::sqrt(smaller(variance, chequers / 4 * scale));
-      memory.spreads.row(top / kHeight)[index] = round_to_byte(spread * DenoiseMemory::kSpreadUnit);
+      writer.store(round_to_byte(spread * DenoiseMemory::kSpreadUnit), spreads.row(row)[index]);
     }
   }
 };
@@ -113,22 +119,28 @@ struct MeasureNoise {
   static constexpr int kWidth = 1;
   static constexpr int kHeight = 1;
 
-  DenoiseMemory memory;
+  PerPlane<DenoiseMemory> memories;
 
-  EDGEPIPE_HOST_DEVICE void operator()(int /*x*/, int /*y*/) const {
-    if (memory.gain(0, 0) == 0) return;
-    NoiseLevel& noise = *memory.noise;
+  EDGEPIPE_HOST_DEVICE void operator()(int plane, int /*y*/) const {
+    const DenoiseMemory& memory = plane == 0 ? memories.main : memories.chroma;
+    if (memory.noise == nullptr) return;
+    if (memory.gain(0, 0) != 0)
+      follow(*memory.noise, memory.spreads.row_samples() * memory.spreads.height);
+    EDGEPIPE_UNROLL
+    for (std::uint32_t& bin : memory.noise->spreads.bins) bin = 0;
+  }
+
+  static EDGEPIPE_HOST_DEVICE void follow(NoiseLevel& noise, int cells) {
     // A cut must not pass for noise, nor a repeated frame for the end of it.
-    const float measured = sigma_of(noise.spreads);
+    const float measured = sigma_of(noise.spreads, cells);
     const float most = noise.frames < 2 ? kLevels : noise.sigma * 1.1F + 0.25F;
     noise.sigma = clamp(measured, noise.sigma * 0.93F, most);
     noise.frames = smaller(noise.frames + 1, 2);
   }
 
   /// Masks and black bars have no noise. If nearly nothing has, what does change is moving.
-  EDGEPIPE_HOST_DEVICE float sigma_of(const Histogram& spreads) const {
+  static EDGEPIPE_HOST_DEVICE float sigma_of(const Histogram& spreads, int cells) {
     constexpr float kQuartileOfNoise = 0.83F;
-    const int cells = memory.spreads.width * memory.spreads.height;
     const int changed = cells - static_cast<int>(spreads.bins[0]);
     if (changed * 4 <= cells) return 0;
     int level = 1;
@@ -148,8 +160,6 @@ struct FollowChange {
   ConstPlane source;
   Plane target;
   DenoiseMemory memory;
-  float given_sigma;
-  float least_gain;
 
   static constexpr float kFaintest = 0.05F;
 
@@ -169,7 +179,7 @@ struct FollowChange {
     for (int i = 0; i < 9; ++i) {
       const int beside = index + (i % 3 - 1) * Channels;
       const DenoiseCell other =
-          memory.cell(beside >= 0 && beside < memory.spreads.width ? beside : index,
+          memory.cell(beside >= 0 && beside < memory.spreads.width * Channels ? beside : index,
                       clamp(row + i / 3 - 1, 0, memory.spreads.height - 1));
       mean += other.mean * (1.F / 9);
       squared_means += other.mean * other.mean * (1.F / 9);
@@ -186,7 +196,8 @@ struct FollowChange {
                squared_means - mean * mean - noise_of_change * (2.2F / 16));
     const float motion = larger(0.F, larger(uneven, 12 * even));
     const float doubt = last_gain * noise + motion;
-    return {shift, larger(doubt / (doubt + noise), least_gain), 12 * (noise_of_change + motion)};
+    return {shift, larger(doubt / (doubt + noise), memory.least_gain),
+            12 * (noise_of_change + motion)};
   }
 
   /// What moves cannot be averaged over time. So each 2x2 is drawn towards its mean, by the share
@@ -209,8 +220,9 @@ struct FollowChange {
       cell[i / kWidth][i % kWidth] -= share * details[i / kWidth][i % kWidth];
   }
 
-  EDGEPIPE_HOST_DEVICE void operator()(int x, int top) const {
-    const float sigma = given_sigma > 0 ? given_sigma : memory.noise->sigma;
+  template <typename Writer>
+  EDGEPIPE_HOST_DEVICE void operator()(int x, int top, const Writer& writer) const {
+    const float sigma = memory.given_sigma > 0 ? memory.given_sigma : memory.noise->sigma;
     DenoiseRow<Channels> rows[kHeight];
     EDGEPIPE_UNROLL
     for (int y = 0; y < kHeight; ++y)
@@ -242,7 +254,7 @@ struct FollowChange {
     }
     EDGEPIPE_UNROLL
     for (int y = 0; y < kHeight; ++y) {
-      rows[y].samples.store(target, x, top + y);
+      writer.store(rows[y].samples, target, x, top + y);
       rows[y].averages.store(memory.averages, x, top + y);
     }
   }

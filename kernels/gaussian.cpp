@@ -4,8 +4,8 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "kernels/copy.hpp"
 #include "kernels/cpu/as_mat.hpp"
+#include "kernels/cpu/for_each_job.hpp"
 
 namespace edgepipe::kernels {
 
@@ -24,14 +24,14 @@ Gaussian::Gaussian(int size, double sigma) : sigma(sigma), taps(size) {
   taps[size / 2] = centre;
 }
 
-void gaussian(const Stream& stream, const ConstPlane& source, const Plane& target,
-              const Gaussian& blur) {
-  if (blur.changes_nothing()) return copy(stream, source, target);  // 256 does not fit a byte.
+void gaussian(const Stream& stream, const PlaneJobs& jobs, const Gaussian& blur) {
   if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::gaussian(stream, source, target, blur);
+    if (stream.on_gpu()) return cuda::gaussian(stream, jobs, blur);
   }
-  cv::GaussianBlur(cpu::as_mat(source), cpu::as_mat(target), {blur.size(), blur.size()}, blur.sigma,
-                   blur.sigma, cv::BORDER_REFLECT_101 | cv::BORDER_ISOLATED);
+  cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
+    cv::GaussianBlur(cpu::as_mat(source), cpu::as_mat(target), {blur.size(), blur.size()},
+                     blur.sigma, blur.sigma, cv::BORDER_REFLECT_101 | cv::BORDER_ISOLATED);
+  });
 }
 
 }  // namespace edgepipe::kernels

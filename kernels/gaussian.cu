@@ -150,15 +150,13 @@ __device__ __forceinline__ void make_patch(const ColumnsFirst<Taps>& filter,
 
 }  // namespace
 
-void gaussian(const Stream& stream, const ConstPlane& source, const Plane& target,
-              const Gaussian& blur) {
+void gaussian(const Stream& stream, const PlaneJobs& jobs, const Gaussian& blur) {
   if (BinomialTaps<3>::match(blur) || BinomialTaps<5>::match(blur)) {
-    run_stencil<BinomialGaussian, 3, 5>(stream, source, target, blur.size());
+    run_stencil<BinomialGaussian, 3, 5>(stream, jobs, blur.size());
   } else if (blur.size() <= 5) {
-    run_stencil<SmallGaussian, 3, 5>(stream, source, target, blur.size(), blur);
+    run_stencil<SmallGaussian, 3, 5>(stream, jobs, blur.size(), blur);
   } else {
-    run_stencil<LargeGaussian, 7, 11, 15, 23, kMaxGaussianSize>(stream, source, target, blur.size(),
-                                                                blur);
+    run_stencil<LargeGaussian, 7, 11, 15, 23, kMaxGaussianSize>(stream, jobs, blur.size(), blur);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "base/plane.hpp"
+#include "kernels/jobs.hpp"
 #include "kernels/stream.hpp"
 
 namespace edgepipe::kernels {
@@ -27,9 +27,8 @@ struct Gaussian {
   std::vector<int> taps;  ///< Out of 256.
 };
 
-/// For planes of 1, 2 or 4 channels.
-void gaussian(const Stream& stream, const ConstPlane& source, const Plane& target,
-              const Gaussian& blur);
+/// Not for a blur that changes nothing: 256 does not fit a byte.
+void gaussian(const Stream& stream, const PlaneJobs& jobs, const Gaussian& blur);
 
 namespace cuda {
 decltype(kernels::gaussian) gaussian;

@@ -24,8 +24,11 @@ __global__ __launch_bounds__(
 
 }  // namespace
 
-void histogram(const Stream& stream, const ConstPlane& source, Histogram* counts) {
+void clear_counts(const Stream& stream, Histogram* counts) {
   check(cudaMemsetAsync(counts, 0, sizeof(Histogram), stream.cuda), "clear a histogram");
+}
+
+void add_counts(const Stream& stream, const ConstPlane& source, Histogram* counts) {
   const int blocks = std::min(divide_up(source.height, kCountingWarps),
                               stream.multiprocessors * kCountingBlocksPerMultiprocessor);
   histogram_kernel<<<blocks, dim3(kLanes, kCountingWarps), 0, stream.cuda>>>(source, counts);

@@ -1,16 +1,14 @@
 #include "kernels/lookup.hpp"
 
-#include "kernels/cpu/as_mat.hpp"
+#include "kernels/cpu/for_each_job.hpp"
 
 namespace edgepipe::kernels {
 
-void lookup(const Stream& stream, const ConstPlane& source, const Plane& target,
-            const LookupTable* table) {
+void lookup(const Stream& stream, const PlaneJobs& jobs) {
   if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::lookup(stream, source, target, table);
+    if (stream.on_gpu()) return cuda::lookup(stream, jobs);
   }
-  cv::LUT(cpu::as_mat(source), cpu::as_mat({{kLevels, 1, 1}, table->values, kLevels}),
-          cpu::as_mat(target));
+  for (const PlaneJob& job : {jobs.main, jobs.chroma}) cpu::finish_job(job);
 }
 
 }  // namespace edgepipe::kernels

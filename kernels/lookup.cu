@@ -1,46 +1,53 @@
-#include "kernels/cuda/check.hpp"
-#include "kernels/cuda/words.cuh"
+#include "kernels/cuda/column_writer.cuh"
+#include "kernels/cuda/planes.cuh"
 #include "kernels/lookup.hpp"
 #include "kernels/run.hpp"
 
 namespace edgepipe::kernels::cuda {
 namespace {
 
-constexpr int kColumns = 16;
-constexpr int kThreadRows = kLevels / kColumns;  // One thread for each entry of the table.
-constexpr int kRowsPerThread = 4;
+/// A copy, with the table folded in.
+struct Lookup {
+  static constexpr int kColumns = 16;
+  static constexpr int kRows = 16;
+  static constexpr int kRowsPerThread = 4;
+  using Shared = FoldingMemory;
 
-__global__ __launch_bounds__(kLevels) void lookup_kernel(ConstPlane source, Plane target,
-                                                         const LookupTable* table) {
-  __shared__ std::uint8_t values[kLevels];
-  const unsigned thread = threadIdx.y * kColumns + threadIdx.x;
-  values[thread] = table->values[thread];
-  __syncthreads();
+  PlaneJob job;
 
-  const int x = static_cast<int>(blockIdx.x * kColumns + threadIdx.x) * kChunkBytes;
-  const int y = static_cast<int>(blockIdx.y * kThreadRows + threadIdx.y) * kRowsPerThread;
-  if (x >= source.width || y >= source.height) return;
-  Run<kChunkBytes> runs[kRowsPerThread];
-#pragma unroll
-  for (int row = 0; row < kRowsPerThread; ++row) {
-    runs[row] = Run<kChunkBytes>::load(source, x, y + row);
+  dim3 grid() const {
+    return grid_over(job.target, kColumns * kChunkBytes, kRows * kRowsPerThread);
   }
+
+  __device__ __forceinline__ void operator()(Shared& shared, int2 block) const {
+    const int x = (block.x * kColumns + static_cast<int>(threadIdx.x)) * kChunkBytes;
+    const int y = (block.y * kRows + static_cast<int>(threadIdx.y)) * kRowsPerThread;
+    const Folding folding(shared, job.folded);
+    ColumnWriter<uint4> writer(job.target, x, y, folding);
+    uint4 chunks[kRowsPerThread];
 #pragma unroll
-  for (int row = 0; row < kRowsPerThread; ++row) {
+    for (int row = 0; row < kRowsPerThread; ++row) {
+      if (!writer.wants(row)) break;
+      const auto run = Run<kChunkBytes>::load(job.source, x, y + row);
+      std::memcpy(&chunks[row], run.bytes, kChunkBytes);
+    }
+    __syncthreads();
 #pragma unroll
-    for (std::uint8_t& sample : runs[row].bytes) sample = values[sample];
-    runs[row].store(target, x, y + row);
+    for (int row = 0; row < kRowsPerThread; ++row) {
+      if (writer.wants(row)) writer.write(chunks[row]);
+    }
+    folding.finish();
   }
+};
+
+Lookup of_bytes(const PlaneJob& job) {
+  return {{job.source.as_one_channel(), job.target.as_one_channel(), job.folded}};
 }
 
 }  // namespace
 
-void lookup(const Stream& stream, const ConstPlane& source, const Plane& target,
-            const LookupTable* table) {
-  const dim3 grid(divide_up(source.width, kColumns * kChunkBytes),
-                  divide_up(source.height, kThreadRows * kRowsPerThread));
-  lookup_kernel<<<grid, dim3(kColumns, kThreadRows), 0, stream.cuda>>>(source, target, table);
-  check_launch();
+void lookup(const Stream& stream, const PlaneJobs& jobs) {
+  launch_on_two_planes(stream, jobs, of_bytes(jobs.main), of_bytes(jobs.chroma));
 }
 
 }  // namespace edgepipe::kernels::cuda

@@ -71,8 +71,8 @@ __device__ __forceinline__ void make_patch(
 template <int Size>
 inline constexpr Border kBorderOf<Median<Size>> = Border::replicate;
 
-void median(const Stream& stream, const ConstPlane& source, const Plane& target, int size) {
-  run_stencil<Median, 3, 5>(stream, source, target, size);
+void median(const Stream& stream, const PlaneJobs& jobs, int size) {
+  run_stencil<Median, 3, 5>(stream, jobs, size);
 }
 
 }  // namespace edgepipe::kernels::cuda

@@ -3,6 +3,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "kernels/cpu/as_mat.hpp"
+#include "kernels/cpu/for_each_job.hpp"
 
 namespace edgepipe::kernels {
 
@@ -12,18 +13,19 @@ Element::Element(ElementShape shape, int size) {
   for (int y = 0; y < size; ++y) reaches.push_back(cv::countNonZero(mask.row(y)) / 2);
 }
 
-void extreme(const Stream& stream, const ConstPlane& source, const Plane& target,
-             const Element& element, Extreme wanted) {
+void extreme(const Stream& stream, const PlaneJobs& jobs, const Element& element, Extreme wanted) {
   if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::extreme(stream, source, target, element, wanted);
+    if (stream.on_gpu()) return cuda::extreme(stream, jobs, element, wanted);
   }
-  const int size = element.size();
-  cv::Mat mask = cv::Mat::zeros(size, size, CV_8U);
-  for (int y = 0; y < size; ++y) {
-    mask.row(y).colRange(size / 2 - element.reaches[y], size / 2 + element.reaches[y] + 1) = 1;
-  }
-  cv::morphologyEx(cpu::as_mat(source), cpu::as_mat(target),
-                   wanted == Extreme::lowest ? cv::MORPH_ERODE : cv::MORPH_DILATE, mask);
+  cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
+    const int size = element.size();
+    cv::Mat mask = cv::Mat::zeros(size, size, CV_8U);
+    for (int y = 0; y < size; ++y) {
+      mask.row(y).colRange(size / 2 - element.reaches[y], size / 2 + element.reaches[y] + 1) = 1;
+    }
+    cv::morphologyEx(cpu::as_mat(source), cpu::as_mat(target),
+                     wanted == Extreme::lowest ? cv::MORPH_ERODE : cv::MORPH_DILATE, mask);
+  });
 }
 
 }  // namespace edgepipe::kernels

@@ -108,20 +108,18 @@ using Dilation = OverSquare<Size, Extreme::highest>;
 
 }  // namespace
 
-void extreme(const Stream& stream, const ConstPlane& source, const Plane& target,
-             const Element& element, Extreme wanted) {
+void extreme(const Stream& stream, const PlaneJobs& jobs, const Element& element, Extreme wanted) {
   const int size = element.size();
   const bool is_small_square = (size == 3 || size == 5) && element.reaches.front() == size / 2;
-  if (source.channels == 4) {
-    launch_stencil<4>(stream, source, target, OverShape<kMaxElementSize>(element, wanted));
+  if (jobs.main.source.channels == 4) {
+    launch_stencil<4>(stream, jobs.main, OverShape<kMaxElementSize>(element, wanted));
   } else if (!is_small_square) {
-    launch_stencil<1>(stream, source, target, OverShape<kMaxElementSize>(element, wanted));
+    launch_stencil<1>(stream, jobs.main, OverShape<kMaxElementSize>(element, wanted));
   } else {
     with_constant<3, 5>(size, [&](auto built) {
       constexpr int kSize = decltype(built)::value;
-      if (wanted == Extreme::lowest)
-        return launch_stencil<1>(stream, source, target, Erosion<kSize>{});
-      launch_stencil<1>(stream, source, target, Dilation<kSize>{});
+      if (wanted == Extreme::lowest) return launch_stencil<1>(stream, jobs.main, Erosion<kSize>{});
+      launch_stencil<1>(stream, jobs.main, Dilation<kSize>{});
     });
   }
 }

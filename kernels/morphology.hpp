@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/plane.hpp"
+#include "kernels/jobs.hpp"
 #include "kernels/stream.hpp"
 
 namespace edgepipe::kernels {
@@ -22,8 +22,7 @@ struct Element {
 };
 
 /// OpenCV's erode or dilate, for planes of 1 or 4 channels.
-void extreme(const Stream& stream, const ConstPlane& source, const Plane& target,
-             const Element& element, Extreme wanted);
+void extreme(const Stream& stream, const PlaneJobs& jobs, const Element& element, Extreme wanted);
 
 namespace cuda {
 decltype(kernels::extreme) extreme;

@@ -11,11 +11,8 @@ void fill(const Stream& stream, const Plane& target, Samples color) {
   });
 }
 
-void hide(const Stream& stream, const ConstPlane& source, const Plane& target,
-          const ConstPlane& mask, const ConstPlane& cover) {
-  with_channels(target.channels, [&](auto channels) {
-    for_each_patch(stream, target, Hide<channels()>{source, target, mask, cover});
-  });
+void hide(const Stream& stream, const PlaneJobs& jobs, const PerPlane<Hiding>& hidings) {
+  patch_planes<Hide>(stream, jobs, hidings);
 }
 
 void letter(const Stream& stream, const Plane& target, const Lettering& text) {

@@ -7,8 +7,6 @@ template void for_each_patch(const Stream&, const PlaneShape&, const Letter&);
 template void for_each_patch(const Stream&, const PlaneShape&, const Fill<1>&);
 template void for_each_patch(const Stream&, const PlaneShape&, const Fill<2>&);
 template void for_each_patch(const Stream&, const PlaneShape&, const Fill<4>&);
-template void for_each_patch(const Stream&, const PlaneShape&, const Hide<1>&);
-template void for_each_patch(const Stream&, const PlaneShape&, const Hide<2>&);
-template void for_each_patch(const Stream&, const PlaneShape&, const Hide<4>&);
+template void patch_planes<Hide>(const Stream&, const PlaneJobs&, const PerPlane<Hiding>&);
 
 }  // namespace edgepipe::kernels::cuda

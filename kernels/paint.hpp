@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "base/plane.hpp"
+#include "kernels/jobs.hpp"
 #include "kernels/pixel.hpp"
 #include "kernels/stream.hpp"
 
@@ -10,11 +10,13 @@ namespace edgepipe::kernels {
 
 void fill(const Stream& stream, const Plane& target, Samples color);
 
-/// Copies a plane, but takes the pixels that `mask` names from `cover`, which is stretched over the
-/// whole of it. The mask has a bit for each chroma pixel, or each 2x2 of any other plane, from the
-/// lowest bit up.
-void hide(const Stream& stream, const ConstPlane& source, const Plane& target,
-          const ConstPlane& mask, const ConstPlane& cover);
+struct Hiding {
+  ConstPlane mask;   ///< A bit for each chroma pixel, or 2x2 of another plane, from the lowest up.
+  ConstPlane cover;  ///< Stretched over the whole plane.
+};
+
+/// Copies each plane, but takes the pixels that the mask names from the cover.
+void hide(const Stream& stream, const PlaneJobs& jobs, const PerPlane<Hiding>& hidings);
 
 /// A line of text whose digits change.
 struct Lettering {

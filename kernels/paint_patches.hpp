@@ -29,16 +29,16 @@ struct Hide {
 
   ConstPlane source;
   Plane target;
-  ConstPlane mask;
-  ConstPlane cover;
+  Hiding hiding;
 
-  EDGEPIPE_HOST_DEVICE void operator()(int x, int top) const {
-    const unsigned bits = mask.row(top / kBlock)[x / kBlock / 8] >> (x / kBlock % 8);
+  template <typename Writer>
+  EDGEPIPE_HOST_DEVICE void operator()(int x, int top, const Writer& writer) const {
+    const unsigned bits = hiding.mask.row(top / kBlock)[x / kBlock / 8] >> (x / kBlock % 8);
     EDGEPIPE_UNROLL
     for (int y = top; y < top + kHeight; ++y) {
       auto run = Run<kWidth, Channels>::load(source, x, y);
       if (bits != 0) cover_up(run, bits, x, y);
-      run.store(target, x, y);
+      writer.store(run, target, x, y);
     }
   }
 
@@ -49,6 +49,7 @@ struct Hide {
 
   EDGEPIPE_HOST_DEVICE void cover_up(Run<kWidth, Channels>& run, unsigned bits, int x,
                                      int y) const {
+    const ConstPlane& cover = hiding.cover;
     const std::uint8_t* row =
         cover.row(static_cast<int>(stretched(y, target.height, cover.height)));
     EDGEPIPE_UNROLL

@@ -6,6 +6,30 @@
 #include "kernels/remap_patches.hpp"
 
 namespace edgepipe::kernels {
+namespace {
+
+void append_bounds(const PlaneShape& target, std::vector<MeshNode>& mesh) {
+  const int columns = mesh_nodes(target.width);
+  const int rows = mesh_nodes(target.height);
+  const int across = RemapTile::kBytes / target.channels / MeshNode::kSpacing;
+  const int down = RemapTile::kRows / MeshNode::kSpacing;
+  for (int top = 0; top < rows - 1; top += down) {
+    for (int left = 0; left < columns - 1; left += across) {
+      MeshNode least = mesh[top * columns + left];
+      MeshNode most = least;
+      for (int row = top; row <= smaller(top + down, rows - 1); ++row) {
+        for (int column = left; column <= smaller(left + across, columns - 1); ++column) {
+          const MeshNode node = mesh[row * columns + column];
+          least = {smaller(least.x, node.x), smaller(least.y, node.y)};
+          most = {larger(most.x, node.x), larger(most.y, node.y)};
+        }
+      }
+      mesh.insert(mesh.end(), {least, most});
+    }
+  }
+}
+
+}  // namespace
 
 std::vector<MeshNode> make_mesh(const PlaneShape& target,
                                 const std::function<Point(Point)>& source_of) {
@@ -23,21 +47,21 @@ std::vector<MeshNode> make_mesh(const PlaneShape& target,
                                   : MeshNode{MeshNode::kNowhere, 0});
     }
   }
+  append_bounds(target, mesh);
   return mesh;
 }
 
-void remap(const Stream& stream, const ConstPlane& source, const Plane& target,
-           const MeshNode* mesh, Samples border) {
-  with_channels(source.channels, [&](auto channels) {
-    for_each_patch(stream, target, Remap<channels()>{{source, border}, target, mesh});
-  });
+void remap(const Stream& stream, const PlaneJobs& jobs,
+           const PerPlane<Mapping<const MeshNode*>>& meshes) {
+  if constexpr (kCudaBuilt) {
+    if (stream.on_gpu()) return cuda::remap(stream, jobs, meshes);
+  }
+  cpu::patch_planes<Remap>(jobs, meshes);
 }
 
-void warp(const Stream& stream, const ConstPlane& source, const Plane& target,
-          const Homography& homography, Samples border) {
-  with_channels(source.channels, [&](auto channels) {
-    for_each_patch(stream, target, Warp<channels()>{{source, border}, target, homography});
-  });
+void warp(const Stream& stream, const PlaneJobs& jobs,
+          const PerPlane<Mapping<Homography>>& homographies) {
+  patch_planes<Warp>(stream, jobs, homographies);
 }
 
 }  // namespace edgepipe::kernels

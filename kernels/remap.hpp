@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "base/plane.hpp"
+#include "kernels/jobs.hpp"
 #include "kernels/pixel.hpp"
 #include "kernels/stream.hpp"
 
@@ -28,6 +28,7 @@ struct alignas(8) MeshNode {
 };
 
 /// Around a node that is not a number, or is far outside any picture, the target gets the border.
+/// The nodes are followed by the bounds of those in each of a GPU's tiles.
 std::vector<MeshNode> make_mesh(const PlaneShape& target,
                                 const std::function<Point(Point)>& source_of);
 
@@ -37,11 +38,20 @@ struct Homography {
   float rows[3][3];
 };
 
+template <typename Map>
+struct Mapping {
+  Map map;
+  Samples border;
+};
+
 /// Both sample as OpenCV's remap does with INTER_LINEAR and BORDER_CONSTANT, at a 32nd of a pixel.
-/// They take planes of 1, 2 or 4 channels.
-void remap(const Stream& stream, const ConstPlane& source, const Plane& target,
-           const MeshNode* mesh, Samples border);
-void warp(const Stream& stream, const ConstPlane& source, const Plane& target,
-          const Homography& homography, Samples border);
+void remap(const Stream& stream, const PlaneJobs& jobs,
+           const PerPlane<Mapping<const MeshNode*>>& meshes);
+void warp(const Stream& stream, const PlaneJobs& jobs,
+          const PerPlane<Mapping<Homography>>& homographies);
+
+namespace cuda {
+decltype(kernels::remap) remap;
+}
 
 }  // namespace edgepipe::kernels

@@ -9,6 +9,12 @@ EDGEPIPE_HOST_DEVICE int mesh_nodes(int pixels) {
   return divide_up(pixels, MeshNode::kSpacing) + 1;
 }
 
+/// The part of the target that a block of GPU threads makes.
+struct RemapTile {
+  static constexpr int kBytes = 128;
+  static constexpr int kRows = 64;
+};
+
 /// Positions are in 32nds of a pixel.
 template <int Channels>
 struct Sampler {
@@ -71,6 +77,9 @@ struct Remap {
   Plane target;
   const MeshNode* mesh;
 
+  Remap(const ConstPlane& source, const Plane& target, const Mapping<const MeshNode*>& mapping)
+      : sampler{source, mapping.border}, target(target), mesh(mapping.map) {}
+
   /// One coordinate within a cell, in exact fixed point.
   struct Slope {
     static constexpr int kBits = 9;  ///< Below a 32nd of a pixel.
@@ -95,7 +104,8 @@ struct Remap {
     int start;
   };
 
-  EDGEPIPE_HOST_DEVICE void operator()(int x, int top) const {
+  template <typename Writer>
+  EDGEPIPE_HOST_DEVICE void operator()(int x, int top, const Writer& writer) const {
     const int columns = mesh_nodes(target.width);
     const MeshNode* upper = mesh + top / kHeight * columns + x / kHeight;
     const MeshNode nodes[] = {upper[0], upper[1], upper[columns], upper[columns + 1]};
@@ -106,16 +116,17 @@ struct Remap {
       is_inside = is_inside && sampler.is_inside((node.x + 4) >> 3, (node.y + 4) >> 3);
       is_somewhere = is_somewhere && node.x != MeshNode::kNowhere;
     }
-    if (is_inside) return walk<true>(nodes, x, top);
+    if (is_inside) return walk<true>(nodes, x, top, writer);
     constexpr MeshNode kOut{-2 * MeshNode::kPixel, 0};
     const MeshNode kept[] = {is_somewhere ? nodes[0] : kOut, is_somewhere ? nodes[1] : kOut,
                              is_somewhere ? nodes[2] : kOut, is_somewhere ? nodes[3] : kOut};
-    walk<false>(kept, x, top);
+    walk<false>(kept, x, top, writer);
   }
 
   /// A cell whose corners are inside needs no test for each pixel.
-  template <bool IsInside>
-  EDGEPIPE_HOST_DEVICE void walk(const MeshNode (&nodes)[4], int x, int top) const {
+  template <bool IsInside, typename Writer>
+  EDGEPIPE_HOST_DEVICE void walk(const MeshNode (&nodes)[4], int x, int top,
+                                 const Writer& writer) const {
     constexpr int kRowsAtOnce = IsInside ? 4 / Channels : 1;
     Slope xs(nodes[0].x, nodes[1].x, nodes[2].x, nodes[3].x, x % kHeight);
     Slope ys(nodes[0].y, nodes[1].y, nodes[2].y, nodes[3].y, x % kHeight);
@@ -135,7 +146,7 @@ struct Remap {
         ys.next_row();
       }
       EDGEPIPE_UNROLL
-      for (int row = 0; row < kRowsAtOnce; ++row) runs[row].store(target, x, y + row);
+      for (int row = 0; row < kRowsAtOnce; ++row) writer.store(runs[row], target, x, y + row);
     }
   }
 };
@@ -149,6 +160,9 @@ struct Warp {
   Plane target;
   Homography homography;
 
+  Warp(const ConstPlane& source, const Plane& target, const Mapping<Homography>& mapping)
+      : sampler{source, mapping.border}, target(target), homography(mapping.map) {}
+
   /// To the nearest even, and outside the picture if it is too large or not a number.
   static EDGEPIPE_HOST_DEVICE int rounded(float value) {
     constexpr float kWhole = 0x1.8p23F;
@@ -156,7 +170,8 @@ struct Warp {
                             kWhole - kWhole);
   }
 
-  EDGEPIPE_HOST_DEVICE void operator()(int x, int top) const {
+  template <typename Writer>
+  EDGEPIPE_HOST_DEVICE void operator()(int x, int top, const Writer& writer) const {
     EDGEPIPE_NO_UNROLL
     for (int y = top; y < top + kHeight; ++y) {
       Run<kWidth, Channels> run;
@@ -171,7 +186,7 @@ struct Warp {
             depth > 0 ? rounded(times(homography.rows[0]) * scale) : Sampler<Channels>::kOutside;
         sampler.anywhere(source_x, rounded(times(homography.rows[1]) * scale), &run.at(i));
       }
-      run.store(target, x, y);
+      writer.store(run, target, x, y);
     }
   }
 };

@@ -38,7 +38,7 @@ struct Reorient {
     return mirrored;
   }
 
-  __device__ __forceinline__ void operator()(int x, int y) const {
+  __device__ __forceinline__ void operator()(int x, int y, const Folding& writer) const {
     if constexpr (Transposes) {
       Row columns[kWidth];
 #pragma unroll
@@ -49,26 +49,25 @@ struct Reorient {
 #pragma unroll
         for (int i = 0; i < Row::kBytes; ++i)
           out.bytes[i] = columns[i / Channels].at(row, i % Channels);
-        out.store(target, x, y + row);
+        writer.store(out, target, x, y + row);
       }
     } else {
-      for (int row = y; row < y + kHeight; ++row) load(x, row).store(target, x, row);
+      for (int row = y; row < y + kHeight; ++row) writer.store(load(x, row), target, x, row);
     }
   }
 };
 
+template <int Channels>
+using Mirror = Reorient<Channels, false>;
+template <int Channels>
+using Turn = Reorient<Channels, true>;
+
 }  // namespace
 
-void reorient(const Stream& stream, const ConstPlane& source, const Plane& target,
-              Orientation orientation) {
-  with_channels(source.channels, [&](auto channels) {
-    constexpr int kChannels = decltype(channels)::value;
-    if (orientation.transposes) {
-      cuda::for_each_patch(stream, target, Reorient<kChannels, true>{source, target, orientation});
-    } else {
-      cuda::for_each_patch(stream, target, Reorient<kChannels, false>{source, target, orientation});
-    }
-  });
+void reorient(const Stream& stream, const PlaneJobs& jobs, Orientation orientation) {
+  const PerPlane<Orientation> both{orientation, orientation};
+  if (orientation.transposes) return cuda::patch_planes<Turn>(stream, jobs, both);
+  cuda::patch_planes<Mirror>(stream, jobs, both);
 }
 
 }  // namespace edgepipe::kernels::cuda

@@ -31,19 +31,19 @@ std::vector<BilinearTap> bilinear_taps(const PlaneShape& source, const PlaneShap
   return taps;
 }
 
-void resize_bilinear(const Stream& stream, const ConstPlane& source, const Plane& target,
-                     [[maybe_unused]] const BilinearTap* taps) {
+void resize_bilinear(const Stream& stream, const PlaneJobs& jobs,
+                     [[maybe_unused]] const PerPlane<const BilinearTap*>& taps) {
   if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::resize_bilinear(stream, source, target, taps);
+    if (stream.on_gpu()) return cuda::resize_bilinear(stream, jobs, taps);
   }
-  cv::resize(cpu::as_mat(source), cpu::as_mat(target), {target.width, target.height}, 0, 0,
-             cv::INTER_LINEAR_EXACT);
+  cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
+    cv::resize(cpu::as_mat(source), cpu::as_mat(target), {target.width, target.height}, 0, 0,
+               cv::INTER_LINEAR_EXACT);
+  });
 }
 
-void resize_area(const Stream& stream, const ConstPlane& source, const Plane& target) {
-  with_channels(source.channels, [&](auto channels) {
-    for_each_patch(stream, target, AreaResize<channels()>(source, target));
-  });
+void resize_area(const Stream& stream, const PlaneJobs& jobs) {
+  patch_planes<AreaResize>(stream, jobs);
 }
 
 }  // namespace edgepipe::kernels

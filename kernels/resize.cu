@@ -1,100 +1,158 @@
+// Texture units are not used: their weights are coarser, and round differently.
+
+#include "kernels/cuda/column_writer.cuh"
+#include "kernels/cuda/footprint.cuh"
 #include "kernels/cuda/for_each_patch.cuh"
-#include "kernels/cuda/words.cuh"
 #include "kernels/resize.hpp"
 #include "kernels/resize_area.hpp"
-#include "kernels/run.hpp"
 
 namespace edgepipe::kernels::cuda {
 namespace {
 
-/// A thread makes one word of several rows, so that it looks up its columns once. Texture units
-/// are not used: their weights are coarser, and round differently.
+/// The columns of one word of the target, which a thread looks up once for all its rows.
 template <int Channels>
-struct BilinearResize {
-  static constexpr int kWidth = 4 / Channels;
-  static constexpr int kHeight = 16;
-
-  ConstPlane source;
-  Plane target;
-  const BilinearTap* taps;
-
-  __device__ __forceinline__ void operator()(int x, int top) const {
-    int left[4];
-    int right[4];
-    std::uint32_t weights[4];
+struct WordTaps {
+  __device__ __forceinline__ WordTaps(const BilinearTap* taps, int x, int width) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const BilinearTap tap = taps[min(x + i / Channels, target.width - 1)];
+      const BilinearTap tap = taps[min(x + i / Channels, width - 1)];
       left[i] = tap.index * Channels + i % Channels;
-      right[i] = min(tap.index + 1, source.width - 1) * Channels + i % Channels;
-      weights[i] = (256U - tap.weight) | std::uint32_t{tap.weight} << 16U;
+      weights[i] = 256 + 0xffffU * tap.weight;
     }
-    // Down to half size, all that a thread needs of a row lies in eight bytes of three words.
-    const int first_word = min(left[0] / 4, source.row_samples() / 4 - 3);
-    const int start = min(left[0], 4 * first_word + 4);
-    if (first_word < 0 || right[3] >= start + 8 || !is_aligned(source, 4)) {
-      return walk<1>(x, top, weights, [&](const std::uint8_t* row, int i) {
-        return __ldg(row + left[i]) | __ldg(row + right[i]) << 8U |
-               __ldg(row + left[i + 1]) << 16U | std::uint32_t{__ldg(row + right[i + 1])} << 24U;
-      });
-    }
-    const auto order = [&](int i) { return (left[i] - start) | (right[i] - start) << 4; };
-    const int orders[] = {order(0) | order(1) << 8, order(2) | order(3) << 8};
-    const int shift = (start - 4 * first_word) * 8;
-    walk<4>(x, top, weights, [&](const std::uint8_t* row, int i) {
-      const auto* words = reinterpret_cast<const std::uint32_t*>(row) + first_word;
-      return __byte_perm(__funnelshift_rc(__ldg(words), __ldg(words + 1), shift),
-                         __funnelshift_rc(__ldg(words + 1), __ldg(words + 2), shift),
-                         orders[i / 2]);
-    });
   }
 
-  /// `fetch(row, i)` gives the left and right samples of output byte i, and those of the next.
-  template <int RowsAtOnce, typename Fetch>
-  __device__ __forceinline__ void walk(int x, int top, const std::uint32_t* weights,
-                                       const Fetch& fetch) const {
-    for (int first = top; first < min(top + kHeight, target.height); first += RowsAtOnce) {
-      std::uint32_t words[RowsAtOnce];
+  /// `above(i)` and `below(i)` give the left and right samples of byte i, and those of the next.
+  template <typename Above, typename Below>
+  __device__ __forceinline__ std::uint32_t weigh(const Above& above, const Below& below,
+                                                 std::uint32_t weight_below) const {
+    const auto down = [&](std::uint32_t upper, std::uint32_t lower) {
+      return upper * (256 - weight_below) + (lower * weight_below + 0x8000);
+    };
+    const auto pair = [&](int i) {
+      const std::uint32_t upper = above(i);
+      const std::uint32_t lower = below(i);
+      return __byte_perm(
+          down(__dp2a_lo(weights[i], upper, 0U), __dp2a_lo(weights[i], lower, 0U)),
+          down(__dp2a_hi(weights[i + 1], upper, 0U), __dp2a_hi(weights[i + 1], lower, 0U)), 0x62);
+    };
+    return __byte_perm(pair(0), pair(2), 0x5410);
+  }
+
+  int left[4];  ///< In bytes of the source.
+  std::uint32_t weights[4];
+};
+
+/// A thread makes one word of several rows.
+template <int Channels>
+struct BilinearResize {
+  static constexpr int kColumns = 32;
+  static constexpr int kRows = 4;
+  static constexpr int kRowsPerThread = 8;
+  static constexpr int kPixels = 4 / Channels;
+  using Source = Footprint<Channels, 18, 2 * kRows * kRowsPerThread>;
+  using Writer = ColumnWriter<std::uint32_t>;
+
+  struct Shared {
+    typename Source::Memory source;
+    FoldingMemory folding;
+  };
+
+  PlaneJob job;
+  const BilinearTap* taps;
+
+  dim3 grid() const { return grid_over(job.target, 4 * kColumns, kRows * kRowsPerThread); }
+
+  __device__ __forceinline__ void operator()(Shared& shared, int2 block) const {
+    const Plane& target = job.target;
+    const Folding folding(shared.folding, {nullptr, job.folded.after, job.folded.counts});
+    const int2 corner{block.x * kColumns * kPixels, block.y * kRows * kRowsPerThread};
+    const int x = corner.x + static_cast<int>(threadIdx.x) * kPixels;
+    const int y = corner.y + static_cast<int>(threadIdx.y) * kRowsPerThread;
+    const WordTaps<Channels> columns(taps, x, target.width);
+    Writer writer(target, x * Channels, y, folding);
+    if (job.source.width <= 2 * target.width && job.source.height <= 2 * target.height) {
+      from_footprint(shared, corner, columns, y, writer);
+    } else {
+      __syncthreads();
+      from_plane(columns, y, writer);
+    }
+    folding.finish();
+  }
+
+  __device__ __forceinline__ BilinearTap row_tap(int y) const {
+    return taps[job.target.width + min(y, job.target.height - 1)];
+  }
+
+  /// Down to half size, all that a thread needs of a row lies in eight bytes of three words. What
+  /// lies past the last column or row has no weight.
+  __device__ __forceinline__ void from_footprint(Shared& shared, int2 corner,
+                                                 const WordTaps<Channels>& columns, int top,
+                                                 Writer& writer) const {
+    const int last_x = min(corner.x + kColumns * kPixels, job.target.width) - 1;
+    const Source footprint(
+        {taps[corner.x].index, row_tap(corner.y).index},
+        {taps[last_x].index, row_tap(corner.y + kRows * kRowsPerThread - 1).index});
+    footprint.template start_loading<kColumns * kRows>(job.source, {}, shared.source);
+    BilinearTap rows[kRowsPerThread];
 #pragma unroll
-      for (int row = 0; row < RowsAtOnce; ++row) {
-        const BilinearTap tap = taps[target.width + min(first + row, target.height - 1)];
-        const std::uint8_t* upper = source.row(tap.index);
-        const std::uint8_t* lower = source.row(min(tap.index + 1, source.height - 1));
-        const auto down = [&](std::uint32_t above, std::uint32_t below) {
-          return above * (256 - tap.weight) + (below * tap.weight + 0x8000);
-        };
-        const auto pair = [&](int i) {
-          const std::uint32_t above = fetch(upper, i);
-          const std::uint32_t below = fetch(lower, i);
-          return __byte_perm(
-              down(__dp2a_lo(weights[i], above, 0U), __dp2a_lo(weights[i], below, 0U)),
-              down(__dp2a_hi(weights[i + 1], above, 0U), __dp2a_hi(weights[i + 1], below, 0U)),
-              0x62);
-        };
-        words[row] = __byte_perm(pair(0), pair(2), 0x5410);
-      }
+    for (int row = 0; row < kRowsPerThread; ++row) rows[row] = row_tap(top + row);
+    const int start = columns.left[0] - footprint.origin().x * Channels;
+    const auto order = [&](int i) {
+      return 0x11 * (columns.left[i] - columns.left[0]) + 0x10 * Channels;
+    };
+    const int orders[] = {order(0) | order(1) << 8, order(2) | order(3) << 8};
+    constexpr int kWordsInRow = Source::kPitch / 4;
+    const int first_word = start / 4 - footprint.origin().y * kWordsInRow;
+    Source::finish_loading();
+
+    std::uint32_t words[kRowsPerThread];
 #pragma unroll
-      for (int row = 0; row < RowsAtOnce; ++row) {
-        Run<kWidth, Channels> run;
-        std::memcpy(run.bytes, &words[row], sizeof run);
-        run.store(target, x, first + row);
-      }
+    for (int row = 0; row < kRowsPerThread; ++row) {
+      const auto samples_at = [&](int offset) {
+        const std::uint32_t* at = reinterpret_cast<const std::uint32_t*>(shared.source) +
+                                  (rows[row].index * kWordsInRow + first_word + offset);
+        return [&, low = __funnelshift_r(at[0], at[1], 8 * start),
+                high = __funnelshift_r(at[1], at[2], 8 * start)](int i) {
+          return __byte_perm(low, high, orders[i / 2]);
+        };
+      };
+      words[row] = columns.weigh(samples_at(0), samples_at(kWordsInRow), rows[row].weight);
+    }
+    writer.write_all(words);
+  }
+
+  __device__ __forceinline__ void from_plane(const WordTaps<Channels>& columns, int top,
+                                             Writer& writer) const {
+    const ConstPlane& source = job.source;
+    const auto samples_of = [&](const std::uint8_t* row) {
+      return [&, row](int i) {
+        const auto pair = [&](int left) {
+          const int right = left + Channels < source.row_samples() ? left + Channels : left;
+          return __ldg(row + left) + __ldg(row + right) * 0x100U;
+        };
+        return pair(columns.left[i]) + pair(columns.left[i + 1]) * 0x10000U;
+      };
+    };
+#pragma unroll 1
+    for (int row = 0; row < kRowsPerThread && writer.wants(row); ++row) {
+      const BilinearTap tap = row_tap(top + row);
+      writer.write(columns.weigh(samples_of(source.row(tap.index)),
+                                 samples_of(source.row(min(tap.index + 1, source.height - 1))),
+                                 tap.weight));
     }
   }
 };
 
 }  // namespace
 
-void resize_bilinear(const Stream& stream, const ConstPlane& source, const Plane& target,
-                     const BilinearTap* taps) {
-  with_channels(source.channels, [&](auto channels) {
-    cuda::for_each_patch(stream, target,
-                         BilinearResize<decltype(channels)::value>{source, target, taps});
+void resize_bilinear(const Stream& stream, const PlaneJobs& jobs,
+                     const PerPlane<const BilinearTap*>& taps) {
+  launch_on_planes(stream, jobs, [&](const PlaneJob& job, auto channels) {
+    return BilinearResize<decltype(channels)::value>{job, taps.of(channels)};
   });
 }
 
-template void for_each_patch(const Stream&, const PlaneShape&, const AreaResize<1>&);
-template void for_each_patch(const Stream&, const PlaneShape&, const AreaResize<2>&);
-template void for_each_patch(const Stream&, const PlaneShape&, const AreaResize<4>&);
+template void patch_planes<AreaResize>(const Stream&, const PlaneJobs&,
+                                       const PerPlane<NoSettings>&);
 
 }  // namespace edgepipe::kernels::cuda

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/plane.hpp"
+#include "kernels/jobs.hpp"
 #include "kernels/stream.hpp"
 
 /// Both methods put a pixel's centre at its index plus one half, as OpenCV does, and take planes
@@ -20,11 +20,11 @@ struct alignas(4) BilinearTap {
 std::vector<BilinearTap> bilinear_taps(const PlaneShape& source, const PlaneShape& target);
 
 /// OpenCV's INTER_LINEAR_EXACT. `taps` are those of `bilinear_taps`.
-void resize_bilinear(const Stream& stream, const ConstPlane& source, const Plane& target,
-                     const BilinearTap* taps);
+void resize_bilinear(const Stream& stream, const PlaneJobs& jobs,
+                     const PerPlane<const BilinearTap*>& taps);
 
 /// The mean of the source area that each target pixel covers, at any ratio.
-void resize_area(const Stream& stream, const ConstPlane& source, const Plane& target);
+void resize_area(const Stream& stream, const PlaneJobs& jobs);
 
 namespace cuda {
 decltype(kernels::resize_bilinear) resize_bilinear;

@@ -3,8 +3,7 @@
 #include <cstdint>
 #include <numeric>
 
-#include "base/plane.hpp"
-#include "kernels/pixel.hpp"
+#include "kernels/for_each_patch.hpp"
 
 namespace edgepipe::kernels {
 
@@ -40,7 +39,7 @@ class AreaResize {
   static constexpr int kWidth = 1;
   static constexpr int kHeight = 4;
 
-  AreaResize(const ConstPlane& source, const Plane& target)
+  AreaResize(const ConstPlane& source, const Plane& target, NoSettings /*settings*/)
       : source_(source),
         target_(target),
         columns_(source.width, target.width),
@@ -49,7 +48,8 @@ class AreaResize {
     reciprocal_ = (kOne + area - 1) / area;
   }
 
-  EDGEPIPE_HOST_DEVICE void operator()(int x, int top) const {
+  template <typename Writer>
+  EDGEPIPE_HOST_DEVICE void operator()(int x, int top, const Writer& writer) const {
     const int first_column = columns_.first_covered_by(x);
     for (int y = top; y < top + kHeight && y < target_.height; ++y) {
       std::uint64_t sums[Channels] = {};
@@ -62,8 +62,8 @@ class AreaResize {
         for (int c = 0; c < Channels; ++c) sums[c] += std::uint64_t{height} * row_sums[c];
       });
       for (int c = 0; c < Channels; ++c) {
-        target_.row(y)[x * Channels + c] =
-            static_cast<std::uint8_t>((sums[c] * reciprocal_ + kOne / 2) / kOne);
+        writer.store(static_cast<std::uint8_t>((sums[c] * reciprocal_ + kOne / 2) / kOne),
+                     target_.row(y)[x * Channels + c]);
       }
     }
   }

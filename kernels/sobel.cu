@@ -64,10 +64,9 @@ class SobelFilter {
 
 }  // namespace
 
-void sobel(const Stream& stream, const ConstPlane& source, const Plane& target,
-           const Sobel& edges) {
+void sobel(const Stream& stream, const PlaneJobs& jobs, const Sobel& edges) {
   with_constant<3, 5>(edges.size, [&](auto size) {
-    launch_stencil<1>(stream, source, target, SobelFilter<decltype(size)::value>(edges));
+    launch_stencil<1>(stream, jobs.main, SobelFilter<decltype(size)::value>(edges));
   });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/plane.hpp"
+#include "kernels/jobs.hpp"
 #include "kernels/pixel.hpp"
 #include "kernels/stream.hpp"
 
@@ -29,7 +29,7 @@ struct Sobel {
 };
 
 /// For planes of one channel.
-void sobel(const Stream& stream, const ConstPlane& source, const Plane& target, const Sobel& edges);
+void sobel(const Stream& stream, const PlaneJobs& jobs, const Sobel& edges);
 
 namespace cuda {
 decltype(kernels::sobel) sobel;

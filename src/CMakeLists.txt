@@ -6,17 +6,24 @@ edgepipe_library(edgepipe_base
 
 edgepipe_library(edgepipe_device
   SOURCES device/cpu_device.cpp device/egl_image.cpp device/pool.cpp device/profiler_range.cpp
-          device/$<IF:$<BOOL:${EDGEPIPE_WITH_CUDA}>,cuda_device,no_cuda_device>.cpp
   PUBLIC edgepipe_kernels
   PRIVATE ${CMAKE_DL_LIBS})
+if(EDGEPIPE_WITH_CUDA)
+  target_sources(edgepipe_device PRIVATE device/cuda_device.cpp device/cuda_graph.cpp device/cuda_module.cpp)
+else()
+  target_sources(edgepipe_device PRIVATE device/no_cuda_device.cpp)
+endif()
 
 add_subdirectory(stages)
 
 edgepipe_library(edgepipe_graph
-  SOURCES graph/access.cpp graph/arguments.cpp graph/broker_spec.cpp graph/draft.cpp
+  SOURCES graph/access.cpp graph/arguments.cpp graph/broker_spec.cpp graph/costs.cpp graph/draft.cpp
           graph/event_links.cpp graph/graph.cpp graph/output_spec.cpp
           graph/overrides.cpp graph/placement.cpp graph/plan.cpp graph/service_file.cpp
           graph/source_spec.cpp graph/unseen.cpp graph/uri.cpp
+          graph/optimizer/batches.cpp graph/optimizer/composition.cpp graph/optimizer/flow.cpp
+          graph/optimizer/folding.cpp graph/optimizer/joining.cpp graph/optimizer/lifetimes.cpp
+          graph/optimizer/pruning.cpp graph/optimizer/views.cpp
   PUBLIC edgepipe_stages edgepipe_device)
 
 edgepipe_library(edgepipe_media
@@ -50,9 +57,9 @@ endif()
 
 edgepipe_library(edgepipe_runtime
   SOURCES runtime/decoupled_output.cpp runtime/event_desk.cpp runtime/event_tracker.cpp
-          runtime/executor.cpp runtime/job.cpp runtime/junction.cpp runtime/lane.cpp
+          runtime/executor.cpp runtime/frame_memory.cpp runtime/job.cpp runtime/junction.cpp runtime/lane.cpp
           runtime/lookout.cpp runtime/meter.cpp runtime/report.cpp runtime/route.cpp
-          runtime/run_files.cpp runtime/trace.cpp
+          runtime/run_files.cpp runtime/step_clock.cpp runtime/trace.cpp
   PUBLIC edgepipe_media)
 
 edgepipe_library(edgepipe_service
@@ -75,14 +82,15 @@ target_compile_definitions(edgepipe_checkup PRIVATE EDGEPIPE_VERSION="${PROJECT_
 
 edgepipe_library(edgepipe_cli
   SOURCES cli/batch.cpp cli/check.cpp cli/doctor.cpp cli/progress_bar.cpp cli/run.cpp
-          cli/selftest.cpp cli/serve.cpp cli/set_up.cpp cli/signals.cpp cli/stages.cpp
+          cli/selftest.cpp cli/serve.cpp cli/set_up.cpp cli/signals.cpp cli/stages.cpp cli/step_list.cpp
   PUBLIC edgepipe_batch edgepipe_checkup edgepipe_service)
 cmake_path(ABSOLUTE_PATH EDGEPIPE_PIPELINES_DIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
            OUTPUT_VARIABLE pipelines)
 file(RELATIVE_PATH pipelines_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${pipelines})
 target_compile_definitions(edgepipe_cli PRIVATE EDGEPIPE_PIPELINES_FROM_BIN="${pipelines_from_bin}")
 
-edgepipe_unite(edgepipe_base edgepipe_stage_support edgepipe_graph edgepipe_media edgepipe_runtime
+edgepipe_unite(edgepipe_base edgepipe_stage_support edgepipe_custom_kernels
+               edgepipe_graph edgepipe_media edgepipe_runtime
                edgepipe_service edgepipe_batch edgepipe_checkup edgepipe_cli)
 
 edgepipe_library(edgepipe_main OBJECT SOURCES cli/main.cpp PUBLIC edgepipe_cli PRIVATE CLI11::CLI11)

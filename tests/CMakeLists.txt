@@ -3,6 +3,7 @@ include(GoogleTest)
 
 add_library(edgepipe_test_pictures STATIC support/image.cpp support/process.cpp)
 target_link_libraries(edgepipe_test_pictures PUBLIC edgepipe_runtime opencv)
+target_compile_definitions(edgepipe_test_pictures PUBLIC EDGEPIPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(edgepipe-tests
   base/pending_file_test.cpp
@@ -18,8 +19,10 @@ add_executable(edgepipe-tests
   cli/video_test.cpp
   graph/endpoints_test.cpp
   graph/event_links_test.cpp
+  graph/optimizer_test.cpp
   graph/pipeline_file_test.cpp
   graph/plan_test.cpp
+  graph/random_graphs_test.cpp
   kernels/regions_test.cpp
   media/archive_test.cpp
   media/camera_test.cpp
@@ -41,6 +44,7 @@ add_executable(edgepipe-tests
   stages/files_test.cpp
   stages/filters_test.cpp
   stages/geometry_test.cpp
+  stages/kernel_test.cpp
   stages/motion_test.cpp
   stages/picture_test.cpp
   stages/same_pixels_test.cpp
@@ -51,7 +55,6 @@ add_executable(edgepipe-tests
   support/workspace.cpp)
 target_link_libraries(edgepipe-tests PRIVATE edgepipe_test_pictures edgepipe_cli GTest::gmock_main
                                              PkgConfig::gstreamer)
-target_compile_definitions(edgepipe-tests PRIVATE EDGEPIPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising the tests' own code would take longer than running it does.
 target_compile_options(edgepipe-tests PRIVATE -O0)
 edgepipe_unite(edgepipe-tests)

@@ -6,7 +6,7 @@
 #include "kernels/cuda/tile.cuh"
 #include "kernels/cuda/words.cuh"
 
-/// Parts for `stencil_kernel` filters whose taps each fit a byte.
+/// Parts for `Stencil` filters whose taps each fit a byte.
 namespace edgepipe::kernels::cuda {
 
 /// One row of taps, applied four to an instruction.

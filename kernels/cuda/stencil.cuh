@@ -3,41 +3,13 @@
 #include <stdexcept>
 #include <type_traits>
 
-#include "kernels/cuda/check.hpp"
+#include "kernels/cuda/column_writer.cuh"
+#include "kernels/cuda/planes.cuh"
 #include "kernels/cuda/tile.cuh"
-#include "kernels/stream.hpp"
 
 namespace edgepipe::kernels::cuda {
 
-/// Takes a thread's finished rows, from the top down.
-class PatchWriter {
- public:
-  __device__ __forceinline__ PatchWriter(const Plane& target, int x, int y)
-      : next_(target.row(y) + x),
-        stride_(target.stride),
-        bytes_(min(kChunkBytes, target.row_samples() - x)),
-        rows_(bytes_ > 0 ? target.height - y : 0),
-        whole_chunks_(bytes_ == kChunkBytes && is_aligned(target)) {}
-
-  /// Whether this row of the patch lies inside the plane.
-  __device__ __forceinline__ bool wants(int row) const { return row < rows_; }
-
-  __device__ __forceinline__ void write(const uint4& chunk) {
-    if (whole_chunks_) {
-      *reinterpret_cast<uint4*>(next_) = chunk;
-    } else {
-      store_bytes(next_, chunk, bytes_);
-    }
-    next_ += stride_;
-  }
-
- private:
-  std::uint8_t* next_;
-  int stride_;
-  int bytes_;
-  int rows_;
-  bool whole_chunks_;
-};
+using PatchWriter = ColumnWriter<uint4>;
 
 /// A filter's `finish` packs four sums into bytes.
 template <typename Filter, typename Sum>
@@ -89,43 +61,61 @@ __device__ __forceinline__ void make_patch(const Filter& filter,
 template <typename Filter>
 inline constexpr Border kBorderOf = Border::reflect;
 
-/// Has the block load its tile, and returns the calling thread's writer.
-template <int PatchRows, typename Tile>
-__device__ __forceinline__ PatchWriter load_tile(Tile& tile, const ConstPlane& source,
-                                                 const Plane& target) {
-  const int left = static_cast<int>(blockIdx.x) * kTileBytes;
-  const int top = static_cast<int>(blockIdx.y) * PatchRows * kTileThreadRows;
-  tile.load(source, left, top);
-  return {target, left + static_cast<int>(threadIdx.x) * kChunkBytes,
-          top + static_cast<int>(threadIdx.y) * PatchRows};
-}
-
 inline dim3 tile_grid(const PlaneShape& plane, int patch_rows) {
-  return dim3(divide_up(plane.row_samples(), kTileBytes),
-              divide_up(plane.height, patch_rows * kTileThreadRows));
+  return grid_over(plane, kTileBytes, patch_rows * kTileThreadRows);
 }
 
-/// The one kernel behind most filters. A block loads a tile; then each thread makes a patch of it,
-/// 16 bytes by `Filter::kPatchRows`, from a square of `Filter::kSize` taps.
+/// A block's part in a stencil: it loads its tile, and each thread calls `make(first_row, writer)`
+/// for its patch, of 16 bytes by `PatchRows`.
+template <int Channels, int PatchRows, typename Tile, typename Make>
+__device__ __forceinline__ void filter_tile(const PlaneJob& job, int2 block, Tile& tile,
+                                            FoldingMemory& memory, const Make& make) {
+  const Folded folded{Channels < 4 ? job.folded.before : nullptr,
+                      Channels < 4 ? job.folded.after : nullptr,
+                      Channels == 1 ? job.folded.counts : nullptr};
+  const Folding folding(memory, folded);
+  const int left = block.x * kTileBytes;
+  const int top = block.y * PatchRows * kTileThreadRows;
+  tile.load(job.source, left, top);
+  if (folded.before != nullptr)
+    tile.change([&](const uint4& chunk) { return look_up(memory.before, chunk); });
+  const int first_row = static_cast<int>(threadIdx.y) * PatchRows;
+  PatchWriter writer(job.target, left + static_cast<int>(threadIdx.x) * kChunkBytes,
+                     top + first_row, folding);
+  if (writer.wants(0)) make(first_row, writer);
+  folding.finish();
+}
+
+/// The work behind most filters: each output is made from a square of `Filter::kSize` taps.
 ///
 /// On 16 SMs of an H100, blocks that stay and prefetch their next tile were 15% slower, and tiles
 /// of 32 to 80 chunks across were no faster.
 template <int Channels, typename Filter>
-__global__ __launch_bounds__(kTileThreads) void stencil_kernel(
-    ConstPlane source, Plane target, const __grid_constant__ Filter filter) {
-  constexpr int kRows = Filter::kPatchRows;
-  __shared__ Tile<Filter::kSize, Channels, kRows * kTileThreadRows, kBorderOf<Filter>> tile;
-  PatchWriter writer = load_tile<kRows>(tile, source, target);
-  if (writer.wants(0)) make_patch(filter, tile, static_cast<int>(threadIdx.y) * kRows, writer);
-}
+struct Stencil {
+  static constexpr int kColumns = kTileColumns;
+  static constexpr int kRows = kTileThreadRows;
+
+  struct Shared {
+    Tile<Filter::kSize, Channels, Filter::kPatchRows * kRows, kBorderOf<Filter>> tile;
+    FoldingMemory folding;
+  };
+
+  PlaneJob job;
+  Filter filter;
+
+  dim3 grid() const { return tile_grid(job.target, Filter::kPatchRows); }
+
+  __device__ __forceinline__ void operator()(Shared& shared, int2 block) const {
+    filter_tile<Channels, Filter::kPatchRows>(job, block, shared.tile, shared.folding,
+                                              [&](int first_row, PatchWriter& writer) {
+                                                make_patch(filter, shared.tile, first_row, writer);
+                                              });
+  }
+};
 
 template <int Channels, typename Filter>
-void launch_stencil(const Stream& stream, const ConstPlane& source, const Plane& target,
-                    const Filter& filter) {
-  const dim3 grid = tile_grid(target, Filter::kPatchRows);
-  stencil_kernel<Channels>
-      <<<grid, dim3(kTileColumns, kTileThreadRows), 0, stream.cuda>>>(source, target, filter);
-  check_launch();
+void launch_stencil(const Stream& stream, const PlaneJob& job, const Filter& filter) {
+  launch_on_one_plane(stream, Stencil<Channels, Filter>{job, filter});
 }
 
 /// Calls `launch` with the first of `Choices` that is at least `value`, as a compile-time constant.
@@ -136,14 +126,25 @@ void with_constant(int value, const Launch& launch) {
   if (!launched) throw std::logic_error("no kernel is built for this size");
 }
 
+template <typename Argument>
+const Argument& for_plane(const Argument& argument, int /*channels*/) {
+  return argument;
+}
+
+template <typename Argument>
+const Argument& for_plane(const PerPlane<Argument>& arguments, int channels) {
+  return arguments.of(channels);
+}
+
 /// Runs the smallest `Filter<Size>` that holds `size` taps a side, made from `arguments`.
 template <template <int> typename Filter, int... Sizes, typename... Arguments>
-void run_stencil(const Stream& stream, const ConstPlane& source, const Plane& target, int size,
+void run_stencil(const Stream& stream, const PlaneJobs& jobs, int size,
                  const Arguments&... arguments) {
   with_constant<Sizes...>(size, [&](auto built_size) {
-    const auto filter = Filter<decltype(built_size)::value>(arguments...);
-    with_channels(source.channels, [&](auto channels) {
-      launch_stencil<decltype(channels)::value>(stream, source, target, filter);
+    using Built = Filter<decltype(built_size)::value>;
+    launch_on_planes(stream, jobs, [&](const PlaneJob& job, auto channels) {
+      return Stencil<decltype(channels)::value, Built>{job,
+                                                       Built(for_plane(arguments, channels)...)};
     });
   });
 }

@@ -127,6 +127,15 @@ class Tile {
     }
   }
 
+  /// For the whole block, once it is loaded: replaces each chunk.
+  template <typename Change>
+  __device__ __forceinline__ void change(const Change& changed) {
+    uint4* chunks = chunks_[0];
+    for (int i = thread(); i < static_cast<int>(sizeof chunks_) / kChunkBytes; i += kTileThreads)
+      chunks[i] = changed(chunks[i]);
+    __syncthreads();
+  }
+
   /// The calling thread's window on a row. Row 0 is the top of the halo.
   __device__ __forceinline__ Row row(int index) const { return Row(chunks_[index] + threadIdx.x); }
 

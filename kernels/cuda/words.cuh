@@ -55,13 +55,25 @@ __device__ __forceinline__ std::uint32_t round_to_bytes(float a, float b, float 
                           __float2int_rn(d));
 }
 
-/// Stores the first `count` bytes of a chunk, at any address.
-__device__ __forceinline__ void store_bytes(std::uint8_t* to, uint4 chunk, int count) {
+__device__ __forceinline__ std::uint32_t without_first_byte(std::uint32_t word) {
+  return word >> 8;
+}
+
+__device__ __forceinline__ uint4 without_first_byte(const uint4& chunk) {
+  return {__funnelshift_r(chunk.x, chunk.y, 8), __funnelshift_r(chunk.y, chunk.z, 8),
+          __funnelshift_r(chunk.z, chunk.w, 8), chunk.w >> 8};
+}
+
+/// Calls `visit(index, byte)` for the first `count` bytes of a word or a chunk.
+template <typename Unit, typename Visit>
+__device__ __forceinline__ void for_each_byte(Unit bytes, int count, const Visit& visit) {
 #pragma unroll 1
-  for (int i = 0; i < count; ++i) {
-    to[i] = static_cast<std::uint8_t>(chunk.x);
-    chunk = {__funnelshift_r(chunk.x, chunk.y, 8), __funnelshift_r(chunk.y, chunk.z, 8),
-             __funnelshift_r(chunk.z, chunk.w, 8), chunk.w >> 8};
+  for (int i = 0; i < count; ++i, bytes = without_first_byte(bytes)) {
+    if constexpr (std::is_integral_v<Unit>) {
+      visit(i, static_cast<std::uint8_t>(bytes));
+    } else {
+      visit(i, static_cast<std::uint8_t>(bytes.x));
+    }
   }
 }
 

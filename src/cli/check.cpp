@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/set_up.hpp"
+#include "cli/step_list.hpp"
 #include "graph/service_file.hpp"
 #include "graph/unseen.hpp"
 #include "media/source.hpp"
@@ -30,8 +31,8 @@ std::string what_is_written(const PlannedOutput& output) {
   return describe(output.picture.format) + (output.in_surface ? kInNvmm : "");
 }
 
-void print_plan(std::FILE* out, const Graph& graph, const std::string& head, const Plan& plan,
-                const Labels& labels) {
+void print_graph(std::FILE* out, const Graph& graph, const std::string& head, const Plan& plan,
+                 const Labels& labels) {
   const auto row = [out](const std::string& kind, const std::string& name, const std::string& what,
                          const std::string& format) {
     fmt::print(out, "  {:<7} {:<12} {:<30} {}\n", kind, name, printable(what), format);
@@ -51,15 +52,6 @@ void print_plan(std::FILE* out, const Graph& graph, const std::string& head, con
     const std::optional when = spec->when();
     row("output", output.name, spec->label() + " from " + spec->input,
         what_is_written(output) + (when ? ", when " + *when : ""));
-  }
-
-  fmt::print(out, "\nSteps for each frame: {} over a picture, {} transferred\n",
-             plan.passes() == 1 ? "1 pass" : fmt::format("{} passes", plan.passes()),
-             byte_size(plan.transferred_bytes()));
-  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
-    const Step& step = plan.steps[i];
-    fmt::print(out, "  {:>2}. {}{}\n", i + 1, step.owner.empty() ? "" : step.owner + ": ",
-               step.operation);
   }
 }
 
@@ -128,7 +120,9 @@ std::string way_of(const Graph& graph, const std::string& head, const Plan& plan
 /// It runs beside the service, before each reload, so it takes no GPU, camera or port.
 int check_service(const CheckArguments& arguments) {
   if (arguments.dot || arguments.overrides != Overrides{}) {
-    throw UsageError("-i, -o, --set and --dot are for a pipeline file, and this is a service file");
+    throw UsageError(
+        "-i, -o, --set, --no-optimize and --dot are for a pipeline file, and this is a service "
+        "file");
   }
   const ServiceSpec service = read_service_file(arguments.pipeline);
   std::FILE* out = take_standard_output();
@@ -185,8 +179,14 @@ int check(const CheckArguments& arguments) {
   }
   fmt::print(out, "{} is valid.\nPlanned for {}.\n", printable(file.string()),
              describe_device(for_any_gpu ? "any GPU" : device->name(), mode));
-  for (const std::string& head : graph.heads())
-    print_plan(out, graph, head, *plans.at(head), labels);
+  for (const StageSpec& stage : graph.stages) {
+    if (stage.type->needs_gpu && mode == MemoryMode::host)
+      fmt::print(out, "Stage '{}' compiles, and needs a GPU to run.\n", stage.name);
+  }
+  for (const std::string& head : graph.heads()) {
+    print_graph(out, graph, head, *plans.at(head), labels);
+    print_steps(out, *plans.at(head), mode);
+  }
   return 0;
 }
 

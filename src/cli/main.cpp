@@ -54,6 +54,8 @@ void add_pipeline_options(CLI::App& command, PipelineArguments& arguments) {
       ->type_name("TIME");
   command.add_option("--duration", overrides.duration, "Ends after this long")->type_name("TIME");
   command.add_flag("--no-audio", overrides.no_audio, "Leaves the sound out");
+  command.add_flag("--no-optimize", overrides.no_optimize,
+                   "Runs each step by itself; the pixels are the same");
   add_device_option(command, arguments.device);
   add_choice(command, "--memory", arguments.memory, {"auto", "mapped", "copy"},
              "How frames reach the GPU");

@@ -29,6 +29,10 @@ fs::path shipped_folder() {
 fs::path find_pipeline(const std::string& name) {
   std::error_code ignored;
   if (fs::exists(name, ignored) && !fs::is_directory(name, ignored)) return name;
+  if (const fs::path example = shipped_folder() / (name + ".yaml");
+      name.starts_with("custom/") && fs::exists(example, ignored)) {
+    return example;
+  }
   if (name.find('/') != std::string::npos) {
     if (name.find("://") == std::string::npos) return name;  // Reading it will say what is wrong.
     throw UsageError("the pipeline must be a file or a name; a source's URI goes after -i");

@@ -70,9 +70,10 @@ void print_page() {
   fmt::print(
       "<!-- Made by `edgepipe stages --markdown` from the declarations in src/stages. -->\n"
       "# Stages\n\n"
-      "Every stage gives the same bytes on CUDA and on the CPU. Each also takes `name` and\n"
-      "`input`; see [the pipeline file](pipelines.md). Borders are mirrored without repeating the\n"
-      "edge pixel, as is OpenCV's default, unless a stage says otherwise.\n");
+      "Every stage but `kernel` gives the same bytes on CUDA and on the CPU. Each also takes "
+      "`name`\n"
+      "and `input`; see [the pipeline file](pipelines.md). Borders are mirrored without repeating\n"
+      "the edge pixel, as is OpenCV's default, unless a stage says otherwise.\n");
   for (const StageType& type : stage_types()) print_markdown(type);
 }
 

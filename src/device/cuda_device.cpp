@@ -4,8 +4,10 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "device/cuda_driver.hpp"
+#include "device/cuda_graph.hpp"
+#include "device/cuda_module.hpp"
 #include "device/device.hpp"
+#include "device/in_context.hpp"
 #include "kernels/cuda/check.hpp"
 #include "kernels/histogram.hpp"
 
@@ -29,6 +31,10 @@ class CudaStream final : public Stream {
 
   kernels::Stream handle() const override { return handle_; }
 
+  std::function<void()> record(std::function<void()> work) const override {
+    return as_cuda_graph(handle_.cuda, std::move(work));
+  }
+
  private:
   kernels::Stream handle_;
 };
@@ -45,7 +51,11 @@ class CudaEvent final : public Event {
   ~CudaEvent() override { cudaEventDestroy(event_); }
 
   void record(const Stream& stream) override {
-    check(cudaEventRecord(event_, stream.handle().cuda), "record an event");
+    cudaStream_t handle = stream.handle().cuda;
+    // Otherwise a graph would take it for an edge, and not record it.
+    const unsigned flags =
+        is_being_recorded(handle) ? cudaEventRecordExternal : cudaEventRecordDefault;
+    check(cudaEventRecordWithFlags(event_, handle, flags), "record an event");
   }
 
   void precede(const Stream& stream) const override {
@@ -65,23 +75,6 @@ class CudaEvent final : public Event {
 
  private:
   cudaEvent_t event_ = nullptr;
-};
-
-/// Makes a context current for a scope. Memory is allocated and freed on GStreamer's threads too,
-/// where a hardware decoder may have made its own context current, one that it will destroy.
-class InContext {
- public:
-  explicit InContext(CUcontext context) { EDGEPIPE_DRIVER(cuCtxPushCurrent)(context); }
-  InContext(const InContext&) = delete;
-  InContext& operator=(const InContext&) = delete;
-
-  ~InContext() {
-    CUcontext popped = nullptr;
-    pop_(&popped);
-  }
-
- private:
-  decltype(&cuCtxPopCurrent) pop_ = EDGEPIPE_DRIVER(cuCtxPopCurrent);
 };
 
 int driver_version() {
@@ -175,6 +168,10 @@ class CudaDevice final : public Device {
   }
 
   void* cuda_context() const override { return context_; }
+
+  LoadedKernel load_kernel(const KernelImage& image) override {
+    return load_cuda_module(context_, image);
+  }
 
   std::unique_ptr<Stream> create_stream() override {
     return std::make_unique<CudaStream>(properties_.multiProcessorCount);

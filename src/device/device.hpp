@@ -3,10 +3,13 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
+#include "base/error.hpp"
 #include "base/format.hpp"
 #include "device/egl_image.hpp"
 #include "kernels/stream.hpp"
@@ -46,6 +49,10 @@ class Stream {
  public:
   virtual ~Stream() = default;
   virtual kernels::Stream handle() const = 0;
+
+  /// `work` must queue the same on this stream whenever it is called. The result does so too, and
+  /// on a GPU in one launch.
+  virtual std::function<void()> record(std::function<void()> work) const { return work; }
 };
 
 enum class EventUse { ordering, waiting, timing };
@@ -73,6 +80,16 @@ struct GpuFacts {
   std::string driver_cuda;  ///< The newest CUDA that the driver runs.
   std::string built_cuda;
 };
+
+/// Machine code for one GPU, and the function in it to launch.
+struct KernelImage {
+  std::string entry;
+  std::string code;
+};
+
+/// Queues a kernel with a thread for each pixel of `area`, in blocks of the shape of `block`.
+using LoadedKernel = std::function<void(const kernels::Stream& stream, const PlaneShape& area,
+                                        const PlaneShape& block, std::span<void*> arguments)>;
 
 /// CUDA or the CPU. Safe to use from several threads.
 class Device {
@@ -102,6 +119,10 @@ class Device {
 
   /// The `CUcontext` that its kernels run in, for codecs to share. Null if there is none.
   virtual void* cuda_context() const { return nullptr; }
+
+  virtual LoadedKernel load_kernel(const KernelImage& /*image*/) {
+    throw Error("a CUDA kernel needs a GPU");
+  }
 
   virtual std::unique_ptr<Stream> create_stream() = 0;
   virtual std::unique_ptr<Event> create_event(EventUse use) = 0;

@@ -1,6 +1,9 @@
 #include "graph/arguments.hpp"
 
 #include <algorithm>
+#include <cctype>
+#include <cfloat>
+#include <climits>
 #include <cmath>
 #include <utility>
 
@@ -152,6 +155,52 @@ std::string read(const Node& node, Color type) {
   std::string text = lower_case(node.text());
   if (!Color::parse(text)) node.refuse(describe(type));
   return text;
+}
+
+bool is_identifier(const std::string& text) {
+  const auto belongs = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_';
+  };
+  return !text.empty() && text.size() <= Identifier::kMaxBytes &&
+         (text[0] < '0' || text[0] > '9') && std::ranges::all_of(text, belongs);
+}
+
+std::string read(const Node& node, Identifier type) {
+  if (!is_identifier(node.text())) node.refuse(describe(type));
+  return node.text();
+}
+
+Constant read_constant(const Node& node) {
+  if (!is_identifier(node.name)) {
+    throw UsageError(node.origin,
+                     fmt::format("'{}' must be {}", node.name, describe(Identifier{})));
+  }
+  const std::string word = lower_case(node.text());
+  if (word == "true" || word == "false")
+    return {node.name, Constant::Kind::flag, false, {word == "true" ? 1.0 : 0.0}};
+
+  Constant constant{node.name, Constant::Kind::whole, node.kind == Node::Kind::list};
+  const std::string wanted = fmt::format("true, false, a number or a list of 1 to {} numbers",
+                                         NamedValues::kMaxListLength);
+  for (Node item : constant.is_list ? node.items : std::vector{node}) {
+    item.name = node.name;
+    const double number = to_number(item.text());
+    if (std::isnan(number) || std::abs(number) > FLT_MAX) item.refuse(wanted);
+    if (item.text().find_first_of(".eE") != std::string::npos || std::abs(number) > INT_MAX)
+      constant.kind = Constant::Kind::real;
+    constant.numbers.push_back(number);
+  }
+  if (constant.numbers.empty() || constant.numbers.size() > NamedValues::kMaxListLength)
+    node.refuse(wanted);
+  return constant;
+}
+
+Constants read(const Node& node, NamedValues type) {
+  if (node.kind != Node::Kind::mapping || node.items.size() > NamedValues::kMaxNames)
+    node.refuse(describe(type));
+  Constants constants(node.items.size());
+  std::ranges::transform(node.items, constants.begin(), read_constant);
+  return constants;
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ struct Overrides {
   std::string duration = {};
   bool no_audio = false;
 
+  bool no_optimize = false;
+
   bool operator==(const Overrides&) const = default;
 };
 
@@ -29,6 +31,7 @@ struct Draft {
   std::vector<Node> sources;
   std::vector<Node> stages;
   std::vector<Node> outputs;
+  bool is_optimized = true;
 };
 
 /// Throws unless it is one line of up to `kMaxNameBytes`.

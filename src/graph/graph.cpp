@@ -162,7 +162,7 @@ void pace_watched_sources(Graph& graph) {
 std::string StageSpec::description() const { return type->name + " of " + join(inputs); }
 
 std::vector<std::filesystem::path> StageSpec::files() const {
-  std::vector<std::filesystem::path> paths;
+  std::vector<std::filesystem::path> paths = stage.included_files;
   for (const Node& key : entry.items) {
     if (is_path(find_named(type->parameters, key.name)))
       paths.emplace_back(arguments.get<std::string>(key.name));
@@ -219,8 +219,19 @@ std::vector<std::string> Graph::unread() const {
   return names;
 }
 
+void Graph::refuse_gpu_stages() const {
+  for (const StageSpec& stage : stages) {
+    if (!stage.type->needs_gpu) continue;
+    throw UsageError(stage.entry.origin,
+                     fmt::format("stage '{}' needs a GPU, and the stages would run on the CPU; "
+                                 "'edgepipe doctor' shows whether this machine has one",
+                                 stage.name));
+  }
+}
+
 Graph build_graph(const Draft& draft, const std::filesystem::path& folder, Purpose purpose) {
   Graph graph;
+  graph.is_optimized = draft.is_optimized;
   for (const Node& entry : draft.sources)
     graph.sources.push_back(read_source(entry, folder, purpose));
   for (const Node& entry : draft.stages) graph.stages.push_back(read_stage(entry, folder));

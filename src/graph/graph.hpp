@@ -38,6 +38,7 @@ struct Graph {
   std::vector<OutputSpec> outputs;
   std::vector<OutputSpec> inlets;  ///< One for each input of each junction.
   std::string last_picture;        ///< The stage that is written last, or else the first source.
+  bool is_optimized = true;
 
   /// The names of the sources, and then of the junctions, each after those that feed it.
   std::vector<std::string> heads() const;
@@ -56,6 +57,9 @@ struct Graph {
 
   /// The sources and stages that nothing reads.
   std::vector<std::string> unread() const;
+
+  /// Throws `UsageError` if a stage cannot run on the CPU.
+  void refuse_gpu_stages() const;
 };
 
 /// Throws `UsageError`. The draft must have a source; `folder` is where its relative paths start.

@@ -116,6 +116,18 @@ void apply_outputs(const std::vector<std::string>& arguments, Draft& draft) {
   }
 }
 
+/// The `parameters` of the stage that "STAGE.parameters" names, or null.
+Node* parameters_named(const std::string& name, const Origin& option, Draft& draft) {
+  const std::string key = "parameters";
+  if (!name.ends_with("." + key)) return nullptr;
+  Node* stage = find_named(draft.stages, name.substr(0, name.size() - key.size() - 1));
+  if (stage == nullptr) return nullptr;
+  const Node* given = find_named(stage->items, key);
+  if (given == nullptr || given->kind != Node::Kind::mapping)
+    set_entry(*stage, option_node(Node::Kind::mapping, key, "", option));
+  return find_named(stage->items, key);
+}
+
 void apply_setting(const std::string& setting, Draft& draft) {
   const std::size_t equals = setting.find('=');
   const std::size_t dot = setting.rfind('.', equals);
@@ -133,11 +145,13 @@ void apply_setting(const std::string& setting, Draft& draft) {
   if (entry == nullptr && key == "uri") entry = find_named(draft.outputs, name);
   if (entry == nullptr) entry = find_named(draft.stages, name);
   if (entry == nullptr) entry = find_named(draft.outputs, name);
+  if (entry == nullptr) entry = parameters_named(name, option, draft);
   if (entry == nullptr) {
     const std::vector<std::string> names = names_of(draft.sources, draft.stages, draft.outputs);
     throw UsageError(option, fmt::format("nothing is named '{}'; {}", name, suggest(name, names)));
   }
-  if (!value.starts_with('[') || contains({"uri", "user", "password"}, key))
+  const bool has_parts = value.starts_with('[') || (key == "parameters" && value.starts_with('{'));
+  if (!has_parts || contains({"uri", "user", "password"}, key))
     return set_text(*entry, key, value, option);
   Node list = parse_option_value(value, option);
   list.name = key;
@@ -195,6 +209,7 @@ void apply_overrides(const Overrides& overrides, Draft& draft) {
   apply_inputs(overrides.inputs, draft);
   apply_outputs(overrides.outputs, draft);
   apply_to_every_source(overrides, draft);
+  if (overrides.no_optimize) draft.is_optimized = false;
   for (const std::string& setting : overrides.settings) apply_setting(setting, draft);
 }
 

@@ -51,8 +51,12 @@ bool can_write_to_shared(const Buffer& buffer, const Use& use, MemoryMode mode) 
 }
 
 Step transfer(std::string operation) {
-  return {std::move(operation),          Access::stream,      {}, {},
-          for_each_plane(kernels::copy), /*is_transfer=*/true};
+  return {.operation = std::move(operation),
+          .access = Access::stream,
+          .reads = {},
+          .writes = {},
+          .run = for_each_plane(kernels::copy),
+          .is_transfer = true};
 }
 
 BufferId add_twin(Plan& plan, BufferId id, Home home) {

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "graph/arguments.hpp"
+#include "graph/optimizer/optimizer.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/deinterlacing.hpp"
 #include "stages/support/layout.hpp"
@@ -169,6 +170,8 @@ class Planner {
     plan_.facts = recipe_.facts();
     plan_.watches = recipe_.watches();
     place_buffers(plan_, mode);
+    plan_.plain_steps = plan_.steps;
+    graph_.is_optimized ? optimizer::optimize(plan_, mode) : optimizer::leave_plain(plan_);
     return std::move(plan_);
   }
 
@@ -199,32 +202,10 @@ class Planner {
   std::map<std::string, Picture> pictures_;
 };
 
-bool is_picture(const Buffer& buffer) {
-  return buffer.role == BufferRole::source || buffer.role == BufferRole::pixels;
-}
-
 }  // namespace
-
-int Plan::passes() const {
-  return static_cast<int>(std::ranges::count_if(steps, [&](const Step& step) {
-    return !step.is_transfer &&
-           std::ranges::any_of(step.reads, [&](BufferId id) { return is_picture(buffers[id]); });
-  }));
-}
 
 bool Plan::keeps_state() const {
   return std::ranges::find(buffers, BufferRole::kept, &Buffer::role) != buffers.end();
-}
-
-std::size_t Plan::transferred_bytes() const {
-  std::size_t bytes = 0;
-  for (const Step& step : steps) {
-    if (!step.is_transfer) continue;
-    for (const BufferId id : step.writes) {
-      if (is_picture(buffers[id])) bytes += buffers[id].shape.samples();
-    }
-  }
-  return bytes;
 }
 
 Plan make_plan(const Graph& graph, const std::string& source, const VideoFormat& format,

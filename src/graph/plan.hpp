@@ -20,7 +20,36 @@ enum class Home {
 };
 
 struct PlacedBuffer : Buffer {
+  /// What lies under an area of the picture, in another buffer.
+  struct View {
+    BufferId of;
+    Rectangle area;
+  };
+
   Home home;
+  std::optional<View> view = {};
+  std::optional<std::size_t> block = {};  ///< Where it is, if it is in device memory and in use.
+  bool lasts = true;  ///< Whether it holds its frame's pixels once that frame's steps are done.
+
+  /// Whether all frames find it where it was put before the first.
+  bool is_permanent() const { return role == BufferRole::constant || role == BufferRole::kept; }
+
+  bool needs_block() const { return home == Home::device && !is_permanent() && !view; }
+};
+
+/// Device memory, for one buffer after another.
+struct Block {
+  std::size_t bytes;
+  bool is_common;  ///< One for all the frames in flight, which take turns; or else one for each.
+};
+
+/// Steps that are queued together.
+struct StepBatch {
+  std::size_t first;
+  std::size_t end;
+  bool starts_turn;  ///< Whether it waits for the frame before to end this turn.
+  bool ends_turn;
+  bool is_replayed = false;  ///< Whether it is recorded once, as a CUDA graph.
 };
 
 struct PlannedStage {
@@ -46,20 +75,20 @@ struct Plan {
   VideoFormat staged_format;  ///< What the first stages see: the head's, unless it is fixed.
   std::vector<PlacedBuffer> buffers;
   std::vector<Step> steps;
+  std::vector<StepBatch> batches;
+  std::vector<Block> blocks;
+
+  /// The steps as the stages asked for them, for a frame whose snapshot is of a picture that does
+  /// not last.
+  std::vector<Step> plain_steps;
   std::vector<PlannedStage> stages;
   std::vector<PlannedOutput> outputs;
   std::vector<Facts> facts;
   std::vector<Watch> watches;
   std::vector<std::string> caveats;  ///< Where an output will not get quite what was asked for.
 
-  /// The steps, other than transfers, that go over a picture.
-  int passes() const;
-
   /// Whether a frame's result may depend on earlier frames.
   bool keeps_state() const;
-
-  /// The pixels that the transfers of one frame move.
-  std::size_t transferred_bytes() const;
 };
 
 struct EncoderNeeds {

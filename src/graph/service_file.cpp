@@ -17,12 +17,12 @@ const std::vector<Parameter>& hardware_parameters() {
   static const std::vector<Parameter> kHardware{
       {"device", Choice{{"auto", "cuda", "cpu"}}, "auto", "Where the stages run."},
       {"memory", Choice{{"auto", "mapped", "copy"}}, "auto", "How frames reach the GPU."},
-      {"nvmm", Choice{{"auto", "uncached", "off"}}, "auto",
-       "How kernels reach a Jetson's codecs."}};
+      {"nvmm", Choice{{"auto", "uncached", "off"}}, "auto", "How kernels reach a Jetson's codecs."},
+      {"optimize", Flag{}, true, "false is like --no-optimize."}};
   return kHardware;
 }
 
-PipelineSpec read_pipeline(const Node& entry, const fs::path& folder) {
+PipelineSpec read_pipeline(const Node& entry, const fs::path& folder, bool is_optimized) {
   check_name(entry.name, entry.origin);
   if (entry.name.find('/') != std::string::npos || entry.name == "." || entry.name == "..") {
     throw UsageError(entry.origin, "a pipeline's name is part of a URL, so it cannot hold a '/'");
@@ -37,7 +37,8 @@ PipelineSpec read_pipeline(const Node& entry, const fs::path& folder) {
                                                error ? error.message() : "it is not a file"));
   }
   const Node document = read_document(file);
-  const Draft draft = read_draft(document);
+  Draft draft = read_draft(document);
+  draft.is_optimized = is_optimized;
   if (draft.sources.empty()) {
     throw UsageError(document.origin,
                      "a pipeline of the service needs its own source, as in "
@@ -127,7 +128,8 @@ ServiceSpec read_service_file(const fs::path& file) {
   }
   if (const Node* http = find_named(document.items, "http")) service.http = read_http(*http);
   for (const Node& entry : entries->items) {
-    service.pipelines.push_back(read_pipeline(entry, file.parent_path()));
+    service.pipelines.push_back(
+        read_pipeline(entry, file.parent_path(), service.hardware.get<bool>("optimize")));
   }
   check_pipelines_apart(service, *entries);
   return service;

@@ -29,7 +29,7 @@ struct HttpSpec {
 struct ServiceSpec {
   std::vector<PipelineSpec> pipelines;
   std::optional<HttpSpec> http;
-  Arguments hardware;  ///< `device`, `memory` and `nvmm`, as on the command line.
+  Arguments hardware;  ///< `device`, `memory`, `nvmm` and `optimize`, as on the command line.
   Node document;
 };
 

@@ -6,34 +6,57 @@
 #include <nlohmann/json.hpp>
 
 #include "device/profiler_range.hpp"
+#include "graph/costs.hpp"
 #include "kernels/copy.hpp"
-#include "kernels/paint.hpp"
 #include "runtime/json_text.hpp"
 
 namespace edgepipe {
 
+namespace {
+
+Product product_of(const PlannedOutput& output, const FrameMemory& memory, const FrameTime& time) {
+  if (output.findings) {
+    nlohmann::ordered_json json{{"frame", time.index},
+                                {"time", std::chrono::duration<double>(time.start).count()},
+                                {"stage", output.findings->stage}};
+    output.findings->describe(memory.to_read(output.findings->buffer).data, json);
+    return Record{json_text(json), time};
+  }
+  Frame frame{output.picture.format, {}, time};
+  for (const BufferId id : output.picture.planes) frame.planes.push_back(memory.to_keep(id));
+  return frame;
+}
+
+bool lasts(const Plan& plan, const Picture& picture) {
+  return std::ranges::all_of(picture.planes, [&](BufferId id) { return plan.buffers[id].lasts; });
+}
+
+}  // namespace
+
 struct Executor::Slot {
+  explicit Slot(FrameMemory common) : memory(std::move(common)) {}
+
+  void queue(const Step& step, const FrameMemory& buffers) {
+    const ProfilerRange range(step.label().c_str());
+    reads.clear();
+    writes.clear();
+    for (const BufferId id : step.reads) reads.push_back(buffers.to_read(id));
+    for (const BufferId id : step.writes) writes.push_back(buffers.to_write(id));
+    step.run({stream->handle(), reads, writes, time});
+  }
+
   int index = 0;
-  Frame source;                ///< Held until the device is done with it.
-  std::vector<Memory> memory;  ///< By buffer; null for the source's planes.
-  std::vector<int> strides;    ///< By buffer.
+  FrameTime time;
+  FrameMemory memory;  ///< Holds the source's frame until the device is done with it.
   std::vector<ConstPlane> reads;
   std::vector<Plane> writes;
-  std::vector<std::unique_ptr<Event>> edges;
+  std::vector<std::function<void()>> batches;
+  StepMarks marks;
   Tap tap;
   Canvas tapped;
+  bool is_plain = false;
   std::unique_ptr<Event> done;
   std::unique_ptr<Stream> stream;  ///< Last, so that its work ends before the memory is freed.
-
-  /// The source's planes are the plan's first buffers.
-  SharedPlane plane(const Plan& plan, BufferId id) const {
-    if (plan.buffers[id].home == Home::source) return source.planes[id];
-    return {own_plane(plan, id), memory[id]};
-  }
-
-  Plane own_plane(const Plan& plan, BufferId id) const {
-    return {plan.buffers[id].shape, memory[id].get(), strides[id]};
-  }
 };
 
 Executor::Executor(const Plan& plan, Device& device, const ExecutorOptions& options,
@@ -41,66 +64,46 @@ Executor::Executor(const Plan& plan, Device& device, const ExecutorOptions& opti
     : plan_(plan),
       device_(device),
       acquire_surface_(std::move(acquire_surface)),
-      lasting_(plan.buffers.size()),
       pools_(plan.buffers.size()),
       tapped_(device),
       unlent_(device),
-      last_runs_(plan.steps.size()),
-      reference_(device.create_event(EventUse::timing)),
+      // The plain steps need one, even if no kernel is left of them.
+      turns_(
+          std::max<std::size_t>(1, std::ranges::count(plan.batches, true, &StepBatch::ends_turn))),
       free_(options.frames_in_flight),
       busy_(options.frames_in_flight) {
-  const std::unique_ptr<Stream> set_up = device.create_stream();
+  for (const Step& step : plan.plain_steps) {
+    if (step.prepare) step.prepare(device);
+  }
   for (BufferId id = 0; id < plan.buffers.size(); ++id) {
     const PlacedBuffer& buffer = plan.buffers[id];
-    if (buffer.role == BufferRole::constant) {
-      lasting_[id] = make_constant(buffer, *set_up);
-    } else if (buffer.role == BufferRole::kept) {
-      lasting_[id] = device.allocate(aligned_bytes(buffer.shape), MemoryKind::device);
-      kernels::fill(set_up->handle(),
-                    aligned_plane(buffer.shape, lasting_[id].get()).as_one_channel(), {});
-    } else if (buffer.home == Home::shared) {
-      pools_[id] = std::make_unique<Pool>(device);
-      // As many again are on their way through the outputs.
-      pools_[id]->reserve(aligned_bytes(buffer.shape), 2 * options.frames_in_flight);
-    }
+    if (buffer.home != Home::shared || buffer.is_permanent() || buffer.view) continue;
+    pools_[id] = std::make_unique<Pool>(device);
+    pools_[id]->reserve(aligned_bytes(buffer.shape), pooled_frames(options.frames_in_flight));
   }
-  for (auto& event : last_runs_) event = device.create_event(EventUse::ordering);
+  for (auto& turn : turns_) turn = device.create_event(EventUse::ordering);
+  const std::unique_ptr<Stream> set_up = device.create_stream();
+  const FrameMemory common(plan, device, *set_up);
+  clock_ = std::make_unique<StepClock>(device, *set_up);
   for (int i = 0; i < options.frames_in_flight; ++i) {
-    slots_.push_back(make_slot(options.timed));
+    slots_.push_back(make_slot(common, options.timed));
     free_.push(slots_.back().get());
   }
-  reference_->record(*set_up);
-  reference_->wait();
 }
 
 Executor::~Executor() = default;
 
-Memory Executor::make_constant(const PlacedBuffer& buffer, const Stream& stream) {
-  const ConstPlane contents{buffer.shape, buffer.contents.data(), buffer.shape.row_samples()};
-  const std::size_t bytes = aligned_bytes(buffer.shape);
-  const bool shared = buffer.home == Home::shared;
-  Memory memory =
-      shared ? Pool(device_).acquire(bytes) : device_.allocate(bytes, MemoryKind::device);
-  kernels::copy(shared ? kernels::Stream{} : stream.handle(), contents,
-                aligned_plane(buffer.shape, memory.get()));
-  return memory;
-}
-
-std::unique_ptr<Executor::Slot> Executor::make_slot(bool timed) {
-  auto slot = std::make_unique<Slot>();
+std::unique_ptr<Executor::Slot> Executor::make_slot(const FrameMemory& common, bool timed) {
+  auto slot = std::make_unique<Slot>(common);
   slot->index = static_cast<int>(slots_.size());
-  slot->memory = lasting_;
-  for (BufferId id = 0; id < plan_.buffers.size(); ++id) {
-    const PlacedBuffer& buffer = plan_.buffers[id];
-    slot->strides.push_back(aligned_stride(buffer.shape));
-    if (buffer.home == Home::device && !lasting_[id]) {
-      slot->memory[id] = device_.allocate(aligned_bytes(buffer.shape), MemoryKind::device);
-    }
-  }
-  slot->edges.resize(timed ? plan_.steps.size() + 1 : 0);
-  for (auto& edge : slot->edges) edge = device_.create_event(EventUse::timing);
+  slot->memory.add_own_blocks(device_);
+  if (timed) slot->marks = {plan_, device_};
   slot->done = device_.create_event(EventUse::waiting);
   slot->stream = device_.create_stream();
+  for (const StepBatch& batch : plan_.batches) {
+    const std::function work = [this, &slot = *slot, &batch] { queue_batch(slot, batch); };
+    slot->batches.push_back(batch.is_replayed ? slot->stream->record(work) : work);
+  }
   return slot;
 }
 
@@ -108,18 +111,21 @@ bool Executor::submit(Frame frame, Tap tap, const SurfaceSource& lend) {
   Slot* slot = free_.pop().value_or(nullptr);
   if (slot == nullptr) return false;
   const ProfilerRange range("submit frame");
-  slot->source = std::move(frame);
+  slot->time = frame.time;
+  slot->memory.set_source(std::move(frame.planes));
   acquire_outputs(*slot, lend);
-  launch_steps(*slot);
   slot->tap = std::move(tap);
-  if (slot->tap.take) copy_for_tap(*slot);
+  slot->is_plain = slot->tap.take && !lasts(plan_, *slot->tap.picture);
+  slot->is_plain ? queue_plain_steps(*slot) : queue_batches(*slot);
   slot->done->record(*slot->stream);
   return busy_.push(slot);
 }
 
 void Executor::acquire_outputs(Slot& slot, const SurfaceSource& lend) {
   for (BufferId id = 0; id < pools_.size(); ++id) {
-    if (pools_[id]) slot.memory[id] = pools_[id]->acquire(aligned_bytes(plan_.buffers[id].shape));
+    const PlaneShape& shape = plan_.buffers[id].shape;
+    if (pools_[id])
+      slot.memory.lend(id, pools_[id]->acquire(aligned_bytes(shape)), aligned_stride(shape));
   }
   for (std::size_t output = 0; output < plan_.outputs.size(); ++output) {
     const PlannedOutput& planned = plan_.outputs[output];
@@ -129,42 +135,49 @@ void Executor::acquire_outputs(Slot& slot, const SurfaceSource& lend) {
     if (planned.in_ring && surface.planes.empty())
       surface = unlent_.acquire(planned.picture.format);
     for (std::size_t i = 0; i < surface.planes.size(); ++i) {
-      const BufferId id = planned.picture.planes[i];
-      slot.memory[id] = Memory(surface.owner, surface.planes[i].data);
-      slot.strides[id] = surface.planes[i].stride;
+      slot.memory.lend(planned.picture.planes[i], Memory(surface.owner, surface.planes[i].data),
+                       surface.planes[i].stride);
     }
   }
 }
 
-void Executor::launch_steps(Slot& slot) {
-  const auto mark = [&](std::size_t edge) {
-    if (!slot.edges.empty()) slot.edges[edge]->record(*slot.stream);
-  };
-  mark(0);
-  for (std::size_t i = 0; i < plan_.steps.size(); ++i) {
-    const Step& step = plan_.steps[i];
-    const ProfilerRange range(step.label().c_str());
-    slot.reads.clear();
-    slot.writes.clear();
-    for (const BufferId id : step.reads) slot.reads.push_back(slot.plane(plan_, id).view);
-    for (const BufferId id : step.writes) slot.writes.push_back(slot.own_plane(plan_, id));
-    // A step's kept buffers need the frames in order. And frames that shared a step would all end
-    // together, and then leave the GPU idle while they download: that cost a pipeline of heavy
-    // kernels 9%.
-    last_runs_[i]->precede(*slot.stream);
-    step.run({slot.stream->handle(), slot.reads, slot.writes, slot.source.time});
-    last_runs_[i]->record(*slot.stream);
-    mark(i + 1);
+// Kept buffers and common blocks need the frames to take turns. And frames that shared a kernel
+// would all end together, and then leave the GPU idle while they download.
+void Executor::queue_batches(Slot& slot) {
+  std::size_t turn = 0;
+  for (std::size_t i = 0; i < plan_.batches.size(); ++i) {
+    const StepBatch& batch = plan_.batches[i];
+    if (batch.starts_turn) turns_[turn]->precede(*slot.stream);
+    slot.marks.mark_start(batch.first, *slot.stream);
+    slot.batches[i]();
+    if (batch.ends_turn) turns_[turn++]->record(*slot.stream);
+  }
+  if (slot.tap.take) copy_for_tap(slot, slot.memory);
+}
+
+void Executor::queue_batch(Slot& slot, const StepBatch& batch) const {
+  for (std::size_t i = batch.first; i < batch.end; ++i) {
+    slot.queue(plan_.steps[i], slot.memory);
+    slot.marks.mark_end(i, *slot.stream);
   }
 }
 
-void Executor::copy_for_tap(Slot& slot) {
+void Executor::queue_plain_steps(Slot& slot) {
+  if (!plain_memory_) plain_memory_.emplace(slot.memory).separate_buffers(device_);
+  FrameMemory& memory = *plain_memory_;
+  memory.follow(slot.memory);
+  for (const auto& turn : turns_) turn->precede(*slot.stream);
+  for (const Step& step : plan_.plain_steps) slot.queue(step, memory);
+  copy_for_tap(slot, memory);
+  for (const auto& turn : turns_) turn->record(*slot.stream);
+  memory.release();
+}
+
+void Executor::copy_for_tap(Slot& slot, const FrameMemory& memory) {
   const Picture& picture = *slot.tap.picture;
   slot.tapped = tapped_.acquire(picture.format);
-  for (std::size_t i = 0; i < picture.planes.size(); ++i) {
-    const ConstPlane plane = slot.plane(plan_, picture.planes[i]).view;
-    kernels::copy(slot.stream->handle(), plane, slot.tapped.planes[i]);
-  }
+  for (std::size_t i = 0; i < picture.planes.size(); ++i)
+    kernels::copy(slot.stream->handle(), memory.to_read(picture.planes[i]), slot.tapped.planes[i]);
 }
 
 std::optional<FinishedFrame> Executor::collect() {
@@ -173,45 +186,18 @@ std::optional<FinishedFrame> Executor::collect() {
   const ProfilerRange range("collect frame");
   slot->done->wait();
 
-  FinishedFrame finished{slot->source.time, {}, {}, slot->index, read_edges(*slot)};
+  FinishedFrame finished{slot->time, {}, {}, slot->index, {}};
+  if (!slot->is_plain) finished.step_times = clock_->read(slot->marks);
   for (const Watch& watch : plan_.watches)
-    finished.sightings.push_back(watch.look(slot->plane(plan_, watch.buffer).view));
-  for (const PlannedOutput& output : plan_.outputs) {
-    finished.products.push_back(product_of(output, *slot));
-  }
+    finished.sightings.push_back(watch.look(slot->memory.to_read(watch.buffer)));
+  for (const PlannedOutput& output : plan_.outputs)
+    finished.products.push_back(product_of(output, slot->memory, slot->time));
   if (const Tap tap = std::exchange(slot->tap, {}); tap.take) {
     tap.take({tap.picture->format, std::exchange(slot->tapped, {}).finished(), finished.time});
   }
-  slot->source = {};
-  for (BufferId id = 0; id < pools_.size(); ++id) {
-    if (pools_[id] || plan_.buffers[id].home == Home::surface) slot->memory[id].reset();
-  }
+  slot->memory.release();
   free_.push(slot);
   return finished;
-}
-
-Product Executor::product_of(const PlannedOutput& output, const Slot& slot) const {
-  const FrameTime& time = slot.source.time;
-  if (output.findings) {
-    nlohmann::ordered_json json{{"frame", time.index},
-                                {"time", std::chrono::duration<double>(time.start).count()},
-                                {"stage", output.findings->stage}};
-    output.findings->describe(slot.memory[output.findings->buffer].get(), json);
-    return Record{json_text(json), time};
-  }
-  Frame frame{output.picture.format, {}, time};
-  for (const BufferId id : output.picture.planes) frame.planes.push_back(slot.plane(plan_, id));
-  return frame;
-}
-
-std::vector<std::chrono::nanoseconds> Executor::read_edges(Slot& slot) {
-  std::vector<std::chrono::nanoseconds> times;
-  if (slot.edges.empty()) return times;
-  for (const auto& edge : slot.edges) times.push_back(reference_time_ + edge->since(*reference_));
-  // CUDA gives intervals as floats, which would blur a step's time an hour after one fixed event.
-  std::swap(reference_, slot.edges.front());
-  reference_time_ = times.front();
-  return times;
 }
 
 void Executor::close() {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,6 +10,8 @@
 #include "device/device.hpp"
 #include "device/pool.hpp"
 #include "graph/plan.hpp"
+#include "runtime/frame_memory.hpp"
+#include "runtime/step_clock.hpp"
 
 namespace edgepipe {
 
@@ -19,24 +20,30 @@ struct ExecutorOptions {
   bool timed = false;        ///< Whether to record an event between each two steps.
 };
 
+/// The CPU has one frame in its stages, and one to hand over.
+inline int usual_frames_in_flight(MemoryMode mode) {
+  return mode == MemoryMode::host ? 2 : ExecutorOptions{}.frames_in_flight;
+}
+
 struct FinishedFrame {
   FrameTime time;
   std::vector<Product> products;                   ///< One for each of the plan's outputs.
   std::vector<std::optional<Sighting>> sightings;  ///< One for each of its watches.
   int stream = 0;
 
-  /// If timed: when each step began, and the last one ended, on the device's clock since start-up.
-  std::vector<std::chrono::nanoseconds> step_edges;
+  /// One for each step if they are timed, unless the frame went through the plain steps.
+  std::vector<StepTime> step_times;
 };
 
-/// Runs a plan on several frames at once, each in a slot with its own stream and buffers. Every
-/// step takes the frames in order. One thread may submit while another collects.
+/// Runs a plan on several frames at once, each in a slot with its own stream. Every kernel takes
+/// the frames in order. One thread may submit while another collects.
 class Executor {
  public:
   /// Gives a free surface of the output with this index, for those that the plan has in surfaces.
   using SurfaceSource = std::function<Canvas(std::size_t output)>;
 
   /// Asks for a copy of one of the plan's pictures, in shared memory. `collect` hands it over.
+  /// The first tap of a picture that does not last allocates what the plain steps need.
   struct Tap {
     const Picture* picture;
     std::function<void(Frame)> take;
@@ -62,24 +69,22 @@ class Executor {
  private:
   struct Slot;
 
-  Memory make_constant(const PlacedBuffer& buffer, const Stream& stream);
-  std::unique_ptr<Slot> make_slot(bool timed);
+  std::unique_ptr<Slot> make_slot(const FrameMemory& common, bool timed);
   void acquire_outputs(Slot& slot, const SurfaceSource& lend);
-  void launch_steps(Slot& slot);
-  void copy_for_tap(Slot& slot);
-  Product product_of(const PlannedOutput& output, const Slot& slot) const;
-  std::vector<std::chrono::nanoseconds> read_edges(Slot& slot);
+  void queue_batches(Slot& slot);
+  void queue_batch(Slot& slot, const StepBatch& batch) const;
+  void queue_plain_steps(Slot& slot);
+  void copy_for_tap(Slot& slot, const FrameMemory& memory);
 
   const Plan& plan_;
   Device& device_;
   SurfaceSource acquire_surface_;
-  std::vector<Memory> lasting_;               ///< By buffer, for those that all frames share.
   std::vector<std::unique_ptr<Pool>> pools_;  ///< By buffer, for those that outputs take away.
   Pool tapped_;
   Pool unlent_;
-  std::vector<std::unique_ptr<Event>> last_runs_;  ///< By step: its end for the latest frame.
-  std::unique_ptr<Event> reference_;               ///< A recent event, whose time is known.
-  std::chrono::nanoseconds reference_time_{};
+  std::vector<std::unique_ptr<Event>> turns_;  ///< The end of each, for the latest frame.
+  std::optional<FrameMemory> plain_memory_;
+  std::unique_ptr<StepClock> clock_;
   std::vector<std::unique_ptr<Slot>> slots_;
   Channel<Slot*> free_;
   Channel<Slot*> busy_;

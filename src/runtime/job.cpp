@@ -112,6 +112,7 @@ void Job::wait() const {
 
 void Job::start(std::shared_ptr<Device> device, const std::stop_token& give_up) {
   device_ = std::move(device);
+  if (!device_->is_gpu()) graph_->refuse_gpu_stages();
   LaneOptions options(*device_, options_.memory, options_.nvmm, options_.frames_in_flight);
   options.timed = trace_ || !options_.report.empty();
   options.trace = trace_ ? &*trace_ : nullptr;

@@ -6,6 +6,7 @@
 #include "base/health.hpp"
 #include "base/text.hpp"
 #include "device/profiler_range.hpp"
+#include "graph/costs.hpp"
 
 namespace edgepipe {
 
@@ -14,7 +15,7 @@ LaneOptions::LaneOptions(Device& device, std::optional<MemoryMode> chosen_memory
     : context{device, nvmm}, memory(device.preferred_memory_mode()) {
   if (device.is_gpu()) memory = chosen_memory.value_or(memory);
   // The CPU works on one frame at a time, while the one before is handed over.
-  const int usual = device.is_gpu() ? ExecutorOptions{}.frames_in_flight : 2;
+  const int usual = usual_frames_in_flight(device.preferred_memory_mode());
   context.frames_in_flight = frames_in_flight.value_or(usual);
 }
 
@@ -257,7 +258,7 @@ LaneStatus Lane::status() const {
                                         : find_named(wiring->graph->sources, name_)->label(),
                     source_->status(),
                     supply_.value_or(Supply{}),
-                    is_planned ? route->plan.passes() : 0,
+                    is_planned ? costs_of(route->plan).passes : 0,
                     meter_.read(),
                     {},
                     is_planned ? route->plan.facts : std::vector<Facts>{}};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "graph/costs.hpp"
 
 namespace edgepipe {
 namespace {
@@ -41,7 +42,7 @@ void Meter::begin(const Plan& plan, MemoryMode mode) {
     by_step_.push_back(
         find_named(step.owner.empty() ? totals_.other_steps : totals_.stages, step.label()));
   }
-  transferred_bytes_ = plan.transferred_bytes();
+  transferred_bytes_ = costs_of(plan).transferred_bytes;
   is_on_cpu_ = mode == MemoryMode::host;
 }
 
@@ -57,9 +58,8 @@ void Meter::count_delivered(const FinishedFrame& frame) {
   totals_.latencies.total += latency;
   for (TimeReport& stage : totals_.stages) ++stage.frames;
   for (TimeReport& step : totals_.other_steps) ++step.frames;
-  for (std::size_t i = 1; i < frame.step_edges.size(); ++i) {
-    by_step_[i - 1]->total += frame.step_edges[i] - frame.step_edges[i - 1];
-  }
+  for (std::size_t i = 0; i < frame.step_times.size(); ++i)
+    by_step_[i]->total += frame.step_times[i].length();
   recent_arrivals_.push_back(frame.time.received);
   while (recent_arrivals_.size() > 2 &&
          recent_arrivals_.front() < frame.time.received - kRateWindow) {

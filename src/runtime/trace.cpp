@@ -35,16 +35,15 @@ int Trace::add_source(const std::string& name, int streams) {
 
 void Trace::add_frame(int source, const Plan& plan, const FinishedFrame& frame) {
   const std::scoped_lock lock(mutex_);
-  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+  for (std::size_t i = 0; i < frame.step_times.size(); ++i) {
     const Step& step = plan.steps[i];
     add({{"ph", "X"},
          {"name", step.label()},
          {"cat", step.is_transfer ? "transfer" : "kernel"},
          {"pid", source},
          {"tid", frame.stream + 1},
-         {"ts", microseconds(frame.step_edges[i])},
-         {"dur",
-          microseconds(std::max(frame.step_edges[i + 1] - frame.step_edges[i], kGap) - kGap)},
+         {"ts", microseconds(frame.step_times[i].start)},
+         {"dur", microseconds(std::max(frame.step_times[i].length(), kGap) - kGap)},
          {"args", {{"frame", frame.time.index}, {"operation", step.operation}}}});
   }
 }

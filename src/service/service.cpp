@@ -78,6 +78,7 @@ void Service::refuse_other_hardware(const ServiceSpec& spec) const {
 void Service::apply(const ServiceSpec& spec) {
   std::vector<Pipeline::Routes> routes;
   for (const PipelineSpec& wanted : spec.pipelines) {
+    if (!device_->is_gpu()) wanted.graph->refuse_gpu_stages();
     const std::shared_ptr<Pipeline> running = find(wanted.name);
     routes.push_back(running ? running->prepare(wanted) : Pipeline::Routes{});
     if (!running) plan_unseen(*wanted.graph, options_.memory);

@@ -1,10 +1,12 @@
 edgepipe_library(edgepipe_stage_support
   SOURCES support/calibration.cpp support/conversion.cpp support/cube_file.cpp support/deinterlacing.cpp
-          support/grading.cpp support/layout.cpp support/lens.cpp support/lettering.cpp support/luma.cpp
+          support/filter.cpp support/grading.cpp support/layout.cpp support/lens.cpp support/lettering.cpp support/luma.cpp
           support/mixing.cpp support/moving_things.cpp support/parameter.cpp support/polygons.cpp
           support/recipe.cpp support/stage.cpp support/storage_file.cpp support/warping.cpp
-  PUBLIC edgepipe_kernels nlohmann_json::nlohmann_json
+  PUBLIC edgepipe_device nlohmann_json::nlohmann_json
   PRIVATE opencv)
+
+add_subdirectory(custom)
 
 edgepipe_library(edgepipe_stage_types OBJECT
   SOURCES
@@ -23,6 +25,7 @@ edgepipe_library(edgepipe_stage_types OBJECT
     gaussian.cpp
     grayscale.cpp
     histogram.cpp
+    kernel.cpp
     levels.cpp
     lut.cpp
     mask.cpp
@@ -39,10 +42,10 @@ edgepipe_library(edgepipe_stage_types OBJECT
     undistort.cpp
     warp.cpp
     white_balance.cpp
-  PUBLIC edgepipe_stage_support)
+  PUBLIC edgepipe_stage_support edgepipe_custom_kernels)
 
 # Stages register themselves, and nothing refers to them: from an archive they would not be linked.
 add_library(edgepipe_stages INTERFACE)
 target_link_libraries(edgepipe_stages INTERFACE $<TARGET_OBJECTS:edgepipe_stage_types>
-                                                edgepipe_stage_support)
+                                                edgepipe_stage_support edgepipe_custom_kernels)
 add_dependencies(edgepipe_stages edgepipe_stage_types)

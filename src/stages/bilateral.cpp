@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
 #include "stages/support/conversion.hpp"
+#include "stages/support/filter.hpp"
 #include "stages/support/stage.hpp"
 
 namespace edgepipe {
@@ -16,16 +16,14 @@ Stage configure(const Arguments& arguments) {
 
   return [=](Recipe& recipe, const Picture& input) {
     const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
-    Picture target = recipe.add_picture(source.format);
-    const auto run = [nearness](const Launch& launch) {
-      for (std::size_t i = 0; i < launch.out.size(); ++i) {
-        kernels::bilateral(launch.stream, launch.in[i], launch.out[i], nearness,
-                           launch.in_as<kernels::Likeness>(launch.out.size()));
-      }
+    const auto run = [nearness](const FilterLaunch& launch) {
+      const auto [main, chroma] = launch.extra_as<kernels::Likeness>();
+      kernels::bilateral(launch.stream, launch.jobs, nearness, main != nullptr ? main : chroma);
     };
-    recipe.add_step({fmt::format("bilateral {0}x{0}", nearness.size), Access::gather,
-                     joined(source.planes, {recipe.add_constant(&likeness)}), target.planes, run});
-    return target;
+    const BufferId table = recipe.add_constant(&likeness);
+    return filtered(recipe, fmt::format("bilateral {0}x{0}", nearness.size), source, source.format,
+                    {run, /*is_stencil=*/true},
+                    [&](std::size_t /*plane*/) { return FilterBuffers{{table}}; });
   };
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "stages/support/conversion.hpp"
+#include "stages/support/filter.hpp"
 #include "stages/support/stage.hpp"
 
 namespace edgepipe {
@@ -11,9 +12,8 @@ namespace {
 Stage configure(const Arguments& arguments) {
   return [size = arguments.get<int>("size")](Recipe& recipe, const Picture& input) {
     const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
-    return recipe.add_plane_by_plane(
-        fmt::format("box {0}x{0}", size), source, source.format,
-        [size](const auto&... planes) { kernels::box(planes..., size); });
+    return filtered(recipe, fmt::format("box {0}x{0}", size), source, source.format,
+                    stencil(kernels::box, size));
   };
 }
 

@@ -25,7 +25,8 @@ Stage configure(const Arguments& arguments) {
                      Access::gather,
                      source.planes,
                      {target.planes[0], scratch},
-                     run});
+                     run,
+                     /*launches=*/3});
     return target;
   };
 }

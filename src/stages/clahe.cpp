@@ -1,6 +1,7 @@
 #include "kernels/clahe.hpp"
 
 #include "stages/support/conversion.hpp"
+#include "stages/support/filter.hpp"
 #include "stages/support/luma.hpp"
 #include "stages/support/stage.hpp"
 
@@ -28,16 +29,15 @@ Stage configure(const Arguments& arguments) {
     const kernels::ClaheGrid grid(recipe.shape_of(luma), tiles, rows, clip_limit,
                                   luma_range(picture.format.range));
     const BufferId tables = smooth_over_time(recipe, add_tables(recipe, luma, grid), smoothing);
-    picture.planes[0] = recipe.add_plane(recipe.shape_of(luma));
-    const auto run = [grid](const Launch& launch) {
-      kernels::clahe_blend(launch.stream, launch.in[0], launch.out[0], grid, launch.in[1],
-                           launch.out[1]);
+    const auto run = [grid](const FilterLaunch& launch) {
+      kernels::clahe_blend(launch.stream, launch.jobs.main, grid, launch.extras.main[0],
+                           launch.kept.main[0]);
     };
-    recipe.add_step({"blend tables",
-                     Access::stream,
-                     {luma, tables},
-                     {picture.planes[0], recipe.add_plane(grid.scratch(), BufferRole::kept)},
-                     run});
+    picture.planes[0] =
+        add_filter(recipe, "blend tables", {luma}, {recipe.shape_of(luma)},
+                   {.run = run, .access = Access::stream, .launches = 2},
+                   [&](std::size_t /*plane*/) { return FilterBuffers{{tables}, {grid.scratch()}}; })
+            .front();
     return picture;
   };
 }

@@ -1,10 +1,12 @@
 #include "kernels/convolve.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
 
 #include "stages/support/conversion.hpp"
+#include "stages/support/filter.hpp"
 #include "stages/support/stage.hpp"
 
 namespace edgepipe {
@@ -33,27 +35,19 @@ Picture plan(const Settings& settings, Recipe& recipe, const Picture& input) {
       as_one_of(recipe, input, settings.all_planes ? kAnyWorkingFormat : kLumaFormats);
   const LumaRange range = luma_range(source.format.range);
 
-  std::vector per_plane{settings.around(range.black, settings.offset * range.span() / 255)};
-  if (!settings.is_blur) per_plane[0].rescale.range = range;
-  if (settings.all_planes && source.planes.size() > 1) per_plane.push_back(settings.around(128, 0));
+  kernels::PerPlane<kernels::Convolution> per_plane{
+      settings.around(range.black, settings.offset * range.span() / 255), settings.around(128, 0)};
+  if (!settings.is_blur) per_plane.main.rescale.range = range;
 
-  Picture target = source;
-  BufferIds reads;
-  BufferIds writes;
-  for (std::size_t i = 0; i < per_plane.size(); ++i) {
-    target.planes[i] = recipe.add_plane(plane_shapes(source.format)[i]);
-    reads.push_back(source.planes[i]);
-    writes.push_back(target.planes[i]);
-  }
-  const auto run = [per_plane](const Launch& launch) {
-    for (std::size_t i = 0; i < per_plane.size(); ++i) {
-      kernels::convolve(launch.stream, launch.in[i], launch.out[i], per_plane[i]);
-    }
-  };
   const kernels::Convolution& shape = settings.convolution;
-  recipe.add_step({fmt::format("convolve {}x{}{}", shape.width, shape.height,
-                               shape.separable() ? ", separable" : ""),
-                   Access::gather, reads, writes, run});
+  Picture target = source;
+  const BufferIds made =
+      add_filter(recipe,
+                 fmt::format("convolve {}x{}{}", shape.width, shape.height,
+                             shape.separable() ? ", separable" : ""),
+                 settings.all_planes ? source.planes : BufferIds{source.planes[0]},
+                 plane_shapes(source.format), stencil(kernels::convolve, per_plane));
+  std::ranges::copy(made, target.planes.begin());
   return target;
 }
 

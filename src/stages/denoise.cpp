@@ -1,6 +1,7 @@
 #include "kernels/denoise.hpp"
 
 #include "stages/support/conversion.hpp"
+#include "stages/support/filter.hpp"
 #include "stages/support/stage.hpp"
 
 namespace edgepipe {
@@ -11,20 +12,15 @@ Stage configure(const Arguments& arguments) {
                                   arguments.get<int>("frames")};
 
   return [settings](Recipe& recipe, const Picture& input) {
-    Picture picture = as_one_of(recipe, input, kAnyWorkingFormat);
-    for (BufferId& plane : picture.planes) {
-      BufferIds writes{recipe.add_plane(recipe.shape_of(plane))};
-      for (const PlaneShape& shape : kernels::denoise_memory(recipe.shape_of(plane))) {
-        writes.push_back(recipe.add_plane(shape, BufferRole::kept));
-      }
-      const auto run = [settings](const Launch& launch) {
-        kernels::denoise(launch.stream, launch.in[0], launch.out[0], settings,
-                         launch.out.subspan(1));
-      };
-      recipe.add_step({"average over time", Access::gather, {plane}, writes, run});
-      plane = writes.front();
-    }
-    return picture;
+    const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
+    const auto run = [settings](const FilterLaunch& launch) {
+      kernels::denoise(launch.stream, launch.jobs, settings, launch.kept);
+    };
+    const auto memory = [&](std::size_t plane) {
+      return FilterBuffers{.kept = kernels::denoise_memory(recipe.shape_of(source.planes[plane]))};
+    };
+    return filtered(recipe, "average over time", source, source.format,
+                    {.run = run, .launches = settings.sigma == 0 ? 3 : 2}, memory);
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "stages/support/blurring.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/stage.hpp"
 
@@ -24,10 +25,7 @@ Stage configure(const Arguments& arguments) {
   const kernels::Gaussian blur(size ? *size : size_for(sigma), sigma);
 
   return [blur](Recipe& recipe, const Picture& input) {
-    const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
-    return recipe.add_plane_by_plane(
-        fmt::format("gaussian {0}x{0}", blur.size()), source, source.format,
-        [blur](const auto&... planes) { kernels::gaussian(planes..., blur); });
+    return blurred(recipe, as_one_of(recipe, input, kAnyWorkingFormat), blur);
   };
 }
 

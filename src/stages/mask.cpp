@@ -1,5 +1,5 @@
-#include "kernels/resize.hpp"
 #include "stages/support/conversion.hpp"
+#include "stages/support/layout.hpp"
 #include "stages/support/polygons.hpp"
 #include "stages/support/stage.hpp"
 
@@ -18,12 +18,11 @@ Stage configure(const Arguments& arguments) {
     const int columns = divide_up(source.format.width, block);
     const int rows = divide_up(source.format.height, block);
     // Chroma gets as many blocks as luma, so that each has one colour.
-    BufferIds means;
-    for (const PlaneShape& shape : plane_shapes(source.format))
-      means.push_back(recipe.add_plane({columns, rows, shape.channels}));
-    recipe.add_step({"means of blocks", Access::gather, source.planes, means,
-                     for_each_plane(kernels::resize_area)});
-    return cover_polygons(recipe, source, polygons, means);
+    std::vector<PlaneShape> blocks = plane_shapes(source.format);
+    for (PlaneShape& shape : blocks) shape = {columns, rows, shape.channels};
+    return cover_polygons(
+        recipe, source, polygons,
+        add_filter(recipe, "means of blocks", source.planes, blocks, area_means()));
   };
 }
 

@@ -1,10 +1,9 @@
 #include "kernels/morphology.hpp"
 
-#include <utility>
-
 #include <fmt/core.h>
 
 #include "stages/support/conversion.hpp"
+#include "stages/support/filter.hpp"
 #include "stages/support/mixing.hpp"
 #include "stages/support/stage.hpp"
 
@@ -36,14 +35,12 @@ struct Morphology {
   }
 
   BufferId repeat(Extreme wanted, BufferId plane) const {
-    const auto run = [element = element, wanted](const Launch& launch) {
-      kernels::extreme(launch.stream, launch.in[0], launch.out[0], element, wanted);
-    };
     const std::string name =
         fmt::format("{0} {1}x{1}", wanted == Extreme::lowest ? "erode" : "dilate", element.size());
     for (int i = 0; i < iterations; ++i) {
-      const BufferId next = recipe.add_plane(recipe.shape_of(plane));
-      recipe.add_step({name, Access::gather, {std::exchange(plane, next)}, {next}, run});
+      plane = add_filter(recipe, name, {plane}, {recipe.shape_of(plane)},
+                         stencil(kernels::extreme, element, wanted))
+                  .front();
     }
     return plane;
   }

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "kernels/resize.hpp"
 #include "stages/support/conversion.hpp"
+#include "stages/support/layout.hpp"
 #include "stages/support/moving_things.hpp"
 #include "stages/support/polygons.hpp"
 #include "stages/support/stage.hpp"
@@ -49,7 +49,7 @@ BufferId add_marks(Recipe& recipe, const Picture& picture, float least_change, B
                    Access::gather,
                    {picture.planes[0]},
                    {cells},
-                   for_each_plane(kernels::resize_area)});
+                   Filtering{std::make_shared<Filter>(area_means())}});
 
   BufferIds writes{recipe.add_plane(shape, role)};
   for (const PlaneShape& kept : kernels::motion_memory(shape))
@@ -60,7 +60,13 @@ BufferId add_marks(Recipe& recipe, const Picture& picture, float least_change, B
                          launch.time.start / std::chrono::microseconds(1), settings,
                          launch.out.subspan(1));
   };
-  recipe.add_step({"compare with background", Access::gather, {cells}, writes, run});
+  recipe.add_step({"compare with background",
+                   Access::gather,
+                   {cells},
+                   writes,
+                   run,
+                   /*launches=*/7,
+                   /*follows_time=*/true});
   return writes.front();
 }
 

@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include "kernels/gaussian.hpp"
+#include "stages/support/blurring.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/mixing.hpp"
 #include "stages/support/stage.hpp"
@@ -17,12 +16,10 @@ Stage configure(const Arguments& arguments) {
   return [=](Recipe& recipe, const Picture& input) {
     Picture picture = as_one_of(recipe, input, kLumaFormats);
     const Picture luma{with_pixels(picture.format, PixelFormat::gray), {picture.planes[0]}};
-    const Picture blurred = recipe.add_plane_by_plane(
-        fmt::format("gaussian {0}x{0}", blur.size()), luma, luma.format,
-        [blur](const auto&... planes) { kernels::gaussian(planes..., blur); });
+    const Picture soft = blurred(recipe, luma, blur);
     kernels::Mix weights(1 + amount, -amount, 0, luma_range(picture.format.range));
     weights.threshold = threshold;
-    picture.planes[0] = mixed(recipe, "unsharp mask", luma.planes[0], blurred.planes[0], weights);
+    picture.planes[0] = mixed(recipe, "unsharp mask", luma.planes[0], soft.planes[0], weights);
     return picture;
   };
 }

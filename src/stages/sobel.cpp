@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "stages/support/conversion.hpp"
+#include "stages/support/filter.hpp"
 #include "stages/support/stage.hpp"
 
 namespace edgepipe {
@@ -15,9 +16,8 @@ Stage configure(const Arguments& arguments) {
 
   return [edges](Recipe& recipe, const Picture& input) {
     const Picture source = as_one_of(recipe, input, {PixelFormat::gray});
-    return recipe.add_plane_by_plane(
-        fmt::format("sobel {0}x{0}", edges.size), source, source.format,
-        [edges](const auto&... planes) { kernels::sobel(planes..., edges); });
+    return filtered(recipe, fmt::format("sobel {0}x{0}", edges.size), source, source.format,
+                    stencil(kernels::sobel, edges));
   };
 }
 

@@ -55,11 +55,13 @@ int run(int argc, char** argv) {
   Suite suite;
   const auto print_kernels = add_kernel_benchmarks(suite, rig, pictures);
   const auto print_overlap = add_overlap_benchmarks(suite, rig, size);
+  const auto print_pipelines = add_pipeline_benchmarks(suite, rig, pictures[0].gray);
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   fmt::print("\n{}\n", setting);
   print_kernels();
   print_overlap();
+  print_pipelines();
   if (suite.failures() > 0)
     throw Error(fmt::format("{} results were wrong, and were not timed", suite.failures()));
   return 0;

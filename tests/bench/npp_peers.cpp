@@ -1,11 +1,10 @@
 #include <array>
 
 #include <fmt/core.h>
-#include <nppi.h>
 #include <opencv2/imgproc.hpp>
 
 #include "base/text.hpp"
-#include "kernels/cuda/check.hpp"
+#include "tests/bench/npp_support.hpp"
 #include "tests/bench/operations.hpp"
 
 namespace edgepipe::bench {
@@ -29,20 +28,8 @@ struct Call {
 
 class Peers {
  public:
-  Peers(std::vector<Operation>& operations, const Rig& rig) : operations_(operations), rig_(rig) {
-    cudaDeviceProp gpu{};
-    kernels::cuda::check(cudaGetDeviceProperties(&gpu, 0), "describe itself");
-    context_ = {rig.handle().cuda,
-                0,
-                rig.handle().multiprocessors,
-                gpu.maxThreadsPerMultiProcessor,
-                gpu.maxThreadsPerBlock,
-                gpu.sharedMemPerBlock,
-                gpu.major,
-                gpu.minor,
-                cudaStreamNonBlocking,
-                0};
-  }
+  Peers(std::vector<Operation>& operations, const Rig& rig)
+      : operations_(operations), rig_(rig), context_(npp_context(rig)) {}
 
   void add_filters() {
     for (const Operation& operation : operations_) {
@@ -202,9 +189,7 @@ class Peers {
   void add(const std::string& operation, const std::string& name, std::optional<double> tolerance,
            const std::function<NppStatus(const Call&)>& call) {
     const auto run = [call, context = context_](const Launch& launch) {
-      const NppStatus status = call({launch, context});
-      if (status < NPP_SUCCESS)
-        throw Error(fmt::format("NPP failed with status {}", static_cast<int>(status)));
+      check_npp(call({launch, context}));
     };
     find_named(operations_, operation)->peers.push_back({name, run, tolerance});
   }
@@ -259,7 +244,7 @@ class Peers {
 
   std::vector<Operation>& operations_;
   const Rig& rig_;
-  NppStreamContext context_{};
+  NppStreamContext context_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "kernels/convolve.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/gaussian.hpp"
+#include "kernels/lookup.hpp"
 #include "kernels/resize.hpp"
 #include "kernels/sobel.hpp"
 #include "kernels/tables.hpp"
@@ -22,8 +23,10 @@ Operation convolve(const PlaneShape& plane, const cv::Mat_<double>& taps, const 
   std::vector<std::vector<double>> rows(taps.rows);
   for (int y = 0; y < taps.rows; ++y) rows[y] = taps.row(y);
   const double divisor = std::round(cv::sum(taps)[0]);
-  Operation operation = filter(fmt::format("convolve {0}x{0}{1}", taps.rows, kind), plane,
-                               kernels::convolve, kernels::Convolution(rows, divisor));
+  const kernels::Convolution convolution(rows, divisor);
+  Operation operation =
+      filter(fmt::format("convolve {0}x{0}{1}", taps.rows, kind), plane, kernels::convolve,
+             kernels::PerPlane<kernels::Convolution>{convolution, convolution});
   operation.taps = taps;
   operation.divisor = divisor;
   return operation;
@@ -56,8 +59,8 @@ void add_tones(Operations& operations, const PlaneShape& plane) {
                         {plane},
                         {plane},
                         [](const Launch& launch) {
-                          kernels::lookup(launch.stream, launch.in[0], launch.out[0],
-                                          launch.in_as<LookupTable>(1));
+                          kernels::lookup(launch.stream,
+                                          jobs_of(launch, launch.in_as<LookupTable>(1)));
                         },
                         test::noise(kTableShape)});
   operations.push_back(
@@ -65,7 +68,7 @@ void add_tones(Operations& operations, const PlaneShape& plane) {
          kernels::histogram(launch.stream, launch.in[0], launch.out_as<Histogram>(1));
          kernels::equalizing_table(launch.stream, launch.out_as<Histogram>(1), {},
                                    launch.out_as<LookupTable>(2));
-         kernels::lookup(launch.stream, launch.in[0], launch.out[0], launch.out_as<LookupTable>(2));
+         kernels::lookup(launch.stream, jobs_of(launch, launch.out_as<LookupTable>(2)));
        }});
   operations.push_back(
       {"threshold otsu",
@@ -75,7 +78,7 @@ void add_tones(Operations& operations, const PlaneShape& plane) {
          kernels::histogram(launch.stream, launch.in[0], launch.out_as<Histogram>(1));
          kernels::otsu_table(launch.stream, launch.out_as<Histogram>(1), {},
                              launch.out_as<LookupTable>(2), launch.out_as<std::int32_t>(3));
-         kernels::lookup(launch.stream, launch.in[0], launch.out[0], launch.out_as<LookupTable>(2));
+         kernels::lookup(launch.stream, jobs_of(launch, launch.out_as<LookupTable>(2)));
        }});
 }
 
@@ -86,12 +89,13 @@ void add_resizes(Operations& operations, const PlaneShape& plane) {
                         {plane},
                         {two_thirds},
                         [](const Launch& launch) {
-                          kernels::resize_bilinear(launch.stream, launch.in[0], launch.out[0],
-                                                   launch.in_as<kernels::BilinearTap>(1));
+                          kernels::resize_bilinear(
+                              launch.stream, jobs_of(launch),
+                              {launch.in_as<kernels::BilinearTap>(1), nullptr});
                         },
                         as_table(taps.data(), taps.size())});
   const auto area = [](const Launch& launch) {
-    kernels::resize_area(launch.stream, launch.in[0], launch.out[0]);
+    kernels::resize_area(launch.stream, jobs_of(launch));
   };
   operations.push_back({"resize area 2/3", {plane}, {two_thirds}, area});
   operations.push_back({"resize area 1/4", {plane}, {{plane.width / 4, plane.height / 4}}, area});

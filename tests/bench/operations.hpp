@@ -35,12 +35,17 @@ struct Operation {
 
 using Operations = std::vector<Operation>;
 
+inline kernels::PlaneJobs jobs_of(const Launch& launch,
+                                  const kernels::LookupTable* after = nullptr) {
+  return {launch.in[0], launch.out[0], {.after = after}};
+}
+
 /// `kernel` takes one plane to another of its shape.
 template <typename Filter, typename... Settings>
 Operation filter(std::string name, const PlaneShape& plane, Filter kernel,
                  const Settings&... settings) {
   return {std::move(name), {plane}, {plane}, [=](const Launch& launch) {
-            kernel(launch.stream, launch.in[0], launch.out[0], settings...);
+            kernel(launch.stream, jobs_of(launch), settings...);
           }};
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "graph/optimizer/optimizer.hpp"
 #include "runtime/executor.hpp"
 #include "tests/bench/suite.hpp"
 #include "tests/support/process.hpp"
@@ -63,8 +64,10 @@ class FrameLoop {
                              test::cpu_backend().apply(workload.stages, input)) != 0) {
       throw Error("it differs from the CPU");
     }
-    plan_ = test::plan_of(graph, input.format, part.mode);
+    plan_ = rig.confined(test::plan_of(graph, input.format, part.mode));
     std::erase_if(plan_.steps, [&](const Step& step) { return !part.has(step); });
+    plan_.batches.clear();
+    optimizer::batch_steps(plan_);
     for (Frame& frame : frames_) frame = test::to_frame(input, rig.device());
     executor_ =
         std::make_unique<Executor>(plan_, rig.device(), ExecutorOptions{part.frames_in_flight});

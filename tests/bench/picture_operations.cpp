@@ -40,7 +40,7 @@ void add_bilaterals(Operations& operations, const PlaneShape& plane) {
                           {plane},
                           {plane},
                           [nearness](const Launch& launch) {
-                            kernels::bilateral(launch.stream, launch.in[0], launch.out[0], nearness,
+                            kernels::bilateral(launch.stream, jobs_of(launch), nearness,
                                                launch.in_as<kernels::Likeness>(1));
                           },
                           as_table(&likeness)});
@@ -63,14 +63,14 @@ void add_measuring(Operations& operations, const PlaneShape& plane) {
   const kernels::ClaheGrid grid(plane, 8, 8, 2, {});
   operations.push_back({"clahe", {plane}, {plane, grid.tables()}, [grid](const Launch& launch) {
                           kernels::clahe_tables(launch.stream, launch.in[0], grid, launch.out[1]);
-                          kernels::clahe_blend(launch.stream, launch.in[0], launch.out[0], grid,
+                          kernels::clahe_blend(launch.stream, jobs_of(launch).main, grid,
                                                launch.out[1], launch.out[2]);
                         }});
   operations.back().scratch = {grid.scratch()};
 
   operations.push_back({"denoise", {plane}, {plane}, [](const Launch& launch) {
-                          kernels::denoise(launch.stream, launch.in[0], launch.out[0], {},
-                                           launch.out.subspan(1));
+                          kernels::denoise(launch.stream, jobs_of(launch), {},
+                                           {launch.out.subspan(1), {}});
                         }});
   operations.back().scratch = kernels::denoise_memory(plane);
 
@@ -88,11 +88,13 @@ void add_geometry(Operations& operations, const PlaneShape& plane) {
                         {plane},
                         {plane},
                         [](const Launch& launch) {
-                          kernels::remap(launch.stream, launch.in[0], launch.out[0],
-                                         launch.in_as<kernels::MeshNode>(1), {});
+                          kernels::remap(launch.stream, jobs_of(launch),
+                                         {{launch.in_as<kernels::MeshNode>(1), {}}, {}});
                         },
                         as_table(mesh.data(), mesh.size())});
-  operations.push_back(filter("warp", plane, kernels::warp, kKeystone, kernels::Samples{}));
+  operations.push_back(
+      filter("warp", plane, kernels::warp,
+             kernels::PerPlane<kernels::Mapping<kernels::Homography>>{{kKeystone, {}}, {}}));
   operations.push_back(filter("flip", plane, kernels::reorient, kernels::Orientation{true}));
   operations.push_back(
       filter("transpose", plane, kernels::reorient, kernels::Orientation{false, false, true}));
@@ -110,8 +112,8 @@ void add_painting(Operations& operations, const PlaneShape& plane) {
                         {plane, {1, 1}},
                         {plane},
                         [](const Launch& launch) {
-                          kernels::hide(launch.stream, launch.in[0], launch.out[0], launch.in[2],
-                                        launch.in[1]);
+                          kernels::hide(launch.stream, jobs_of(launch),
+                                        {{launch.in[2], launch.in[1]}, {}});
                         },
                         mask});
 }

@@ -77,6 +77,16 @@ Memory Rig::upload(const cv::Mat& contents) const {
   return memory;
 }
 
+Plan Rig::confined(Plan plan) const {
+  for (Step& step : plan.steps) {
+    step.run = [run = step.run, count = multiprocessors_](Launch launch) {
+      launch.stream.multiprocessors = count;
+      run(launch);
+    };
+  }
+  return plan;
+}
+
 void Rig::wait() const { check(cudaStreamSynchronize(handle().cuda), "run a benchmark"); }
 
 std::vector<TestPicture> make_pictures(const std::string& file, cv::Size size) {

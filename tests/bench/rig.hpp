@@ -7,6 +7,7 @@
 #include <opencv2/core.hpp>
 
 #include "device/device.hpp"
+#include "graph/plan.hpp"
 
 namespace edgepipe::bench {
 
@@ -24,6 +25,9 @@ class Rig {
 
   /// Device memory with the matrix's bytes.
   Memory upload(const cv::Mat& contents) const;
+
+  /// Has its kernels shape their grids for these SMs, and not for the whole GPU.
+  Plan confined(Plan plan) const;
 
   void wait() const;
 

@@ -36,6 +36,7 @@ class Suite {
 std::function<void()> add_kernel_benchmarks(Suite& suite, const Rig& rig,
                                             const std::vector<TestPicture>& pictures);
 std::function<void()> add_overlap_benchmarks(Suite& suite, const Rig& rig, cv::Size size);
+std::function<void()> add_pipeline_benchmarks(Suite& suite, const Rig& rig, const cv::Mat& picture);
 
 /// Prints its own table: it takes percentiles, not a time for each repeat.
 void run_live_benchmark(const Rig& rig, std::chrono::seconds length);

@@ -90,6 +90,19 @@ TEST_F(Commands, CheckKeepsNamesAsTextInADiagram) {
               HasSubstr(R"("input" -> "a\" -> \\N <b> &amp;lt;";)"));
 }
 
+TEST_F(Commands, CheckShowsWhatAFrameCosts) {
+  write("p.yaml", "stages: [{type: gaussian}, {type: levels, gamma: 2}, {type: flip}]");
+  // A frame is 3.11 MB and its luma 2.07. The transfers and each pass read and write theirs.
+  const std::string optimized = succeed("edgepipe check p.yaml --memory copy -o null://");
+  EXPECT_THAT(optimized, HasSubstr("gaussian 5x5 (luma and chroma)\n      with levels: lookup\n"));
+  EXPECT_THAT(optimized,
+              HasSubstr("Launches  6 for each frame\n            steps 2 to 3 are replayed"));
+  EXPECT_THAT(optimized, HasSubstr("Moved     24.9 MB"));
+  const std::string plain = succeed("edgepipe check p.yaml --memory copy -o null:// --no-optimize");
+  EXPECT_THAT(plain, HasSubstr("Launches  9 for each frame\n  Moved     29.0 MB"));
+  EXPECT_THAT(plain, HasSubstr("Memory    45.6 MB for the stages and 24.9 MB for the outputs"));
+}
+
 TEST_F(Commands, StagesDescribesEachParameter) {
   EXPECT_THAT(succeed("edgepipe stages"), HasSubstr("gaussian       Blurs"));
   EXPECT_THAT(succeed("edgepipe stages sobel"),
@@ -136,6 +149,7 @@ TEST_F(Docs, ExamplePipelinesAreValid) {
          ++examples) {
       start += 8;
       const std::string yaml = text.substr(start, text.find("```", start) - start);
+      if (yaml.find("type: kernel") != std::string::npos) continue;  // KernelChecks has NVRTC.
       EXPECT_NO_THROW(
           plan_unseen(at_720p(build_graph(completed(yaml), path(""))), MemoryMode::copy))
           << yaml;
@@ -219,12 +233,14 @@ TEST_P(WholeProgram, TracesEachStepOfEachFrame) {
 TEST_P(WholeProgram, ShippedPipelinesWriteTheCpusBytes) {
   make_clip("in.mp4", 12);
   for (const auto& pipeline : std::filesystem::directory_iterator(source_dir() / "pipelines")) {
+    if (pipeline.is_directory()) continue;
     const auto outputs = [&](const std::string& options) {
       succeed(fmt::format("edgepipe run '{}' -i in.mp4 --overwrite -o a.y4m -o a.png -o a.jpg {}",
                           pipeline.path().string(), options));
       return read("a.y4m") + read("a.png") + read("a.jpg");
     };
-    EXPECT_TRUE(outputs(on_backend()) == outputs("--device cpu --frames-in-flight 1")) << pipeline;
+    EXPECT_TRUE(outputs(on_backend()) == outputs("--device cpu --frames-in-flight 1 --no-optimize"))
+        << pipeline;
   }
 }
 

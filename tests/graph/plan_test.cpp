@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <opencv2/imgproc.hpp>
 
+#include "graph/costs.hpp"
 #include "tests/support/kernel_text.hpp"
 #include "tests/support/process.hpp"
 
@@ -13,10 +14,13 @@ using enum MemoryMode;
 
 constexpr std::size_t kLumaBytes = std::size_t{64} * 32;
 
+/// As the stages ask for it.
 Plan plan(const std::string& stages, PixelFormat pixels, MemoryMode mode,
           const std::string& output = "null://") {
-  return plan_of(graph_of("stages: [" + stages + "]", {{"test://"}, {output}, {}}),
-                 make_format(pixels, 64, 32), mode);
+  return plan_of(
+      graph_of("stages: [" + stages + "]",
+               {.inputs = {"test://"}, .outputs = {output}, .settings = {}, .no_optimize = true}),
+      make_format(pixels, 64, 32), mode);
 }
 
 std::vector<std::string> operations(const Plan& plan) {
@@ -32,9 +36,9 @@ TEST(Plan, AnEmptyGraphTouchesNoPixel) {
 }
 
 TEST(Plan, InsertsTheConversionsThatStagesAndOutputsNeed) {
-  EXPECT_THAT(
-      operations(plan("{type: gaussian}", yuyv, host, "a.jpg")),
-      ElementsAre("yuyv to nv12", "gaussian 5x5", "bt709 limited to bt601 full", "nv12 to i420"));
+  EXPECT_THAT(operations(plan("{type: gaussian}", yuyv, host, "a.jpg")),
+              ElementsAre("yuyv to nv12", "gaussian 5x5", "gaussian 5x5",
+                          "bt709 limited to bt601 full", "nv12 to i420"));
   EXPECT_THAT(operations(plan("{type: gaussian}", rgb, host, "a.png")),
               ElementsAre("rgb to rgba", "gaussian 5x5", "rgba to rgb"));
   EXPECT_THAT(operations(plan("{type: sobel}", i420, host, "a.mp4")),
@@ -43,25 +47,25 @@ TEST(Plan, InsertsTheConversionsThatStagesAndOutputsNeed) {
 
 TEST(Plan, BranchesShareAConversion) {
   EXPECT_THAT(operations(plan("{type: gaussian}, {type: levels, input: input}", i420, host)),
-              ElementsAre("i420 to nv12", "gaussian 5x5", "lookup"));
+              ElementsAre("i420 to nv12", "gaussian 5x5", "gaussian 5x5", "lookup"));
 }
 
 TEST(Plan, CopyModeMovesOnlyThePlanesThatChange) {
   const Plan levels = plan("{type: levels}", nv12, copy);
   EXPECT_THAT(operations(levels), ElementsAre("upload", "lookup", "download"));
-  EXPECT_EQ(levels.transferred_bytes(), 2 * kLumaBytes);
-  EXPECT_EQ(plan("{type: gaussian}", nv12, copy).transferred_bytes(), 3 * kLumaBytes);
+  EXPECT_EQ(costs_of(levels).transferred_bytes, 2 * kLumaBytes);
+  EXPECT_EQ(costs_of(plan("{type: gaussian}", nv12, copy)).transferred_bytes, 3 * kLumaBytes);
 }
 
 TEST(Plan, MappedModeCopiesOnlyWhatIsGatheredOrReadTwice) {
   EXPECT_THAT(operations(plan("{type: levels}", nv12, mapped)), ElementsAre("lookup"));
   EXPECT_THAT(operations(plan("{type: gaussian}", nv12, mapped)),
-              ElementsAre("upload", "gaussian 5x5"));
+              ElementsAre("upload", "gaussian 5x5", "gaussian 5x5"));
   const Plan equalize = plan("{type: equalize}", nv12, mapped);
   EXPECT_THAT(operations(equalize),
               ElementsAre("upload", "histogram", "equalizing table", "lookup"));
-  EXPECT_EQ(equalize.transferred_bytes(), kLumaBytes);
-  EXPECT_EQ(equalize.passes(), 2);
+  EXPECT_EQ(costs_of(equalize).transferred_bytes, kLumaBytes);
+  EXPECT_EQ(costs_of(equalize).passes, 2);
 }
 
 TEST(Plan, MappedModeKeepsIntermediatesInDeviceMemory) {

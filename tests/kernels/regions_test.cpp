@@ -118,7 +118,9 @@ class Regions : public OnBackend {
                     const std::vector<PixelFormat>& formats) {
     for (const PixelFormat format : formats) {
       check(format, format, [&](const Stream& stream, const Inputs& in, const Outputs& out) {
-        for (std::size_t i = 0; i < in.size(); ++i) filter(stream, in[i], out[i], settings);
+        kernels::PlaneJobs jobs;
+        for (std::size_t i = 0; i < in.size(); ++i) jobs.of(in[i].channels) = {in[i], out[i]};
+        filter(stream, jobs, settings);
       });
     }
   }
@@ -151,10 +153,15 @@ TEST_P(Regions, Gaussian) {
 }
 
 TEST_P(Regions, Convolve) {
-  check_filter(kernels::convolve, kernels::Convolution({{1, -2, 3}, {4, 5, 6}, {-7, 8, 9}}, 27),
+  const auto for_both = [](const kernels::Convolution& convolution) {
+    return kernels::PerPlane<kernels::Convolution>{convolution, convolution};
+  };
+  check_filter(kernels::convolve,
+               for_both(kernels::Convolution({{1, -2, 3}, {4, 5, 6}, {-7, 8, 9}}, 27)),
                {nv12, rgba});
-  check_filter(kernels::convolve, kernels::Convolution({{1, -2, 9, 3, 1}}, 12), {nv12});
-  check_filter(kernels::convolve, kernels::Convolution({{0.3141, 0.2718, 0.4141}}), {nv12});
+  check_filter(kernels::convolve, for_both(kernels::Convolution({{1, -2, 9, 3, 1}}, 12)), {nv12});
+  check_filter(kernels::convolve, for_both(kernels::Convolution({{0.3141, 0.2718, 0.4141}})),
+               {nv12});
 }
 
 TEST_P(Regions, Sobel) {
@@ -167,7 +174,7 @@ TEST_P(Regions, RankingAndMoving) {
     const auto check_each = [&](const auto&... kernel) {
       (check(pixels, pixels,
              [&](const Stream& stream, const Inputs& in, const Outputs& out) {
-               kernel(stream, in[0], out[0]);
+               kernel(stream, PlaneJobs(in[0], out[0]));
              }),
        ...);
     };
@@ -178,13 +185,14 @@ TEST_P(Regions, RankingAndMoving) {
                },
                [](const auto&... planes) { reorient(planes..., {true, true}); },
                [](const auto&... planes) {
-                 warp(planes..., {{{1.1F, 0.2F, -1}, {0.1F, 0.9F, 0}, {0, 0.01F, 1}}}, {});
+                 const Homography homography{{{1.1F, 0.2F, -1}, {0.1F, 0.9F, 0}, {0, 0.01F, 1}}};
+                 warp(planes..., {{homography, {}}, {}});
                },
-               [](const Stream& stream, const ConstPlane& in, const Plane& out) {
-                 mix(stream, in, in, out, {0.3, 0.4});
+               [](const Stream& stream, const PlaneJobs& jobs) {
+                 mix(stream, jobs.main.source, jobs.main.source, jobs.main.target, {0.3, 0.4});
                },
-               [](const Stream& stream, const ConstPlane& /*in*/, const Plane& out) {
-                 fill(stream, out, {1, 2, 3, 4});
+               [](const Stream& stream, const PlaneJobs& jobs) {
+                 fill(stream, jobs.main.target, {1, 2, 3, 4});
                });
   }
 }
@@ -196,7 +204,8 @@ TEST_P(Regions, Lookup) {
   ASSERT_EQ(max_difference(on_device.read(), table), 0);
   check(gray, gray, [&](const Stream& stream, const Inputs& in, const Outputs& out) {
     const std::uint8_t* values = stream.on_gpu() ? on_device.plane().data : table.data;
-    kernels::lookup(stream, in[0], out[0], reinterpret_cast<const kernels::LookupTable*>(values));
+    kernels::lookup(
+        stream, {in[0], out[0], {.after = reinterpret_cast<const kernels::LookupTable*>(values)}});
   });
 }
 
@@ -204,10 +213,10 @@ TEST_P(Regions, ResizeByArea) {
   check(nv12, nv12, [](const Stream& stream, const Inputs& in, const Outputs& out) {
     ConstPlane narrower = in[1];
     narrower.width = divide_up(narrower.width, 3);
-    kernels::resize_area(stream, narrower, out[1]);
+    kernels::resize_area(stream, {narrower, out[1]});
     Plane smaller = out[0];
     smaller.width = divide_up(2 * smaller.width, 3);
-    kernels::resize_area(stream, in[0], smaller);
+    kernels::resize_area(stream, {in[0], smaller});
   });
 }
 

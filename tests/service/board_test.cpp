@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/support/backends.hpp"
+#include "tests/support/nvrtc.hpp"
 #include "tests/support/stand_ins.hpp"
 
 namespace edgepipe::test {
@@ -20,11 +21,12 @@ class Served : public StandInsOnBackend {
  protected:
   /// Serves one pipeline that records, and runs `script` meanwhile. That has the process in $pid,
   /// `await COMMAND`, `ups N` and `recorded`. Returns how the service ended.
-  Finished serve(Machine machine, const std::string& source, const std::string& script) const {
+  Finished serve(Machine machine, const std::string& source, const std::string& script,
+                 const std::string& stage = "type: levels, gamma: 2") const {
     write("service.yaml", "pipelines: {p: p.yaml}");
-    write("p.yaml", fmt::format("sources: {{cam: {}}}}}\nstages: [{{type: levels, gamma: 2}}]\n"
+    write("p.yaml", fmt::format("sources: {{cam: {}}}}}\nstages: [{{{}}}]\n"
                                 "outputs: {{out: {{uri: rec/p.mp4}}}}\n",
-                                source));
+                                source, stage));
     machine.variables += " RUNTIME_DIRECTORY=$PWD";
     return shell(
         fmt::format(R"sh(await() {{ until "$@"; do kill -0 $pid || break; sleep 0.05; done; }}
@@ -63,6 +65,27 @@ kill $pid)sh");
             counts["converter surfaces"].get<int>() + counts["Create"].get<int>());
   EXPECT_EQ(succeed("ls rec | wc -l"), "1\n");
   EXPECT_FALSE(argus_is_marked());
+}
+
+TEST_P(Served, SwapsAUsersKernelAndKeepsItWhenTheNextDoesNotCompile) {
+  if (!has_nvrtc()) GTEST_SKIP() << "needs NVRTC";
+  write("k.cu", "float pixel(const Image&, int, int) {\n  return 100;\n}");
+  const Finished finished = serve({.variables = "XDG_CACHE_HOME=$PWD"},
+                                  kPattern + std::string(", range: full"), R"sh(await recorded
+sed -i 's/100/oops/' k.cu; kill -HUP $pid; await grep -q oops log; sleep 0.5
+sed -i 's/oops/200/' k.cu; kill -HUP $pid; await grep -q 'info: reloaded' log; sleep 1
+kill $pid)sh",
+                                  "type: kernel, file: k.cu");
+  ASSERT_EQ(finished.status, 0) << finished.err;
+  EXPECT_THAT(finished.err, HasSubstr("k.cu:2: identifier \"oops\" is undefined"));
+  std::vector<int> levels;
+  write("measure.yaml", "stages: [{type: histogram}]");
+  succeed("edgepipe run measure.yaml --device cpu -o levels.jsonl -i " + recording());
+  for (const nlohmann::json& frame : read_json_lines("levels.jsonl")) {
+    const int level = 10 * cvRound(frame["mean"].get<double>() / 10);
+    if (levels.empty() || levels.back() != level) levels.push_back(level);
+  }
+  EXPECT_THAT(levels, testing::ElementsAre(100, 200));
 }
 
 TEST_P(Served, SetsACsiCameraUpAgainEachTimeThatItEndsItsStream) {

@@ -202,8 +202,8 @@ TEST(Remap, EqualsOpenCvsAndGivesTheBorderForWhatIsNoNumber) {
   expected({0, 32, 16, 16}) = 77;
 
   const cv::Mat actual(picture.size(), CV_8U);
-  kernels::remap({}, view_of(picture), view_of(actual),
-                 kernels::make_mesh(shape_of(picture), source_of).data(), {77});
+  const auto mesh = kernels::make_mesh(shape_of(picture), source_of);
+  kernels::remap({}, {view_of(picture), view_of(actual)}, {{mesh.data(), {77}}, {}});
   EXPECT_EQ(max_difference(actual, expected), 0);
 }
 

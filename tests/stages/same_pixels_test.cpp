@@ -36,7 +36,7 @@ std::vector<std::string> pipelines() {
   std::vector<std::string> texts;
   for (const StageCase& row : cases()) texts.push_back("stages: [" + row.yaml() + "]");
   for (const auto& file : std::filesystem::directory_iterator(source_dir() / "pipelines")) {
-    texts.push_back(read_file(file));
+    if (file.is_regular_file()) texts.push_back(read_file(file));
   }
   return texts;
 }
@@ -70,6 +70,7 @@ class SamePixels : public OnBackend {
 
 TEST(StageTable, HasEveryStage) {
   for (const StageType& type : stage_types()) {
+    if (type.needs_gpu) continue;  // It has no CPU back end to equal.
     EXPECT_THAT(cases(), testing::Contains(testing::Field(&StageCase::type, type.name)));
   }
 }

@@ -35,7 +35,7 @@ foreach(target stand_in_core stand_in_elements stand_in_jetpack6 stand_in_jetpac
 endforeach()
 
 set(open_cuda_device _ZN8edgepipe16open_cuda_deviceEv)
-set(lookup _ZN8edgepipe7kernels6lookupERKNS0_6StreamERKNS_9PlaneViewIKhEERKNS4_IhEEPKNS0_11LookupTableE)
+set(lookup _ZN8edgepipe7kernels6lookupERKNS0_6StreamERKNS0_9PlaneJobsE)
 add_executable(edgepipe-on-stand-ins stand_in_gpu.cpp)
 target_compile_definitions(edgepipe-on-stand-ins PRIVATE OPEN_CUDA_DEVICE="${open_cuda_device}"
                                                          LOOKUP="${lookup}")

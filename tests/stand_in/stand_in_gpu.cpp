@@ -7,6 +7,7 @@
 #include "base/health.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/lookup.hpp"
+#include "stages/custom/kernel_frame.hpp"
 #include "tests/stand_in/block.hpp"
 #include "tests/stand_in/script.hpp"
 #include "tests/support/watched_device.hpp"
@@ -44,12 +45,23 @@ class StandInGpu final : public Device {
     return std::make_shared<EglImage>(handle);
   }
 
+  /// It cannot run one, so each that it loads paints the picture 100 levels brighter.
+  LoadedKernel load_kernel(const KernelImage& /*image*/) override {
+    return
+        [level = ++loaded_kernels_ * 100](const kernels::Stream& /*stream*/, const PlaneShape& area,
+                                          const PlaneShape& /*block*/, std::span<void*> arguments) {
+          const auto& frame = *static_cast<KernelFrame*>(arguments[0]);
+          std::fill_n(frame.target, frame.target_stride * (area.height - 1) + area.width, level);
+        };
+  }
+
   std::unique_ptr<Stream> create_stream() override { return std::make_unique<StandInStream>(); }
   std::unique_ptr<Event> create_event(EventUse use) override { return cpu_->create_event(use); }
 
  private:
   std::unique_ptr<Device> cpu_ = open_cpu_device();
   WatchedDevice memory_{*cpu_};
+  int loaded_kernels_ = 0;
 };
 
 }  // namespace
@@ -65,25 +77,24 @@ std::unique_ptr<Device> open_gpu() {
 }
 
 /// A real GPU is given an address that faults. The CPU does what `check` then would.
-void access_illegal_address(const kernels::Stream& stream, const ConstPlane& source,
-                            const Plane& target) {
-  if (stand_in::on_real_gpu()) return real_lookup(stream, source, target, nullptr);
+void access_illegal_address(const kernels::Stream& stream, kernels::PlaneJobs jobs) {
+  jobs.main.source.data = nullptr;
+  if (stand_in::on_real_gpu()) return real_lookup(stream, jobs);
   const std::string cause = "the GPU failed to finish a frame: an illegal memory access";
   health::declare_fatal(cause);
   throw Error(cause);
 }
 
 /// With the fault "kernel", it leaves the last pixel as it was, on a GPU alone.
-void breakable_lookup(const kernels::Stream& stream, const ConstPlane& source, const Plane& target,
-                      const kernels::LookupTable* table) {
+void breakable_lookup(const kernels::Stream& stream, const kernels::PlaneJobs& jobs) {
   if (stand_in::fails("hung kernel")) std::this_thread::sleep_for(std::chrono::hours(1));
-  if (stand_in::fails("illegal address")) return access_illegal_address(stream, source, target);
-  real_lookup(stream, source, target, table);
-  if (stream.multiprocessors == 0 || !stand_in::fails("kernel")) return;
+  if (stand_in::fails("illegal address")) return access_illegal_address(stream, jobs);
+  real_lookup(stream, jobs);
+  if (stream.multiprocessors == 0 || jobs.main.is_empty() || !stand_in::fails("kernel")) return;
   const auto last = [](auto plane) {
     return decltype(plane){{1, 1, 1}, plane.row(plane.height - 1) + plane.width - 1, 1};
   };
-  kernels::copy(stream, last(source), last(target));
+  kernels::copy(stream, last(jobs.main.source), last(jobs.main.target));
 }
 // NOLINTEND(misc-use-internal-linkage)
 

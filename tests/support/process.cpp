@@ -1,5 +1,8 @@
 #include "tests/support/process.hpp"
 
+#include <utility>
+
+#include "base/text.hpp"
 #include "runtime/executor.hpp"
 
 namespace edgepipe::test {
@@ -36,18 +39,24 @@ Outcome Backend::process(const Graph& graph, const Image& input, int padding) co
 }
 
 std::vector<Outcome> Backend::process_all(const Graph& graph, const std::vector<Image>& inputs,
-                                          int padding) const {
+                                          int padding, const SnapshotRequest& snapshot) const {
   const Plan plan = plan_of(graph, inputs.front().format, mode);
   const std::size_t in_flight = std::min<std::size_t>(3, inputs.size());
   Executor executor(plan, *device, {.frames_in_flight = static_cast<int>(in_flight)});
   std::vector<Outcome> outcomes;
+  const PlannedStage* shown = find_named(plan.stages, snapshot.picture);
+  std::optional<Image> taken;
+  const Executor::Tap tap{shown != nullptr ? &shown->picture : &plan.shown,
+                          [&](const Frame& frame) { taken = from_frame(frame); }};
   for (std::size_t sent = 0; outcomes.size() < inputs.size();) {
     for (; sent < std::min(inputs.size(), outcomes.size() + in_flight); ++sent) {
       Frame frame = to_frame(inputs[sent], *device, padding);
       frame.time.start = sent * std::chrono::milliseconds(40);
-      executor.submit(frame);
+      executor.submit(frame,
+                      !snapshot.picture.empty() && sent == snapshot.frame ? tap : Executor::Tap{});
     }
     outcomes.push_back(outcome_of(plan, executor.collect().value_or(FinishedFrame{})));
+    if (const auto image = std::exchange(taken, {})) outcomes.back().images["snapshot"] = *image;
   }
   return outcomes;
 }

@@ -22,6 +22,12 @@ struct Outcome {
   std::vector<std::optional<Sighting>> sightings;
 };
 
+/// It joins that frame's images, as "snapshot".
+struct SnapshotRequest {
+  std::string picture;  ///< A stage's name, or the source's. Empty for none.
+  std::size_t frame = 0;
+};
+
 /// Where a test runs. The CPU can follow a GPU's plan too, which tests its transfers without one.
 struct Backend {
   Device* device;
@@ -31,7 +37,7 @@ struct Backend {
 
   /// The same for each of several frames, three of which are in flight.
   std::vector<Outcome> process_all(const Graph& graph, const std::vector<Image>& inputs,
-                                   int padding = 0) const;
+                                   int padding = 0, const SnapshotRequest& snapshot = {}) const;
 
   /// The picture after a list of stages, given as what goes between "stages: [" and "]".
   Image apply(const std::string& stages, const Image& input) const;

@@ -47,6 +47,8 @@ class WatchedDevice final : public Device {
     return device_.register_image(handle);
   }
 
+  LoadedKernel load_kernel(const KernelImage& image) override { return device_.load_kernel(image); }
+
   std::unique_ptr<Stream> create_stream() override { return device_.create_stream(); }
   std::unique_ptr<Event> create_event(EventUse use) override { return device_.create_event(use); }
 

@@ -16,11 +16,6 @@
 namespace edgepipe::test {
 namespace fs = std::filesystem;
 
-fs::path source_dir() {
-  const char* given = std::getenv("EDGEPIPE_SOURCE_DIR");
-  return given != nullptr ? given : EDGEPIPE_SOURCE_DIR;
-}
-
 std::string media(const std::string& name) {
   const char* folder = std::getenv("EDGEPIPE_MEDIA_DIR");
   return folder == nullptr || *folder == '\0' ? "" : (fs::absolute(folder) / name).string();

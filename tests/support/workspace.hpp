@@ -9,10 +9,9 @@
 #include <nlohmann/json_fwd.hpp>
 #include <opencv2/core.hpp>
 
-namespace edgepipe::test {
+#include "tests/support/source_dir.hpp"
 
-/// The checkout: EDGEPIPE_SOURCE_DIR from the environment, or where the tests were built from.
-std::filesystem::path source_dir();
+namespace edgepipe::test {
 
 /// A sample file below EDGEPIPE_MEDIA_DIR; empty if that is not set.
 std::string media(const std::string& name);

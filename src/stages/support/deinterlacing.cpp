@@ -12,7 +12,13 @@ Picture deinterlaced(Recipe& recipe, Picture picture, std::optional<FieldOrder> 
   for (BufferId& plane : picture.planes) {
     const PlaneShape shape = recipe.shape_of(plane);
     const BufferIds writes{recipe.add_plane(shape), recipe.add_plane(shape, BufferRole::kept)};
-    recipe.add_step({"deinterlace", Access::gather, {plane}, writes, run});
+    recipe.add_step({"deinterlace",
+                     Access::gather,
+                     {plane},
+                     writes,
+                     run,
+                     /*launches=*/1,
+                     /*follows_time=*/!order});
     plane = writes.front();
   }
   return picture;

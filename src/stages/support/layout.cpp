@@ -12,21 +12,26 @@ namespace edgepipe {
 namespace {
 
 Picture scaled_bilinearly(Recipe& recipe, const Picture& source, const VideoFormat& format) {
-  Picture target = recipe.add_picture(format);
-  BufferIds planes_then_taps = source.planes;
-  for (std::size_t i = 0; i < source.planes.size(); ++i) {
-    const auto taps =
-        kernels::bilinear_taps(plane_shapes(source.format)[i], plane_shapes(format)[i]);
-    planes_then_taps.push_back(recipe.add_constant(taps.data(), taps.size()));
-  }
-  const auto run = [](const Launch& launch) {
-    for (std::size_t i = 0; i < launch.out.size(); ++i) {
-      kernels::resize_bilinear(launch.stream, launch.in[i], launch.out[i],
-                               launch.in_as<kernels::BilinearTap>(launch.out.size() + i));
-    }
+  const auto run = [](const FilterLaunch& launch) {
+    kernels::resize_bilinear(launch.stream, launch.jobs, launch.extra_as<kernels::BilinearTap>());
   };
-  recipe.add_step({"resize bilinear", Access::gather, planes_then_taps, target.planes, run});
-  return target;
+  return filtered(recipe, "resize bilinear", source, format, {run}, [&](std::size_t plane) {
+    const auto taps =
+        kernels::bilinear_taps(plane_shapes(source.format)[plane], plane_shapes(format)[plane]);
+    return FilterBuffers{{recipe.add_constant(taps.data(), taps.size())}};
+  });
+}
+
+void pad_plane(const kernels::Stream& stream, const ConstPlane& from, const Plane& to) {
+  const auto column = [&](auto plane, int x) {
+    return decltype(plane){
+        {1, from.height, to.channels}, plane.data + x * to.channels, plane.stride};
+  };
+  const auto row = [&](int y) { return Plane{{to.width, 1, to.channels}, to.row(y), to.stride}; };
+  kernels::copy(stream, from, Plane{from, to.data, to.stride});
+  for (int x = from.width; x < to.width; ++x)
+    kernels::copy(stream, column(from, from.width - 1), column(to, x));
+  for (int y = from.height; y < to.height; ++y) kernels::copy(stream, row(from.height - 1), row(y));
 }
 
 /// The largest of this width over height, in the middle of the room.
@@ -50,11 +55,15 @@ VideoFormat with_size(VideoFormat format, int width, int height) {
   return format;
 }
 
+Filter area_means() {
+  return {[](const FilterLaunch& launch) { kernels::resize_area(launch.stream, launch.jobs); }};
+}
+
 Picture scaled(Recipe& recipe, const Picture& picture, int width, int height, Scaling method) {
   const VideoFormat format = with_size(picture.format, width, height);
   if (format == picture.format) return picture;
   if (method == Scaling::bilinear) return scaled_bilinearly(recipe, picture, format);
-  return recipe.add_plane_by_plane("resize area", picture, format, kernels::resize_area);
+  return filtered(recipe, "resize area", picture, format, area_means());
 }
 
 Picture conformed(Recipe& recipe, const Picture& picture, const VideoFormat& format) {
@@ -68,32 +77,28 @@ Picture conformed(Recipe& recipe, const Picture& picture, const VideoFormat& for
 Picture cropped(Recipe& recipe, const Picture& picture, const Rectangle& area) {
   const VideoFormat format = with_size(picture.format, area.width, area.height);
   if (format == picture.format) return picture;
-  return recipe.add_plane_by_plane(
-      "crop", picture, format,
-      [area](const kernels::Stream& stream, const ConstPlane& from, const Plane& to) {
-        kernels::copy(stream, part_under(from, area), to);
-      });
+  Picture target = recipe.add_picture(format);
+  for (std::size_t i = 0; i < picture.planes.size(); ++i)
+    recipe.add_step(
+        {"crop", Access::gather, {picture.planes[i]}, {target.planes[i]}, Cropping{area}});
+  return target;
 }
 
 Picture padded(Recipe& recipe, const Picture& picture, int width, int height) {
   const VideoFormat format = with_size(picture.format, width, height);
   if (format == picture.format) return picture;
-  return recipe.add_plane_by_plane(
-      "pad", picture, format,
-      [](const kernels::Stream& stream, const ConstPlane& from, const Plane& to) {
-        const auto column = [&](auto plane, int x) {
-          return decltype(plane){
-              {1, from.height, to.channels}, plane.data + x * to.channels, plane.stride};
-        };
-        const auto row = [&](int y) {
-          return Plane{{to.width, 1, to.channels}, to.row(y), to.stride};
-        };
-        kernels::copy(stream, from, Plane{from, to.data, to.stride});
-        for (int x = from.width; x < to.width; ++x)
-          kernels::copy(stream, column(from, from.width - 1), column(to, x));
-        for (int y = from.height; y < to.height; ++y)
-          kernels::copy(stream, row(from.height - 1), row(y));
-      });
+  Picture target = recipe.add_picture(format);
+  for (std::size_t i = 0; i < picture.planes.size(); ++i) {
+    const PlaneShape from = recipe.shape_of(picture.planes[i]);
+    const PlaneShape to = recipe.shape_of(target.planes[i]);
+    recipe.add_step({"pad",
+                     Access::gather,
+                     {picture.planes[i]},
+                     {target.planes[i]},
+                     for_each_plane(pad_plane),
+                     /*launches=*/1 + to.width - from.width + to.height - from.height});
+  }
+  return target;
 }
 
 Fitting fit_into(const VideoFormat& picture, const Rectangle& room, Fit fit, double widening) {
@@ -121,10 +126,15 @@ Picture composed(Recipe& recipe, const VideoFormat& canvas, const Color::Rgb& ba
 
   BufferIds reads;
   std::vector<std::vector<kernels::Samples>> colors;
+  std::size_t coats = layers.size();
+  bool has_clock = false;
   for (const Layer& layer : layers) {
     reads = joined(std::move(reads), layer.planes);
-    for (const Caption& caption : layer.captions)
+    coats += layer.captions.size();
+    for (const Caption& caption : layer.captions) {
       reads = joined(std::move(reads), caption.buffers());
+      has_clock = has_clock || caption.has_clock();
+    }
     colors.push_back(samples_of(layer.color, canvas));
   }
   const auto run = [layers = std::move(layers), colors](const Launch& launch) {
@@ -140,7 +150,8 @@ Picture composed(Recipe& recipe, const VideoFormat& canvas, const Color::Rgb& ba
     }
   };
   Picture target = recipe.add_picture(canvas);
-  recipe.add_step({"compose", Access::stream, reads, target.planes, run});
+  recipe.add_step({"compose", Access::stream, reads, target.planes, run,
+                   static_cast<int>(coats * target.planes.size()), has_clock});
   return target;
 }
 

@@ -2,9 +2,9 @@
 
 #include <string_view>
 
+#include "stages/support/filter.hpp"
 #include "stages/support/lettering.hpp"
 #include "stages/support/parameter.hpp"
-#include "stages/support/recipe.hpp"
 
 /// Scaling, cutting and placing whole pictures, which must be gray, nv12 or rgba. Each returns the
 /// picture itself where there is nothing to do.
@@ -21,6 +21,9 @@ template <>
 inline constexpr std::array<std::string_view, 3> kNames<Fit>{"stretch", "letterbox", "crop"};
 
 VideoFormat with_size(VideoFormat format, int width, int height);
+
+/// The mean of what each pixel of the target covers.
+Filter area_means();
 
 Picture scaled(Recipe& recipe, const Picture& picture, int width, int height, Scaling method);
 

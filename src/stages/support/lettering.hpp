@@ -35,6 +35,7 @@ class Caption {
           const CaptionStyle& style);
 
   const BufferIds& buffers() const { return buffers_; }
+  bool has_clock() const { return clock_ != ClockFace::none; }
 
   /// Draws on the launch's output. `planes` are those of `buffers`; returns what follows them.
   const ConstPlane* draw(const Launch& launch, const ConstPlane* planes) const;

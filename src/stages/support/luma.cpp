@@ -1,8 +1,7 @@
 #include "stages/support/luma.hpp"
 
-#include "kernels/histogram.hpp"
-#include "kernels/lookup.hpp"
 #include "kernels/tables.hpp"
+#include "stages/support/filter.hpp"
 
 namespace edgepipe {
 
@@ -20,20 +19,14 @@ Picture map_luma(Recipe& recipe, const Picture& picture, BufferId table, std::st
 
 BufferId map_plane(Recipe& recipe, BufferId plane, BufferId table, std::string operation) {
   const BufferId mapped = recipe.add_plane(recipe.shape_of(plane));
-  const auto run = [](const Launch& launch) {
-    kernels::lookup(launch.stream, launch.in[0].as_one_channel(), launch.out[0].as_one_channel(),
-                    launch.in_as<kernels::LookupTable>(1));
-  };
-  recipe.add_step({std::move(operation), Access::stream, {plane, table}, {mapped}, run});
+  recipe.add_step(lookup_step(std::move(operation), plane, table, mapped));
   return mapped;
 }
 
 BufferId count_luma(Recipe& recipe, const Picture& picture) {
   const BufferId counts = recipe.add_data<kernels::Histogram>();
-  const auto run = [](const Launch& launch) {
-    kernels::histogram(launch.stream, launch.in[0], launch.out_as<kernels::Histogram>(0));
-  };
-  recipe.add_step({"histogram", Access::stream, {picture.planes[0]}, {counts}, run});
+  recipe.add_step(
+      {"histogram", Access::stream, {picture.planes[0]}, {counts}, Counting{}, /*launches=*/2});
   return counts;
 }
 

@@ -16,7 +16,7 @@ BufferId add_table(Recipe& recipe, const std::function<std::uint8_t(int level)>&
 /// Sends luma through a table. The other planes are shared.
 Picture map_luma(Recipe& recipe, const Picture& picture, BufferId table, std::string operation);
 
-/// Likewise one plane, whatever its channels.
+/// Likewise one plane, of 1 or 2 channels.
 BufferId map_plane(Recipe& recipe, BufferId plane, BufferId table, std::string operation);
 
 /// Returns the buffer of a `kernels::Histogram`.

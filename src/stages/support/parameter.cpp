@@ -61,6 +61,16 @@ std::string wording(Color /*color*/) {
   return "\"#rrggbb\" in quotes, or one of " + join(names_of(kColors));
 }
 
+std::string wording(NamedValues /*values*/) {
+  return fmt::format(
+      "a mapping of up to {} names, each to true, false, a number or a list of up to {} numbers",
+      NamedValues::kMaxNames, NamedValues::kMaxListLength);
+}
+
+std::string wording(Identifier /*identifier*/) { return "a name of letters, digits and _"; }
+
+std::string yaml(const Constants& constants) { return "{" + join(names_of(constants)) + "}"; }
+
 template <typename Scalar>
 std::string yaml(const Scalar& value) {
   return fmt::format("{}", value);

@@ -15,7 +15,21 @@ namespace edgepipe {
 
 using Rows = std::vector<std::vector<double>>;
 using Polygons = std::vector<Rows>;
-using Value = std::variant<bool, int, double, std::string, Rows, Polygons>;
+
+/// A value that a pipeline file gives to a user's own code.
+struct Constant {
+  enum class Kind { flag, whole, real };
+
+  std::string name;
+  Kind kind = Kind::whole;
+  bool is_list = false;
+  std::vector<double> numbers = {};
+
+  bool operator==(const Constant&) const = default;
+};
+
+using Constants = std::vector<Constant>;
+using Value = std::variant<bool, int, double, std::string, Rows, Polygons, Constants>;
 
 /// The types of parameter. Unless it says otherwise, each holds what its name suggests.
 struct Flag {};
@@ -94,8 +108,19 @@ struct Color {
   static std::optional<Rgb> parse(const std::string& text);
 };
 
+/// `Constants`, under names that the user chooses.
+struct NamedValues {
+  static constexpr int kMaxNames = 256;
+  static constexpr int kMaxListLength = 4096;
+};
+
+/// A name in C++, as text.
+struct Identifier {
+  static constexpr std::size_t kMaxBytes = 100;
+};
+
 using ParameterType = std::variant<Flag, Integer, Number, Quantity, Choice, Text, Grid, Tuples,
-                                   Outlines, Path, Color>;
+                                   Outlines, Path, Color, NamedValues, Identifier>;
 
 /// The one declaration of a key. Parsing, range checks and the reference all follow from it.
 struct Parameter {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "base/text.hpp"
 #include "kernels/paint.hpp"
 #include "stages/support/conversion.hpp"
+#include "stages/support/filter.hpp"
 
 namespace edgepipe {
 namespace {
@@ -95,18 +95,17 @@ Picture cover_polygons(Recipe& recipe, const Picture& picture, const Polygons& p
                        const BufferIds& cover) {
   BlockMask mask(picture.format);
   for (const Rows& polygon : polygons) mask.add(polygon);
-  Picture target = recipe.add_picture(picture.format);
-  const auto run = [](const Launch& launch) {
-    const std::size_t planes = launch.out.size();
-    for (std::size_t i = 0; i < planes; ++i) {
-      kernels::hide(launch.stream, launch.in[i], launch.out[i], launch.in.back(),
-                    launch.in[planes + i]);
-    }
+  const auto run = [](const FilterLaunch& launch) {
+    const auto hiding = [](std::span<const ConstPlane> extras) {
+      return extras.empty() ? kernels::Hiding{} : kernels::Hiding{extras[0], extras[1]};
+    };
+    kernels::hide(launch.stream, launch.jobs,
+                  {hiding(launch.extras.main), hiding(launch.extras.chroma)});
   };
-  recipe.add_step({"hide polygons", Access::stream,
-                   joined(joined(picture.planes, cover), {mask.add_to(recipe)}), target.planes,
-                   run});
-  return target;
+  const BufferId bits = mask.add_to(recipe);
+  return filtered(recipe, "hide polygons", picture, picture.format,
+                  {.run = run, .access = Access::stream},
+                  [&](std::size_t plane) { return FilterBuffers{{bits, cover[plane]}}; });
 }
 
 Picture fill_polygons(Recipe& recipe, const Picture& picture, const Polygons& polygons,

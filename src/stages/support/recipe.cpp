@@ -36,14 +36,6 @@ void Recipe::add_step(Step step) {
   steps_.push_back(std::move(step));
 }
 
-Picture Recipe::add_plane_by_plane(std::string operation, const Picture& source,
-                                   const VideoFormat& format, PlaneKernel kernel) {
-  Picture target = add_picture(format);
-  add_step({std::move(operation), Access::gather, source.planes, target.planes,
-            for_each_plane(std::move(kernel))});
-  return target;
-}
-
 void Recipe::add_findings(BufferId buffer, decltype(Findings::describe) describe) {
   findings_.push_back({owner_, buffer, std::move(describe)});
 }

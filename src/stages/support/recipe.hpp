@@ -16,6 +16,8 @@
 
 namespace edgepipe {
 
+class Device;
+
 /// An index into a recipe's buffers. One step at most writes a buffer, so any number can share it.
 using BufferId = std::size_t;
 using BufferIds = std::vector<BufferId>;
@@ -73,11 +75,28 @@ struct Step {
   BufferIds reads;
   BufferIds writes;
   std::function<void(const Launch&)> run;
-  bool is_transfer = false;
-  std::string owner = {};  ///< The stage that asked for it, if one did.
+  int launches = 1;           ///< The kernels, copies and fills that it queues on a GPU.
+  bool follows_time = false;  ///< Whether it looks at `Launch::time`.
+  std::function<void(Device&)> prepare = {};  ///< Called before the first frame.
+  bool is_transfer = false;  ///< If so, it copies each plane that it reads to one that it writes.
+  std::string owner = {};    ///< The stage that asked for it, if one did.
+  std::vector<std::string> folded = {};  ///< The descriptions of the steps that it does in passing.
 
   /// What its time is counted under.
   const std::string& label() const { return owner.empty() ? operation : owner; }
+
+  std::string description() const { return owner.empty() ? operation : owner + ": " + operation; }
+
+  /// Its `run`, if that is of this kind; see filter.hpp.
+  template <typename Kind>
+  Kind* as() {
+    return run.target<Kind>();
+  }
+
+  template <typename Kind>
+  const Kind* as() const {
+    return run.target<Kind>();
+  }
 };
 
 using PlaneKernel = std::function<void(const kernels::Stream&, const ConstPlane&, const Plane&)>;
@@ -130,10 +149,6 @@ class Recipe {
   }
 
   void add_step(Step step);
-
-  /// A picture of this format, made with `for_each_plane`.
-  Picture add_plane_by_plane(std::string operation, const Picture& source,
-                             const VideoFormat& format, PlaneKernel kernel);
 
   void add_findings(BufferId buffer, decltype(Findings::describe) describe);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <filesystem>
 #include <functional>
 #include <string>
 #include <vector>
@@ -32,6 +33,8 @@ class Stage {
 
   Picture plan(Recipe& recipe, const Inputs& inputs) const { return plan_(recipe, inputs); }
 
+  std::vector<std::filesystem::path> included_files;  ///< Read besides those that its keys name.
+
  private:
   std::function<Picture(Recipe&, const Inputs&)> plan_;
 };
@@ -46,6 +49,7 @@ struct StageType {
   Integer inputs{1, 1};                  ///< How many it takes.
   bool has_first_inputs_size = true;
   bool gives_events = false;  ///< Whether it adds a `Watch`.
+  bool needs_gpu = false;
 };
 
 /// For a stage that takes several inputs: how it keeps time when they are of different sources.

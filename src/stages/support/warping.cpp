@@ -4,8 +4,8 @@
 
 #include <opencv2/core.hpp>
 
-#include "base/text.hpp"
 #include "stages/support/conversion.hpp"
+#include "stages/support/filter.hpp"
 #include "stages/support/layout.hpp"
 
 namespace edgepipe {
@@ -56,21 +56,16 @@ Picture remapped(Recipe& recipe, const Picture& picture,
     const Point luma = source_of({2 * at.x + 0.5, 2 * at.y + 0.5});
     return Point{luma.x / 2 - 0.25, luma.y / 2 - 0.25};
   };
-  BufferIds planes_then_meshes = source.planes;
-  for (const PlaneShape& shape : plane_shapes(source.format)) {
-    const auto mesh = shape.channels == 2 ? kernels::make_mesh(shape, for_chroma)
-                                          : kernels::make_mesh(shape, source_of);
-    planes_then_meshes.push_back(recipe.add_constant(mesh.data(), mesh.size()));
-  }
-  Picture target = recipe.add_picture(source.format);
-  const auto run = [borders = samples_of(border, source.format)](const Launch& launch) {
-    for (std::size_t i = 0; i < launch.out.size(); ++i) {
-      kernels::remap(launch.stream, launch.in[i], launch.out[i],
-                     launch.in_as<kernels::MeshNode>(launch.out.size() + i), borders[i]);
-    }
+  const auto run = [borders = samples_of(border, source.format)](const FilterLaunch& launch) {
+    const auto [main, chroma] = launch.extra_as<kernels::MeshNode>();
+    kernels::remap(launch.stream, launch.jobs, {{main, borders.front()}, {chroma, borders.back()}});
   };
-  recipe.add_step({"remap", Access::gather, planes_then_meshes, target.planes, run});
-  return target;
+  return filtered(recipe, "remap", source, source.format, {run}, [&](std::size_t plane) {
+    const PlaneShape shape = plane_shapes(source.format)[plane];
+    const auto mesh =
+        plane == 0 ? kernels::make_mesh(shape, source_of) : kernels::make_mesh(shape, for_chroma);
+    return FilterBuffers{{recipe.add_constant(mesh.data(), mesh.size())}};
+  });
 }
 
 bool is_invertible(const Matrix3& matrix) {
@@ -95,13 +90,11 @@ Picture warped(Recipe& recipe, const Picture& picture, const Matrix3& matrix, in
   std::array<kernels::Homography, 2> maps{};
   for (int i = 0; i < 18; ++i) maps[i / 9].rows[i % 9 / 3][i % 3] = exact[i / 9].val[i % 9];
 
-  return recipe.add_plane_by_plane(
-      "warp", source, format,
-      [maps, borders = samples_of(border, format)](const kernels::Stream& stream,
-                                                   const ConstPlane& from, const Plane& to) {
-        const int plane = from.channels == 2 ? 1 : 0;
-        kernels::warp(stream, from, to, maps[plane], borders[plane]);
-      });
+  const auto run = [maps, borders = samples_of(border, format)](const FilterLaunch& launch) {
+    kernels::warp(launch.stream, launch.jobs,
+                  {{maps[0], borders.front()}, {maps[1], borders.back()}});
+  };
+  return filtered(recipe, "warp", source, format, {run});
 }
 
 Picture reoriented(Recipe& recipe, const Picture& picture, kernels::Orientation orientation) {
@@ -111,9 +104,10 @@ Picture reoriented(Recipe& recipe, const Picture& picture, kernels::Orientation 
     std::swap(format.width, format.height);
     std::swap(format.pixel_aspect.numerator, format.pixel_aspect.denominator);
   }
-  return recipe.add_plane_by_plane(
-      orientation.transposes ? "turn" : "mirror", source, format,
-      [orientation](const auto&... planes) { kernels::reorient(planes..., orientation); });
+  const auto run = [orientation](const FilterLaunch& launch) {
+    kernels::reorient(launch.stream, launch.jobs, orientation);
+  };
+  return filtered(recipe, orientation.transposes ? "turn" : "mirror", source, format, {run});
 }
 
 }  // namespace edgepipe

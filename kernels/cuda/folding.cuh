@@ -1,0 +1,122 @@
+#pragma once
+
+#include <cstring>
+
+#include "kernels/cuda/words.cuh"
+#include "kernels/jobs.hpp"
+
+namespace edgepipe::kernels::cuda {
+
+/// A block's own copy of what is `Folded`, in shared memory.
+struct FoldingMemory {
+  LookupTable before;
+  LookupTable after;
+  Histogram counts;
+};
+
+/// Four samples at once.
+__device__ __forceinline__ std::uint32_t look_up(const LookupTable& table, std::uint32_t word) {
+  const auto value = [&](int byte) -> std::uint32_t { return table.values[byte_of(word, byte)]; };
+  return __byte_perm(value(0) + value(1) * 0x100, value(2) + value(3) * 0x100, 0x5410);
+}
+
+__device__ __forceinline__ uint4 look_up(const LookupTable& table, const uint4& chunk) {
+  return {look_up(table, chunk.x), look_up(table, chunk.y), look_up(table, chunk.z),
+          look_up(table, chunk.w)};
+}
+
+/// Does what is folded after a kernel, to the samples on their way out.
+class Folding {
+ public:
+  Folding() = default;
+
+  /// For the whole block, which must synchronise before it writes a sample.
+  __device__ __forceinline__ Folding(FoldingMemory& memory, const Folded& folded)
+      : memory_(&memory), maps_(folded.after != nullptr), counts_(folded.counts) {
+    copy_table(folded.before, memory.before);
+    copy_table(folded.after, memory.after);
+    if (counts_ == nullptr) return;
+    for (unsigned level = thread(); level < kLevels; level += threads())
+      memory.counts.bins[level] = 0;
+  }
+
+  __device__ __forceinline__ bool is_idle() const { return !maps_ && counts_ == nullptr; }
+
+  /// A word or a chunk, of which the first `bytes` lie inside the plane.
+  template <typename Unit>
+  __device__ __forceinline__ Unit pass(Unit samples, int bytes) const {
+    if (maps_) samples = look_up(memory_->after, samples);
+    if (counts_ == nullptr) return samples;
+    if (bytes >= static_cast<int>(sizeof(Unit))) {
+      count(samples);
+    } else {
+      for_each_byte(samples, bytes, [&](int /*index*/, std::uint8_t level) { count_one(level); });
+    }
+    return samples;
+  }
+
+  /// As `PlainWriter`'s.
+  template <typename Run>
+  __device__ __forceinline__ void store(Run run, const Plane& target, int x, int y) const {
+    if (y >= target.height) return;
+    if (!is_idle()) {
+      std::uint32_t words[Run::kBytes / 4];
+      std::memcpy(words, run.bytes, Run::kBytes);
+#pragma unroll
+      for (int i = 0; i < Run::kBytes / 4; ++i)
+        words[i] = pass(words[i], (target.width - x) * target.channels - 4 * i);
+      std::memcpy(run.bytes, words, Run::kBytes);
+    }
+    run.store(target, x, y);
+  }
+
+  __device__ __forceinline__ void store(std::uint8_t sample, std::uint8_t& target) const {
+    if (maps_) sample = memory_->after.values[sample];
+    if (counts_ != nullptr) count_one(sample);
+    target = sample;
+  }
+
+  /// For the whole block, once it has written all.
+  __device__ __forceinline__ void finish() const {
+    if (counts_ == nullptr) return;
+    __syncthreads();
+    for (unsigned level = thread(); level < kLevels; level += threads()) {
+      const std::uint32_t total = memory_->counts.bins[level];
+      if (total != 0) atomicAdd(&counts_->bins[level], total);
+    }
+  }
+
+ private:
+  static __device__ __forceinline__ unsigned thread() {
+    return threadIdx.y * blockDim.x + threadIdx.x;
+  }
+  static __device__ __forceinline__ unsigned threads() { return blockDim.x * blockDim.y; }
+
+  static __device__ __forceinline__ void copy_table(const LookupTable* from, LookupTable& to) {
+    if (from == nullptr || thread() >= kLevels / 4) return;
+    reinterpret_cast<std::uint32_t*>(to.values)[thread()] =
+        reinterpret_cast<const std::uint32_t*>(from->values)[thread()];
+  }
+
+  __device__ __forceinline__ void count_one(std::uint32_t level) const {
+    atomicAdd(&memory_->counts.bins[level], 1);
+  }
+
+  __device__ __forceinline__ void count(std::uint32_t word) const {
+#pragma unroll
+    for (int byte = 0; byte < 4; ++byte) count_one(byte_of(word, byte));
+  }
+
+  __device__ __forceinline__ void count(const uint4& chunk) const {
+    count(chunk.x);
+    count(chunk.y);
+    count(chunk.z);
+    count(chunk.w);
+  }
+
+  FoldingMemory* memory_ = nullptr;
+  bool maps_ = false;
+  Histogram* counts_ = nullptr;
+};
+
+}  // namespace edgepipe::kernels::cuda

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "graph/plan.hpp"
+
+namespace edgepipe {
+
+/// What a plan takes. The first four are for each frame.
+struct Costs {
+  int passes = 0;               ///< Over a picture, other than transfers. Luma and chroma are one.
+  int launches = 0;             ///< The kernels, copies and fills on a GPU.
+  std::size_t moved_bytes = 0;  ///< Read and written, by all steps.
+  std::size_t transferred_bytes = 0;  ///< The pixels that its transfers copy.
+
+  std::size_t device_bytes = 0;
+  std::size_t shared_bytes = 0;  ///< In the pools that its outputs draw on.
+};
+
+Costs costs_of(const Plan& plan, int frames_in_flight = 1);
+
+int launches_of(const Step& step);
+
+/// Each buffer counts once, and one that is kept twice: it is both read and written.
+std::size_t bytes_moved_by(const Plan& plan, const Step& step);
+
+/// As many again as are in flight are on their way through the outputs.
+inline int pooled_frames(int frames_in_flight) { return 2 * frames_in_flight; }
+
+}  // namespace edgepipe

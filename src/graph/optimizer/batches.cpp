@@ -1,0 +1,50 @@
+#include <algorithm>
+
+#include "graph/optimizer/flow.hpp"
+#include "graph/optimizer/optimizer.hpp"
+
+namespace edgepipe::optimizer {
+namespace {
+
+/// Fewer are queued faster one by one.
+constexpr int kFewestReplayedLaunches = 2;
+
+/// A source's and an output's planes are elsewhere for each frame.
+bool is_same_for_every_frame(const Plan& plan, const Step& step) {
+  const auto stays = [&](BufferId id) {
+    return plan.buffers[id].home == Home::device || plan.buffers[id].is_permanent();
+  };
+  return !step.is_transfer && !step.follows_time && std::ranges::all_of(step.reads, stays) &&
+         std::ranges::all_of(step.writes, stays);
+}
+
+/// The longest that starts here and is worth replaying, or else this one step.
+StepBatch batch_from(const Plan& plan, std::size_t first) {
+  std::size_t end = first;
+  int launches = 0;
+  for (; end < plan.steps.size() && is_same_for_every_frame(plan, plan.steps[end]); ++end)
+    launches += plan.steps[end].launches;
+  const bool is_replayed = launches >= kFewestReplayedLaunches;
+  return {first, is_replayed ? end : first + 1, false, false, is_replayed};
+}
+
+}  // namespace
+
+void batch_steps(Plan& plan) {
+  const auto is_kernel = [&](std::size_t index) {
+    return index < plan.steps.size() && !plan.steps[index].is_transfer;
+  };
+  for (std::size_t first = 0; first < plan.steps.size(); first = plan.batches.back().end) {
+    StepBatch batch = batch_from(plan, first);
+    batch.starts_turn = is_kernel(first) && (first == 0 || !is_kernel(first - 1));
+    batch.ends_turn = is_kernel(first) && !is_kernel(batch.end);
+    plan.batches.push_back(batch);
+  }
+}
+
+void give_each_step_a_turn(Plan& plan) {
+  for (std::size_t i = 0; i < plan.steps.size(); ++i)
+    plan.batches.push_back({i, i + 1, true, true});
+}
+
+}  // namespace edgepipe::optimizer

@@ -1,0 +1,100 @@
+#include "stages/custom/kernel_cache.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <optional>
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "base/log.hpp"
+#include "base/pending_file.hpp"
+#include "base/text.hpp"
+
+namespace edgepipe {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kCachedExtension = ".kernel";
+
+std::optional<fs::path> cache_folder() {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return fs::path(value != nullptr ? value : "");
+  };
+  for (const fs::path& base : {variable("XDG_CACHE_HOME"), variable("HOME") / ".cache"}) {
+    if (base.is_absolute()) return base / "edgepipe/kernels";
+  }
+  return std::nullopt;
+}
+
+std::string digest_of(const std::string& text) {
+  return fmt::format("{:016x}", std::hash<std::string>{}(text));
+}
+
+/// A file is its whole key, the digest of the rest, the entry's name on a line, and the code.
+std::string key_of(const Compilation& compilation) {
+  std::vector parts{join(nvrtc_files()), join(compilation.options), compilation.entry,
+                    compilation.text};
+  for (const auto& [name, text] : compilation.headers) parts.insert(parts.end(), {name, text});
+  std::string key;
+  for (const std::string& part : parts) key += fmt::format("{}\n{}\n", part.size(), part);
+  return key;
+}
+
+std::optional<KernelImage> recall(const fs::path& file, const std::string& key) {
+  std::ostringstream stream;
+  stream << std::ifstream(file, std::ios::binary).rdbuf();
+  const std::string stored = stream.str();
+  const std::string rest =
+      stored.substr(std::min(stored.size(), key.size() + digest_of({}).size()));
+  if (rest.empty() || stored != key + digest_of(rest) + rest) return std::nullopt;
+  std::error_code ignored;
+  fs::last_write_time(file, fs::file_time_type::clock::now(), ignored);
+  const std::size_t end = rest.find('\n');
+  return KernelImage{rest.substr(0, end), rest.substr(end + 1)};
+}
+
+void forget_longest_unused(const fs::path& folder) {
+  std::vector<std::pair<fs::file_time_type, fs::path>> files;
+  std::error_code ignored;  // Another process may be doing the same.
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == kCachedExtension)
+      files.emplace_back(entry.last_write_time(ignored), entry.path());
+  }
+  std::ranges::sort(files, std::greater{});
+  for (std::size_t i = kMaxCachedKernels; i < files.size(); ++i)
+    fs::remove(files[i].second, ignored);
+}
+
+void store(const fs::path& path, const std::string& key, const KernelImage& image) {
+  try {
+    fs::create_directories(path.parent_path());
+    fs::permissions(path.parent_path(), fs::perms::owner_all);  // It holds the user's source.
+    PendingFile file(path, /*overwrite=*/true);
+    const std::string rest = image.entry + '\n' + image.code;
+    file.write(key + digest_of(rest) + rest);
+    file.publish();
+    forget_longest_unused(path.parent_path());
+  } catch (const std::runtime_error& error) {
+    log::note(fmt::format("the compiled kernel is not cached: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+KernelImage compile_or_recall(const Compilation& compilation) {
+  const std::optional<fs::path> folder = cache_folder();
+  if (!folder) return compile_with_nvrtc(compilation);
+  const std::string key = key_of(compilation);
+  const fs::path file = *folder / (digest_of(key) + kCachedExtension);
+  if (std::optional<KernelImage> cached = recall(file, key)) return std::move(*cached);
+  KernelImage image = compile_with_nvrtc(compilation);
+  store(file, key, image);
+  return image;
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,147 @@
+#include "stages/custom/user_kernel.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "stages/custom/embedded.hpp"
+#include "stages/custom/kernel_cache.hpp"
+
+namespace edgepipe {
+namespace {
+
+constexpr const char* kParametersHeader = "edgepipe-parameters";
+
+constexpr int kOrinArchitecture = 87;
+
+/// In the order of `Constant::Kind`.
+constexpr std::array kConstantTypes{"bool", "int", "float"};
+
+/// One line.
+std::string declaration_of(const Constant& constant) {
+  const char* type = kConstantTypes.at(static_cast<std::size_t>(constant.kind));
+  std::vector<std::string> values;
+  values.reserve(constant.numbers.size());
+  for (const double number : constant.numbers)
+    values.push_back(fmt::format("{}({:.9e})", type, number));
+  return fmt::format("namespace params {{ __device__ constexpr {} {}{}{{{}}}; }}\n", type,
+                     constant.name, constant.is_list ? "[]" : "", join(values));
+}
+
+constexpr const char* kEachPixel = R"(
+__global__ void edgepipe_each_pixel(Image in, Output out) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x < in.width && y < in.height) out.set(x, y, pixel(in, x, y));
+})";
+
+struct Complaint {
+  std::string file;
+  int line = 0;
+  std::string message;
+};
+
+/// From lines such as "name(12): error: message" and "ptxas error   : message".
+std::vector<Complaint> errors_in(const std::string& log) {
+  std::vector<Complaint> errors;
+  std::istringstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t word = std::min(line.find("error"), line.find("fatal"));
+    const std::size_t colon = line.find(": ", word);
+    if (line.starts_with(' ') || colon == std::string::npos || line.find("warning") < word)
+      continue;
+    Complaint& error = errors.emplace_back(Complaint{{}, 0, line.substr(colon + 2)});
+    if (const std::size_t open = line.find('('); open < word) {
+      error.file = line.substr(0, open);
+      std::istringstream(line.substr(open + 1)) >> error.line;
+    }
+  }
+  return errors;
+}
+
+}  // namespace
+
+UserKernel::UserKernel(const std::filesystem::path& file, KernelSettings settings)
+    : files_(file), settings_(std::move(settings)), for_orin_(compile(kOrinArchitecture)) {}
+
+std::vector<std::filesystem::path> UserKernel::included_files() const {
+  std::vector<std::filesystem::path> paths;
+  for (std::size_t i = 1; i < files_.all().size(); ++i) paths.push_back(files_.all()[i].path);
+  return paths;
+}
+
+LoadedKernel UserKernel::load(Device& device) const {
+  const std::optional<GpuFacts> gpu = device.gpu_facts();
+  const int architecture =
+      gpu ? static_cast<int>(std::lround(10 * to_number(gpu->capability))) : kOrinArchitecture;
+  return device.load_kernel(architecture == kOrinArchitecture ? for_orin_ : compile(architecture));
+}
+
+KernelImage UserKernel::compile(int architecture) const {
+  try {
+    return compile_or_recall(compilation_for(architecture));
+  } catch (const CompileError& error) {
+    explain(error);
+  } catch (const Error& error) {
+    throw UsageError(files_.all().front().path.string(), error.what());
+  }
+}
+
+Compilation UserKernel::compilation_for(int architecture) const {
+  constexpr int kRegistersOfBlock = 65536;
+  const int threads = round_up(settings_.block.width * settings_.block.height, 128);
+  Compilation compilation{
+      fmt::format("#include <edgepipe.cuh>\n#include <{}>\n#include <{}>\n", kParametersHeader,
+                  files_.all().front().name),
+      {{"edgepipe.cuh", kPreludeText}, {"stages/custom/kernel_frame.hpp", kKernelFrameText}},
+      settings_.entry.value_or("edgepipe_each_pixel"),
+      {fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++17",
+       "--fmad=false",  // So that every GPU rounds alike.
+       "--device-as-default-execution-space", "--no-source-include",
+       fmt::format("--maxrregcount={}", std::min(255, kRegistersOfBlock / threads / 8 * 8)),
+       fmt::format("-DEDGEPIPE_RGB={:d}", settings_.is_rgb)}};
+  compilation.text += settings_.entry ? fmt::format(
+                                            "void edgepipe_takes(void (*)(Image, Output));\n"
+                                            "using EdgepipeEntry = decltype(edgepipe_takes({}));\n",
+                                            *settings_.entry)
+                                      : kEachPixel;
+  std::string& parameters = compilation.headers[kParametersHeader];
+  for (const Constant& constant : settings_.parameters) parameters += declaration_of(constant);
+  parameters += "namespace params {}\n";
+  // Habit includes these. What a kernel needs of them is there already.
+  for (const char* name : {"cuda_runtime.h", "math.h", "stdint.h", "cmath", "cstdint"})
+    compilation.headers[name] = "\n";
+  for (const KernelFiles::File& file : files_.all()) compilation.headers[file.name] = file.text;
+  return compilation;
+}
+
+void UserKernel::explain(const CompileError& error) const {
+  const std::string kernel = files_.all().front().path.string();
+  const std::vector<Complaint> errors = errors_in(error.what());
+  if (errors.empty()) throw UsageError(kernel, error.what());
+  const auto& [name, line, message] = errors.front();
+  if (const KernelFiles::File* file = find_named(files_.all(), name)) {
+    throw UsageError(
+        fmt::format("{}:{}", file->path.string(), line),
+        errors.size() == 1 ? message : fmt::format("{} (and {} more)", message, errors.size() - 1));
+  }
+  if (name == kParametersHeader) {
+    throw ArgumentError(
+        "parameters",
+        fmt::format("'{}' means something in CUDA C++ already; give the parameter another name",
+                    settings_.parameters.at(line - 1).name));
+  }
+  if (name.empty()) throw UsageError(kernel, message);
+  const std::string wanted =
+      settings_.entry ? fmt::format("__global__ void {}(Image in, Output out)", *settings_.entry)
+                      : fmt::format("__device__ {} pixel(const Image& in, int x, int y)",
+                                    settings_.is_rgb ? "float3" : "float");
+  throw UsageError(kernel,
+                   fmt::format("it must define '{}', with its braces closed; the compiler says: {}",
+                               wanted, message));
+}
+
+}  // namespace edgepipe

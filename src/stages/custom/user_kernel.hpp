@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "stages/custom/kernel_files.hpp"
+#include "stages/custom/nvrtc.hpp"
+#include "stages/support/parameter.hpp"
+
+namespace edgepipe {
+
+struct KernelSettings {
+  bool is_rgb = false;
+  std::optional<std::string> entry;  ///< A `__global__` function; without one, `pixel` is called.
+  PlaneShape block;
+  Constants parameters;
+};
+
+/// A user's kernel that is known to compile.
+class UserKernel {
+ public:
+  /// Throws `UsageError` with the user's file and line, or `ArgumentError`.
+  UserKernel(const std::filesystem::path& file, KernelSettings settings);
+
+  const KernelSettings& settings() const { return settings_; }
+  std::vector<std::filesystem::path> included_files() const;
+
+  LoadedKernel load(Device& device) const;
+
+ private:
+  /// 87 is sm_87.
+  KernelImage compile(int architecture) const;
+  Compilation compilation_for(int architecture) const;
+  [[noreturn]] void explain(const CompileError& error) const;
+
+  KernelFiles files_;
+  KernelSettings settings_;
+  KernelImage for_orin_;
+};
+
+}  // namespace edgepipe

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "kernels/jobs.hpp"
+#include "stages/support/recipe.hpp"
+
+/// The kinds of step that the optimiser can see into. Each is a step's `run`.
+namespace edgepipe {
+
+/// What a filter is given for one frame.
+struct FilterLaunch {
+  kernels::Stream stream;
+  kernels::PlaneJobs jobs = {};
+  kernels::PerPlane<std::span<const ConstPlane>> extras = {};  ///< What is read after the source.
+  kernels::PerPlane<std::span<const Plane>> kept = {};  ///< What is written after the target.
+
+  /// Each plane's first extra; null for a plane that is not in this launch.
+  template <typename Data>
+  kernels::PerPlane<const Data*> extra_as() const {
+    const auto first = [](std::span<const ConstPlane> planes) {
+      return planes.empty() ? nullptr : reinterpret_cast<const Data*>(planes.front().data);
+    };
+    return {first(extras.main), first(extras.chroma)};
+  }
+};
+
+/// A kernel that makes a plane from a plane, and takes `kernels::PlaneJobs`.
+struct Filter {
+  std::function<void(const FilterLaunch&)> run;
+  bool is_stencil = false;  ///< Whether it can fold a table before it too.
+  Access access = Access::gather;
+  int launches = 1;
+};
+
+/// Runs a filter on one plane, or on luma and chroma.
+struct Filtering {
+  /// Where a plane's buffers are among its step's reads or writes.
+  struct Places {
+    std::size_t source = 0;
+    std::size_t target = 0;
+    std::optional<std::size_t> before = {};
+    std::optional<std::size_t> after = {};
+    std::optional<std::size_t> counts = {};
+  };
+
+  std::shared_ptr<const Filter> filter;
+  std::vector<Places> planes = {Places{}};
+
+  /// Whether it does nothing but send the source through the table that is `after`.
+  bool is_lookup() const;
+
+  void operator()(const Launch& launch) const;
+};
+
+/// Counts the plane that it reads into a `kernels::Histogram`.
+struct Counting {
+  void operator()(const Launch& launch) const;
+};
+
+/// Copies what lies under an area of the picture.
+struct Cropping {
+  Rectangle area;
+
+  void operator()(const Launch& launch) const;
+};
+
+/// What a filter needs for one plane, besides its source and target.
+struct FilterBuffers {
+  BufferIds extras = {};
+  std::vector<PlaneShape> kept = {};
+};
+
+using BuffersFor = std::function<FilterBuffers(std::size_t plane)>;
+
+/// Adds a step for each source, and returns the planes that they make, which have these shapes.
+BufferIds add_filter(Recipe& recipe, const std::string& operation, const BufferIds& sources,
+                     const std::vector<PlaneShape>& shapes, Filter filter,
+                     const BuffersFor& buffers_for = {});
+
+/// The same for a picture of gray, nv12 or rgba.
+Picture filtered(Recipe& recipe, const std::string& operation, const Picture& source,
+                 const VideoFormat& format, Filter filter, const BuffersFor& buffers_for = {});
+
+/// A filter for a stencil kernel that takes a stream, the jobs, and then these settings.
+template <typename Kernel, typename... Settings>
+Filter stencil(Kernel kernel, Settings... settings) {
+  return {[=](const FilterLaunch& launch) { kernel(launch.stream, launch.jobs, settings...); },
+          /*is_stencil=*/true};
+}
+
+Step lookup_step(std::string operation, BufferId source, BufferId table, BufferId target);
+
+}  // namespace edgepipe

@@ -1,0 +1,136 @@
+// What each pass makes of a plan. That the pixels stay the same is random_graphs_test's to show.
+
+#include <gmock/gmock.h>
+
+#include "base/text.hpp"
+#include "checkup/stage_cases.hpp"
+#include "checkup/workbench.hpp"
+#include "graph/costs.hpp"
+#include "runtime/frame_memory.hpp"
+#include "tests/support/backends.hpp"
+
+#if EDGEPIPE_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+namespace edgepipe::test {
+namespace {
+
+constexpr std::size_t kPlaneBytes = std::size_t{128} * 64;
+
+Plan optimized(const std::string& stages, PixelFormat pixels = PixelFormat::gray,
+               MemoryMode mode = MemoryMode::host,
+               const std::vector<std::string>& outputs = {"null://"}) {
+  return plan_of(graph_of("stages: [" + stages + "]", {{"test://"}, outputs, {}}),
+                 make_format(pixels, 128, 64), mode);
+}
+
+/// Each step's operation, and the stages that it has taken over.
+std::string outline(const Plan& plan) {
+  std::vector<std::string> steps;
+  for (const Step& step : plan.steps) {
+    steps.push_back(step.operation);
+    for (const std::string& folded : step.folded)
+      steps.back() += "+" + folded.substr(0, folded.find(':'));
+  }
+  return join(steps);
+}
+
+TEST(Optimizer, DropsStagesAndPlanesThatNothingUses) {
+  EXPECT_EQ(outline(optimized("{type: median}, {type: flip, input: input}")), "flip");
+  const Plan edges =
+      optimized("{type: gaussian}, {type: sobel}", PixelFormat::nv12, MemoryMode::copy);
+  EXPECT_EQ(costs_of(edges).transferred_bytes, 2 * kPlaneBytes);
+  EXPECT_EQ(costs_of(edges).moved_bytes, 8 * kPlaneBytes);
+}
+
+TEST(Optimizer, ComposesTables) {
+  const Plan fixed = optimized("{type: levels, gamma: 2}, {type: threshold, value: 9}");
+  EXPECT_EQ(outline(fixed), "lookup+levels");
+  EXPECT_EQ(outline(optimized("{type: equalize}, {type: levels, gamma: 2}")),
+            "histogram, equalizing table, compose tables, lookup+equalize");
+  EXPECT_EQ(outline(optimized("{type: levels}, {type: flip}")), "flip");
+}
+
+TEST(Optimizer, FoldsTablesAndHistogramsIntoTheirNeighbours) {
+  EXPECT_EQ(outline(optimized("{type: flip}, {type: levels, gamma: 2}")), "flip+levels");
+  EXPECT_EQ(outline(optimized("{type: gaussian}, {type: equalize}, {type: median}")),
+            "gaussian 5x5+equalize, equalizing table, median 3x3+equalize");
+}
+
+TEST(Optimizer, KeepsAPictureThatHasAnotherUse) {
+  EXPECT_EQ(outline(optimized("{type: flip}, {type: levels, gamma: 2}", PixelFormat::gray,
+                              MemoryMode::host, {"flip=null://", "levels=null://"})),
+            "flip, lookup");
+}
+
+TEST(Optimizer, NeverGathersFromMappedMemory) {
+  EXPECT_EQ(outline(optimized("{type: levels, gamma: 2}, {type: gaussian}", PixelFormat::gray,
+                              MemoryMode::mapped)),
+            "lookup, gaussian 5x5");
+}
+
+TEST(Optimizer, MakesCropsViews) {
+  const std::string crop = "{type: crop, x: 32, y: 16, width: 64, height: 32}";
+  EXPECT_EQ(outline(optimized("{type: median}, " + crop + ", {type: flip}")), "median 3x3, flip");
+  const Plan uploaded = optimized(crop + ", {type: flip}", PixelFormat::gray, MemoryMode::copy);
+  EXPECT_EQ(outline(uploaded), "upload+crop, flip, download");
+  EXPECT_EQ(costs_of(uploaded).transferred_bytes, kPlaneBytes / 2);
+}
+
+TEST(Optimizer, TakesLumaAndChromaInOneLaunch) {
+  EXPECT_EQ(costs_of(optimized("{type: gaussian}, {type: resize, width: 64}", PixelFormat::nv12))
+                .launches,
+            2);
+}
+
+TEST(Optimizer, NeedsTwoPicturesForAnyChainBesidesThoseInTransfer) {
+  std::string chain = "{type: flip}";
+  for (int i = 0; i < 9; ++i) chain += ", {type: median}";
+  const Plan plan = optimized(chain, PixelFormat::gray, MemoryMode::copy);
+  EXPECT_LE(costs_of(plan, 4).device_bytes, (2 + 2 * 4) * kPlaneBytes);
+  EXPECT_THAT(
+      plan.batches,
+      testing::ElementsAre(testing::_, testing::Field(&StepBatch::is_replayed, true), testing::_));
+}
+
+#if EDGEPIPE_WITH_CUDA
+class Launches : public OnBackend {
+ protected:
+  std::size_t count_nodes(const Step& step, const FrameMemory& memory, const Stream& stream) const {
+    std::vector<ConstPlane> reads;
+    std::vector<Plane> writes;
+    for (const BufferId id : step.reads) reads.push_back(memory.to_read(id));
+    for (const BufferId id : step.writes) writes.push_back(memory.to_write(id));
+    cudaGraph_t graph = nullptr;
+    std::size_t nodes = 0;
+    cudaStreamBeginCapture(stream.handle().cuda, cudaStreamCaptureModeThreadLocal);
+    step.run({stream.handle(), reads, writes});
+    cudaStreamEndCapture(stream.handle().cuda, &graph);
+    cudaGraphGetNodes(graph, nullptr, &nodes);
+    cudaGraphDestroy(graph);
+    return nodes;
+  }
+};
+
+TEST_P(Launches, AreAsManyAsCheckShows) {
+  const Workbench folder(NvmmUse::cached);
+  const auto stream = backend.device->create_stream();
+  for (const StageCase& row : stage_cases(folder.path(""))) {
+    const Plan plan = plan_of(graph_of("stages: [" + row.yaml() + ", {type: equalize}]"),
+                              make_format(PixelFormat::nv12, 320, 240), backend.mode);
+    FrameMemory memory(plan, *backend.device, *stream);
+    memory.add_own_blocks(*backend.device);
+    for (const Step& step : plan.steps) {
+      if (step.is_transfer) continue;
+      EXPECT_EQ(count_nodes(step, memory, *stream), launches_of(step))
+          << step.description() << " of " << row.yaml().substr(0, 100);
+    }
+  }
+}
+
+RUN_ON(Launches, "cuda_copy");
+#endif
+
+}  // namespace
+}  // namespace edgepipe::test
