@@ -37,11 +37,11 @@ std::string outline(const Plan& plan) {
 }
 
 TEST(Optimizer, DropsStagesAndPlanesThatNothingUses) {
-  EXPECT_EQ(outline(optimized("{type: median}, {type: flip, input: input}")), "flip");
+  EXPECT_EQ(outline(optimized("{type: median}, {type: flip, input: input}")), "mirror");
   const Plan edges =
       optimized("{type: gaussian}, {type: sobel}", PixelFormat::nv12, MemoryMode::copy);
   EXPECT_EQ(costs_of(edges).transferred_bytes, 2 * kPlaneBytes);
-  EXPECT_EQ(costs_of(edges).moved_bytes, 8 * kPlaneBytes);
+  EXPECT_EQ(costs_of(edges).moved_bytes, 8 * kPlaneBytes + sizeof(kernels::LookupTable));
 }
 
 TEST(Optimizer, ComposesTables) {
@@ -49,11 +49,11 @@ TEST(Optimizer, ComposesTables) {
   EXPECT_EQ(outline(fixed), "lookup+levels");
   EXPECT_EQ(outline(optimized("{type: equalize}, {type: levels, gamma: 2}")),
             "histogram, equalizing table, compose tables, lookup+equalize");
-  EXPECT_EQ(outline(optimized("{type: levels}, {type: flip}")), "flip");
+  EXPECT_EQ(outline(optimized("{type: levels}, {type: flip}")), "mirror");
 }
 
 TEST(Optimizer, FoldsTablesAndHistogramsIntoTheirNeighbours) {
-  EXPECT_EQ(outline(optimized("{type: flip}, {type: levels, gamma: 2}")), "flip+levels");
+  EXPECT_EQ(outline(optimized("{type: flip}, {type: levels, gamma: 2}")), "mirror+levels");
   EXPECT_EQ(outline(optimized("{type: gaussian}, {type: equalize}, {type: median}")),
             "gaussian 5x5+equalize, equalizing table, median 3x3+equalize");
 }
@@ -61,7 +61,7 @@ TEST(Optimizer, FoldsTablesAndHistogramsIntoTheirNeighbours) {
 TEST(Optimizer, KeepsAPictureThatHasAnotherUse) {
   EXPECT_EQ(outline(optimized("{type: flip}, {type: levels, gamma: 2}", PixelFormat::gray,
                               MemoryMode::host, {"flip=null://", "levels=null://"})),
-            "flip, lookup");
+            "mirror, lookup");
 }
 
 TEST(Optimizer, NeverGathersFromMappedMemory) {
@@ -72,9 +72,9 @@ TEST(Optimizer, NeverGathersFromMappedMemory) {
 
 TEST(Optimizer, MakesCropsViews) {
   const std::string crop = "{type: crop, x: 32, y: 16, width: 64, height: 32}";
-  EXPECT_EQ(outline(optimized("{type: median}, " + crop + ", {type: flip}")), "median 3x3, flip");
+  EXPECT_EQ(outline(optimized("{type: median}, " + crop + ", {type: flip}")), "median 3x3, mirror");
   const Plan uploaded = optimized(crop + ", {type: flip}", PixelFormat::gray, MemoryMode::copy);
-  EXPECT_EQ(outline(uploaded), "upload+crop, flip, download");
+  EXPECT_EQ(outline(uploaded), "upload+crop, mirror, download");
   EXPECT_EQ(costs_of(uploaded).transferred_bytes, kPlaneBytes / 2);
 }
 
