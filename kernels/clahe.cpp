@@ -52,12 +52,16 @@ void clahe_tables(const Stream& stream, const ConstPlane& source, const ClaheGri
   });
 }
 
+void clahe_corners(const Stream& stream, const ClaheGrid& grid, const ConstPlane& tables,
+                   const Plane& corners) {
+  for_each_patch(stream, corners, JoinTables{grid, tables, corners});
+}
+
 void clahe_blend(const Stream& stream, const PlaneJob& job, const ClaheGrid& grid,
-                 const ConstPlane& tables, const Plane& scratch) {
-  for_each_patch(stream, scratch, JoinTables{grid, tables, scratch});
+                 const ConstPlane& corners) {
   const BlendTables blend{job.source,
                           job.target,
-                          scratch,
+                          corners,
                           grid.columns,
                           1 / static_cast<float>(grid.tile_width),
                           1 / static_cast<float>(grid.tile_height)};

@@ -49,10 +49,12 @@ __global__ __launch_bounds__(kCountingThreads) void tables_kernel(ConstPlane sou
 
   if (level < kLevels) counts[level] = 0;
   const std::uint32_t total = counters.count([&](const auto& count) {
-    for (int y = top + warp; y < top + grid.tile_height; y += kCountingWarps) {
+    // A tile's row is seldom long enough for a whole warp.
+    constexpr int kHalf = kLanes / 2;
+    for (int y = top + level / kHalf; y < top + grid.tile_height; y += 2 * kCountingWarps) {
       const std::uint8_t* row = source.row(reflect(y, source.height));
-      count_row(row + left, unpadded, lane, count);
-      for (int x = unpadded + lane; x < grid.tile_width; x += kLanes)
+      count_row<kHalf>(row + left, unpadded, lane % kHalf, count);
+      for (int x = unpadded + lane % kHalf; x < grid.tile_width; x += kHalf)
         count(row[reflect(left + x, source.width)]);
     }
   });

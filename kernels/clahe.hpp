@@ -6,7 +6,8 @@
 
 namespace edgepipe::kernels {
 
-/// How OpenCV's CLAHE cuts a picture up. In full range, the two functions together give its bytes.
+/// How OpenCV's CLAHE cuts a picture up. In full range, the three functions together give its
+/// bytes.
 struct ClaheGrid {
   ClaheGrid(const PlaneShape& picture, int columns, int rows, double clip_limit, LumaRange range);
 
@@ -14,7 +15,7 @@ struct ClaheGrid {
   PlaneShape tables() const { return {256, columns * rows}; }
 
   /// For each corner of a tile, the four tables around it.
-  PlaneShape scratch() const { return {256, (columns + 1) * (rows + 1), 4}; }
+  PlaneShape corners() const { return {256, (columns + 1) * (rows + 1), 4}; }
 
   int columns;
   int rows;
@@ -27,9 +28,12 @@ struct ClaheGrid {
 void clahe_tables(const Stream& stream, const ConstPlane& source, const ClaheGrid& grid,
                   const Plane& tables);
 
-/// Blends the four nearest tables for each pixel. The scratch's rows start on multiples of 4 bytes.
+void clahe_corners(const Stream& stream, const ClaheGrid& grid, const ConstPlane& tables,
+                   const Plane& corners);
+
+/// Blends the four nearest tables for each pixel. The corners' rows start on multiples of 4 bytes.
 void clahe_blend(const Stream& stream, const PlaneJob& job, const ClaheGrid& grid,
-                 const ConstPlane& tables, const Plane& scratch);
+                 const ConstPlane& corners);
 
 namespace cuda {
 decltype(kernels::clahe_tables) clahe_tables;

@@ -9,8 +9,8 @@
 namespace edgepipe::kernels::cuda {
 namespace {
 
-template <int Size>
-class DenseFilter : public Rescaling {
+template <int Size, typename Finish>
+class DenseBytes : public Finish {
  public:
   static constexpr int kSize = Size;
   static constexpr bool kUnrolled = Size <= 7;
@@ -18,7 +18,7 @@ class DenseFilter : public Rescaling {
   static constexpr int kStep = 1;
   using Sum = int;
 
-  explicit DenseFilter(const Convolution& convolution) : Rescaling(convolution.rescale) {
+  explicit DenseBytes(const Convolution& convolution) : Finish(convolution.rescale) {
     for (int y = 0; y < convolution.height; ++y) {
       rows_[y + (Size - convolution.height) / 2] = {&convolution.taps[y * convolution.width],
                                                     convolution.width};
@@ -40,6 +40,11 @@ class DenseFilter : public Rescaling {
  private:
   RowTaps<Size, std::int8_t> rows_[Size];
 };
+
+template <int Size>
+using DenseFilter = DenseBytes<Size, Rescaling>;
+template <int Size>
+using UnscaledFilter = DenseBytes<Size, Clamping>;
 
 template <int Size>
 struct SeparableFilter : Rescaling, SeparableBytes<Size, std::int8_t> {
@@ -76,6 +81,9 @@ void convolve(const Stream& stream, const PlaneJobs& jobs,
   // At 3x3 separating saves nothing.
   if ((size > 3 || !fit_bytes(convolution.taps)) && separates_into_bytes(convolution)) {
     run_stencil<SeparableFilter, 5, 7, 11, 15>(stream, jobs, size, convolutions);
+  } else if (fit_bytes(convolution.taps) && size <= 3 && Clamping::suffices(convolution.rescale) &&
+             Clamping::suffices(convolutions.chroma.rescale)) {
+    run_stencil<UnscaledFilter, 3>(stream, jobs, size, convolutions);
   } else if (fit_bytes(convolution.taps)) {
     run_stencil<DenseFilter, 3, 5, 7, 11, 15>(stream, jobs, size, convolutions);
   } else {

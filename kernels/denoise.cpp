@@ -4,6 +4,19 @@
 #include "kernels/for_each_patch.hpp"
 
 namespace edgepipe::kernels {
+namespace {
+
+void measure(const Stream& stream, const PlaneJobs& jobs, const PerPlane<DenoiseMemory>& memories) {
+  if constexpr (kCudaBuilt) {
+    if (stream.on_gpu()) return cuda::measure_change(stream, jobs, memories);
+  }
+  cpu::patch_planes<MeasureChange>(jobs, memories);
+  for (const PlaneJob& job : {jobs.main, jobs.chroma}) {
+    if (job.folded.counts != nullptr) MeasureNoise::of(memories.of(job.source.channels));
+  }
+}
+
+}  // namespace
 
 std::vector<PlaneShape> denoise_memory(const PlaneShape& picture) {
   const int columns = divide_up(picture.width, kDenoiseCell);
@@ -35,8 +48,7 @@ void denoise(const Stream& stream, const PlaneJobs& jobs, const Denoise& setting
     measuring.of(channels) = {
         job.source, planes[3], {.counts = settings.sigma == 0 ? &noise->spreads : nullptr}};
   }
-  patch_planes<MeasureChange>(stream, measuring, kept);
-  if (settings.sigma == 0) for_each_patch(stream, {2, 1}, MeasureNoise{kept});
+  measure(stream, measuring, kept);
   patch_planes<FollowChange>(stream, jobs, kept);
 }
 

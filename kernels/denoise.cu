@@ -2,10 +2,38 @@
 #include "kernels/denoise_patches.hpp"
 
 namespace edgepipe::kernels::cuda {
+namespace {
 
-template void for_each_patch(const Stream&, const PlaneShape&, const MeasureNoise&);
-template void patch_planes<MeasureChange>(const Stream&, const PlaneJobs&,
-                                          const PerPlane<DenoiseMemory>&);
+/// The last block to end measures the noise, which spares a launch.
+template <int Channels>
+struct MeasureChangeAndNoise : FoldedPatches<MeasureChange<Channels>> {
+  using Patches = FoldedPatches<MeasureChange<Channels>>;
+
+  unsigned blocks = this->grid().x * this->grid().y;
+
+  __device__ __forceinline__ void operator()(FoldingMemory& shared, int2 block) const {
+    Patches::operator()(shared, block);
+    if (this->folded.counts == nullptr) return;
+    __syncthreads();
+    if (threadIdx.x != 0 || threadIdx.y != 0) return;
+    const DenoiseMemory& memory = this->operation.memory;
+    __threadfence();
+    if (atomicInc(&memory.noise->blocks_done, blocks - 1) != blocks - 1) return;
+    __threadfence();
+    MeasureNoise::of(memory);
+  }
+};
+
+}  // namespace
+
+void measure_change(const Stream& stream, const PlaneJobs& jobs,
+                    const PerPlane<DenoiseMemory>& memories) {
+  launch_on_planes(stream, jobs, [&](const PlaneJob& job, auto channels) {
+    return MeasureChangeAndNoise<decltype(channels)::value>{
+        {{job.target}, job.folded, {job.source, job.target, memories.of(channels)}}};
+  });
+}
+
 template void patch_planes<FollowChange>(const Stream&, const PlaneJobs&,
                                          const PerPlane<DenoiseMemory>&);
 

@@ -18,7 +18,8 @@ struct DenoiseCell {
 struct alignas(16) NoiseLevel {
   Histogram spreads;  ///< Zeros between two frames.
   float sigma;
-  int frames;  ///< How many it has been measured in, up to a few.
+  int frames;            ///< How many it has been measured in, up to a few.
+  unsigned blocks_done;  ///< Of those on a GPU that count the spreads. Likewise zero.
 };
 
 struct DenoiseMemory {
@@ -116,14 +117,8 @@ struct MeasureChange {
 
 /// Takes the quietest quarter of the cells to be standing still.
 struct MeasureNoise {
-  static constexpr int kWidth = 1;
-  static constexpr int kHeight = 1;
-
-  PerPlane<DenoiseMemory> memories;
-
-  EDGEPIPE_HOST_DEVICE void operator()(int plane, int /*y*/) const {
-    const DenoiseMemory& memory = plane == 0 ? memories.main : memories.chroma;
-    if (memory.noise == nullptr) return;
+  /// Once all of a plane's spreads are counted.
+  static EDGEPIPE_HOST_DEVICE void of(const DenoiseMemory& memory) {
     if (memory.gain(0, 0) != 0)
       follow(*memory.noise, memory.spreads.row_samples() * memory.spreads.height);
     EDGEPIPE_UNROLL
@@ -244,7 +239,7 @@ struct FollowChange {
         const int at = i % kWidth * Channels + channel;
         const float change = row.change(at) - shift;
         cell[i / kWidth][i % kWidth] =
-            row.follow(at, change * (1 - gain) * clamp(2 - change * change * strictness, 0.F, 1.F));
+            row.follow(at, change * (1 - gain) * as_share(2 - change * change * strictness));
       }
       smooth(cell, gain * gain * sigma * sigma);
       EDGEPIPE_UNROLL
@@ -259,5 +254,11 @@ struct FollowChange {
     }
   }
 };
+
+namespace cuda {
+/// `MeasureChange`, and `MeasureNoise` for the jobs that count, in one launch.
+void measure_change(const Stream& stream, const PlaneJobs& jobs,
+                    const PerPlane<DenoiseMemory>& memories);
+}  // namespace cuda
 
 }  // namespace edgepipe::kernels

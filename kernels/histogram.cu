@@ -22,10 +22,14 @@ __global__ __launch_bounds__(
   if (total != 0) atomicAdd(&counts->bins[warp * kLanes + lane], total);
 }
 
+/// A CUDA graph with `cudaMemsetAsync` in it takes longer to launch.
+__global__ void clearing_kernel(Histogram* counts) { counts->bins[threadIdx.x] = 0; }
+
 }  // namespace
 
 void clear_counts(const Stream& stream, Histogram* counts) {
-  check(cudaMemsetAsync(counts, 0, sizeof(Histogram), stream.cuda), "clear a histogram");
+  clearing_kernel<<<1, kLevels, 0, stream.cuda>>>(counts);
+  check_launch();
 }
 
 void add_counts(const Stream& stream, const ConstPlane& source, Histogram* counts) {

@@ -75,9 +75,24 @@ EDGEPIPE_HOST_DEVICE float byte_as_float(std::uint32_t word, int index) {
 
 /// Saturates and rounds to nearest with ties to even, as OpenCV's casts do.
 EDGEPIPE_HOST_DEVICE std::uint8_t round_to_byte(float value) {
+#ifdef __CUDA_ARCH__
+  std::uint32_t byte = 0;
+  asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(byte) : "f"(value));
+  return static_cast<std::uint8_t>(byte);
+#else
   // Floats this large have no fraction. Unlike `rint`, the sum vectorises on every CPU.
   constexpr float kWhole = 0x1.8p23F;
   return static_cast<std::uint8_t>(static_cast<int>((clamp(value, 0.F, 255.F) + kWhole) - kWhole));
+#endif
+}
+
+/// Between 0 and 1, which costs a GPU nothing.
+EDGEPIPE_HOST_DEVICE float as_share(float value) {
+#ifdef __CUDA_ARCH__
+  return __saturatef(value);
+#else
+  return clamp(value, 0.F, 1.F);
+#endif
 }
 
 /// OpenCV's default border, reflect-101: mirrors without repeating the edge pixel.

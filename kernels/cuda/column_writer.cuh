@@ -31,17 +31,17 @@ class ColumnWriter {
     next_ += stride_;
   }
 
-  /// The whole column at once, as far as the plane goes.
+  /// The rows from `first` on at once, as far as the plane goes.
   template <int Rows>
-  __device__ __forceinline__ void write_all(const Unit (&rows)[Rows]) {
-    if (whole_units_ && rows_ >= Rows && folding_.is_idle()) {
+  __device__ __forceinline__ void write_all(const Unit (&rows)[Rows], int first = 0) {
+    if (whole_units_ && rows_ >= first + Rows && folding_.is_idle()) {
 #pragma unroll
       for (int row = 0; row < Rows; ++row, next_ += stride_)
         *reinterpret_cast<Unit*>(next_) = rows[row];
     } else {
 #pragma unroll
       for (int row = 0; row < Rows; ++row) {
-        if (wants(row)) write(rows[row]);
+        if (wants(first + row)) write(rows[row]);
       }
     }
   }

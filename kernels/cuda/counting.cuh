@@ -11,10 +11,11 @@ inline constexpr int kCountingWarps = 16;
 inline constexpr int kCountingThreads = kLanes * kCountingWarps;
 inline constexpr int kCountingBlocksPerMultiprocessor = 3;  // All the threads that an Orin's holds.
 
-/// For a whole warp: calls `count` with each sample of a row, in some lane.
-template <typename Count>
+/// For a whole warp, or half of one: calls `count` with each sample of a row, in some lane.
+template <int Lanes = kLanes, typename Count>
 __device__ __forceinline__ void count_row(const std::uint8_t* row, int samples, int lane,
                                           const Count& count) {
+  static_assert(Lanes >= kChunkBytes);
   constexpr int kLoadsInFlight = 4;
   const int head =
       min(samples, static_cast<int>(-reinterpret_cast<std::uintptr_t>(row) % kChunkBytes));
@@ -24,15 +25,15 @@ __device__ __forceinline__ void count_row(const std::uint8_t* row, int samples, 
   if (tail + lane < samples) count(row[tail + lane]);
 
   const auto* body = reinterpret_cast<const uint4*>(row + head);
-  for (int first = lane; first < chunks; first += kLoadsInFlight * kLanes) {
+  for (int first = lane; first < chunks; first += kLoadsInFlight * Lanes) {
     uint4 loaded[kLoadsInFlight];
 #pragma unroll
     for (int i = 0; i < kLoadsInFlight; ++i) {
-      if (first + i * kLanes < chunks) loaded[i] = body[first + i * kLanes];
+      if (first + i * Lanes < chunks) loaded[i] = body[first + i * Lanes];
     }
 #pragma unroll
     for (int i = 0; i < kLoadsInFlight; ++i) {
-      if (first + i * kLanes >= chunks) break;
+      if (first + i * Lanes >= chunks) break;
       const std::uint32_t words[] = {loaded[i].x, loaded[i].y, loaded[i].z, loaded[i].w};
 #pragma unroll
       for (int byte = 0; byte < kChunkBytes; ++byte) count(byte_of(words[byte / 4], byte % 4));

@@ -16,8 +16,9 @@ struct FoldingMemory {
 
 /// Four samples at once.
 __device__ __forceinline__ std::uint32_t look_up(const LookupTable& table, std::uint32_t word) {
-  const auto value = [&](int byte) -> std::uint32_t { return table.values[byte_of(word, byte)]; };
-  return __byte_perm(value(0) + value(1) * 0x100, value(2) + value(3) * 0x100, 0x5410);
+  const auto value = [&](int byte) { return item_for_byte(table.values, word, byte); };
+  return __byte_perm(__byte_perm(value(0), value(1), 0x40), __byte_perm(value(2), value(3), 0x40),
+                     0x5410);
 }
 
 __device__ __forceinline__ uint4 look_up(const LookupTable& table, const uint4& chunk) {
@@ -104,7 +105,8 @@ class Folding {
 
   __device__ __forceinline__ void count(std::uint32_t word) const {
 #pragma unroll
-    for (int byte = 0; byte < 4; ++byte) count_one(byte_of(word, byte));
+    for (int byte = 0; byte < 4; ++byte)
+      atomicAdd(&item_for_byte(memory_->counts.bins, word, byte), 1);
   }
 
   __device__ __forceinline__ void count(const uint4& chunk) const {

@@ -27,4 +27,20 @@ class Rescaling {
   float white_;
 };
 
+/// The same where whole sums are neither scaled nor offset.
+class Clamping {
+ public:
+  explicit Clamping(const Rescale& rescale) : range_(rescale.range) {}
+
+  static bool suffices(const Rescale& rescale) { return rescale.scale == 1 && rescale.offset == 0; }
+
+  __device__ __forceinline__ std::uint32_t finish(const int* sums) const {
+    const auto value = [&](int i) { return min(max(sums[i], range_.black), range_.white); };
+    return saturate_to_word(value(0), value(1), value(2), value(3));
+  }
+
+ private:
+  LumaRange range_;
+};
+
 }  // namespace edgepipe::kernels::cuda

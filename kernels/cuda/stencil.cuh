@@ -32,7 +32,8 @@ __device__ __forceinline__ void make_patch(const Filter& filter,
   constexpr int kPatchRows = Filter::kPatchRows;
   constexpr int kInputRows = kPatchRows + Size - 1;
   [[maybe_unused]] constexpr int kUnroll = Filter::kUnrolled ? kInputRows : 1;
-  static_assert(kInputRows % Filter::kStep == 0);
+  constexpr int kStep = Filter::kStep;
+  static_assert(kPatchRows % kStep == 0 && (Size - 1) % kStep == 0);
 
   typename Filter::Sum sums[kPatchRows][kChunkBytes];
 #pragma unroll
@@ -41,18 +42,25 @@ __device__ __forceinline__ void make_patch(const Filter& filter,
   }
 
 #pragma unroll kUnroll
-  for (int y = 0; y < kInputRows; y += Filter::kStep) {
+  for (int y = 0; y < kInputRows; y += kStep) {
     const auto read = filter.read(tile, first_row + y);
+    uint4 finished[kStep];
 #pragma unroll
     for (int row = 0; row < kPatchRows; ++row) {
       const int tap_row = y - row;
-      if (tap_row <= -Filter::kStep || tap_row >= Size) continue;
+      if (tap_row <= -kStep || tap_row >= Size) continue;
 #pragma unroll
       for (int i = 0; i < kChunkBytes; ++i)
         sums[row][i] = filter.add(read, tap_row, i, sums[row][i]);
-      if (tap_row + Filter::kStep < Size) continue;
-      if (!writer.wants(row)) return;
-      writer.write(finish_chunk(filter, sums[row]));
+      if (tap_row + kStep >= Size) finished[row % kStep] = finish_chunk(filter, sums[row]);
+    }
+    // With a write for each row in it, the walk would be too long for nvcc to unroll.
+    const int top = y - (Size - 1);
+    if (top < 0) continue;
+#pragma unroll
+    for (int row = 0; row < kStep; ++row) {
+      if (!writer.wants(top + row)) return;
+      writer.write(finished[row]);
     }
   }
 }

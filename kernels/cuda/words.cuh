@@ -21,6 +21,30 @@ __device__ __forceinline__ std::uint32_t byte_of(std::uint32_t word, int index) 
   return __byte_perm(word, 0, 0x4440 | index);
 }
 
+/// The same value, of which nvcc then knows nothing, and so cannot work out again the long way.
+template <typename Word>
+__device__ __forceinline__ Word opaque(Word word) {
+  asm("" : "+r"(word));
+  return word;
+}
+
+/// Shared memory has addresses of 32 bits, which can be worked out like any other number.
+__device__ __forceinline__ std::uint32_t shared_address(const void* pointer) {
+  return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+template <typename Item>
+__device__ __forceinline__ Item* at_shared_address(std::uint32_t address) {
+  return static_cast<Item*>(__cvta_shared_to_generic(address));
+}
+
+/// `items[byte_of(word, index)]`, in shared memory. One instruction finds it.
+template <typename Item>
+__device__ __forceinline__ Item& item_for_byte(Item* items, std::uint32_t word, int index) {
+  constexpr std::uint32_t kBytes = sizeof(Item);
+  return *at_shared_address<Item>(__dp4a(word, kBytes << 8 * index, shared_address(items)));
+}
+
 /// Four taps of type `Tap`, signed or unsigned bytes, as one operand of dp4a or dp2a.
 template <typename Tap>
 struct PackedTaps {

@@ -17,6 +17,15 @@ BufferId add_tables(Recipe& recipe, BufferId luma, const kernels::ClaheGrid& gri
   return tables;
 }
 
+BufferId add_corners(Recipe& recipe, BufferId tables, const kernels::ClaheGrid& grid) {
+  const BufferId corners = recipe.add_plane(grid.corners(), BufferRole::data);
+  const auto run = [grid](const Launch& launch) {
+    kernels::clahe_corners(launch.stream, grid, launch.in[0], launch.out[0]);
+  };
+  recipe.add_step({"join tables", Access::stream, {tables}, {corners}, run});
+  return corners;
+}
+
 Stage configure(const Arguments& arguments) {
   const int tiles = arguments.get<int>("tiles");
   const int rows = arguments.find<int>("tile_rows").value_or(tiles);
@@ -29,15 +38,14 @@ Stage configure(const Arguments& arguments) {
     const kernels::ClaheGrid grid(recipe.shape_of(luma), tiles, rows, clip_limit,
                                   luma_range(picture.format.range));
     const BufferId tables = smooth_over_time(recipe, add_tables(recipe, luma, grid), smoothing);
+    const BufferId corners = add_corners(recipe, tables, grid);
     const auto run = [grid](const FilterLaunch& launch) {
-      kernels::clahe_blend(launch.stream, launch.jobs.main, grid, launch.extras.main[0],
-                           launch.kept.main[0]);
+      kernels::clahe_blend(launch.stream, launch.jobs.main, grid, launch.extras.main[0]);
     };
-    picture.planes[0] =
-        add_filter(recipe, "blend tables", {luma}, {recipe.shape_of(luma)},
-                   {.run = run, .access = Access::stream, .launches = 2},
-                   [&](std::size_t /*plane*/) { return FilterBuffers{{tables}, {grid.scratch()}}; })
-            .front();
+    picture.planes[0] = add_filter(recipe, "blend tables", {luma}, {recipe.shape_of(luma)},
+                                   {.run = run, .access = Access::stream},
+                                   [&](std::size_t /*plane*/) { return FilterBuffers{{corners}}; })
+                            .front();
     return picture;
   };
 }

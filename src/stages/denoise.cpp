@@ -19,8 +19,8 @@ Stage configure(const Arguments& arguments) {
     const auto memory = [&](std::size_t plane) {
       return FilterBuffers{.kept = kernels::denoise_memory(recipe.shape_of(source.planes[plane]))};
     };
-    return filtered(recipe, "average over time", source, source.format,
-                    {.run = run, .launches = settings.sigma == 0 ? 3 : 2}, memory);
+    return filtered(recipe, "average over time", source, source.format, {.run = run, .launches = 2},
+                    memory);
   };
 }
 

@@ -63,10 +63,11 @@ void add_measuring(Operations& operations, const PlaneShape& plane) {
   const kernels::ClaheGrid grid(plane, 8, 8, 2, {});
   operations.push_back({"clahe", {plane}, {plane, grid.tables()}, [grid](const Launch& launch) {
                           kernels::clahe_tables(launch.stream, launch.in[0], grid, launch.out[1]);
+                          kernels::clahe_corners(launch.stream, grid, launch.out[1], launch.out[2]);
                           kernels::clahe_blend(launch.stream, jobs_of(launch).main, grid,
-                                               launch.out[1], launch.out[2]);
+                                               launch.out[2]);
                         }});
-  operations.back().scratch = {grid.scratch()};
+  operations.back().scratch = {grid.corners()};
 
   operations.push_back({"denoise", {plane}, {plane}, [](const Launch& launch) {
                           kernels::denoise(launch.stream, jobs_of(launch), {},

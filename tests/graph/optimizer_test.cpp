@@ -6,6 +6,7 @@
 #include "checkup/stage_cases.hpp"
 #include "checkup/workbench.hpp"
 #include "graph/costs.hpp"
+#include "kernels/jobs.hpp"
 #include "runtime/frame_memory.hpp"
 #include "tests/support/backends.hpp"
 

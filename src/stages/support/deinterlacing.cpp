@@ -17,7 +17,7 @@ Picture deinterlaced(Recipe& recipe, Picture picture, std::optional<FieldOrder> 
                      {plane},
                      writes,
                      run,
-                     /*launches=*/1,
+                     /*launches=*/2,
                      /*follows_time=*/!order});
     plane = writes.front();
   }
