@@ -16,10 +16,12 @@ struct TiledRemap {
   static constexpr int kRows = RemapTile::kRows / kRowsPerThread;
   static constexpr int kPixels = 4 / Channels;
   using Slope = typename Remap<Channels>::Slope;
+
+  /// With rows of 256 bytes, an address is made of the coordinates' bytes.
   using Source = Footprint<Channels, 16, 96>;
 
   struct Shared {
-    typename Source::Memory source;
+    alignas(Source::kPitch) typename Source::Memory source;
     FoldingMemory folding;
   };
 
@@ -71,6 +73,8 @@ struct TiledRemap {
     const MeshNode* middle = upper + columns;
     const MeshNode* lower = writer.wants(MeshNode::kSpacing) ? middle + columns : middle;
     const MeshNode nodes[] = {upper[0], upper[1], middle[0], middle[1], lower[0], lower[1]};
+    const int first_row = static_cast<int>(shared_address(shared.source) / Source::kPitch);
+    const int2 origin{footprint.origin().x, footprint.origin().y - first_row};
     Source::finish_loading();
 
 #pragma unroll
@@ -78,12 +82,12 @@ struct TiledRemap {
       if (!writer.wants(cell * MeshNode::kSpacing)) return;
       const MeshNode* at = nodes + 2 * cell;
       const int first = static_cast<int>(x % MeshNode::kSpacing);
-      Slope xs = rebased({at[0].x, at[1].x, at[2].x, at[3].x, first}, footprint.origin().x);
-      Slope ys = rebased({at[0].y, at[1].y, at[2].y, at[3].y, first}, footprint.origin().y);
+      Slope xs = rebased({at[0].x, at[1].x, at[2].x, at[3].x, first}, origin.x);
+      Slope ys = rebased({at[0].y, at[1].y, at[2].y, at[3].y, first}, origin.y);
       std::uint32_t words[MeshNode::kSpacing];
 #pragma unroll
       for (std::uint32_t& word : words) {
-        word = sample_word(shared_address(shared.source), xs, ys);
+        word = sample_word(xs, ys);
         xs.next_row();
         ys.next_row();
       }
@@ -96,7 +100,7 @@ struct TiledRemap {
     return {(node.x + 4) >> 8, (node.y + 4) >> 8};
   }
 
-  /// Makes the third byte of a position its pixel in the footprint, and the second its fraction.
+  /// Makes a position's upper half its pixel in shared memory, and its second byte the fraction.
   static __device__ __forceinline__ Slope rebased(Slope slope, int origin) {
     constexpr int kPixel = 32 << Slope::kBits;
     constexpr int kFactor = 0x10000 / kPixel;
@@ -107,15 +111,15 @@ struct TiledRemap {
     return slope;
   }
 
-  __device__ __forceinline__ std::uint32_t sample_word(std::uint32_t source, const Slope& xs,
-                                                       const Slope& ys) const {
+  __device__ __forceinline__ std::uint32_t sample_word(const Slope& xs, const Slope& ys) const {
     std::uint32_t sums[4];
 #pragma unroll
     for (int i = 0; i < kPixels; ++i) {
       const std::uint32_t x = xs.start + xs.across * i;
       const std::uint32_t y = ys.start + ys.across * i;
-      const auto* at = at_shared_address<const std::uint8_t>(
-          __dp4a(x, std::uint32_t{Channels} << 16, __dp2a_hi(Source::kPitch + 0U, y, source)));
+      std::uint32_t address = __byte_perm(x, y, 0x3762);
+      if constexpr (Channels > 1) address = __dp4a(x, (Channels - 1U) << 16, address);
+      const auto* at = at_shared_address<const std::uint8_t>(address);
       // Out of 256 across and 65536 down, so that each result is the top byte of its sum.
       const std::uint32_t across = (__byte_perm(x, 0, 0x4411) & 0xf8f8) ^ weights_at_zero;
       const std::uint32_t down = y & 0xf800;

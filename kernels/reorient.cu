@@ -16,8 +16,26 @@ struct Reorient {
   Plane target;
   Orientation orientation;
 
+  /// Or nvcc would keep each byte in a register of its own.
+  struct PackedRow {
+    std::uint32_t words[Row::kBytes / 4];
+
+    PackedRow() = default;
+    __device__ __forceinline__ PackedRow(const Row& row) {
+      std::memcpy(words, row.bytes, Row::kBytes);
+#pragma unroll
+      for (std::uint32_t& word : words) word = opaque(word);
+    }
+
+    __device__ __forceinline__ Row unpacked() const {
+      Row row;
+      std::memcpy(row.bytes, words, Row::kBytes);
+      return row;
+    }
+  };
+
   /// From the mirrored source. What lies past its edges is never stored.
-  __device__ __forceinline__ Row load(int x, int y) const {
+  __device__ __forceinline__ PackedRow load(int x, int y) const {
     const int row = orientation.mirrors_y ? larger(source.height - 1 - y, 0) : y;
     if (!orientation.mirrors_x) return Row::load(source, x, row);
     const int start = source.width - x - kWidth;
@@ -38,9 +56,10 @@ struct Reorient {
     return mirrored;
   }
 
-  __device__ __forceinline__ void operator()(int x, int y, const Folding& writer) const {
+  template <typename Writer>
+  __device__ __forceinline__ void operator()(int x, int y, const Writer& writer) const {
     if constexpr (Transposes) {
-      Row columns[kWidth];
+      PackedRow columns[kWidth];
 #pragma unroll
       for (int i = 0; i < kWidth; ++i) columns[i] = load(y, x + i);
 #pragma unroll
@@ -48,11 +67,12 @@ struct Reorient {
         Row out;
 #pragma unroll
         for (int i = 0; i < Row::kBytes; ++i)
-          out.bytes[i] = columns[i / Channels].at(row, i % Channels);
+          out.bytes[i] = columns[i / Channels].unpacked().at(row, i % Channels);
         writer.store(out, target, x, y + row);
       }
     } else {
-      for (int row = y; row < y + kHeight; ++row) writer.store(load(x, row), target, x, row);
+      for (int row = y; row < y + kHeight; ++row)
+        writer.store(load(x, row).unpacked(), target, x, row);
     }
   }
 };

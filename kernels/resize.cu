@@ -21,21 +21,26 @@ struct WordTaps {
     }
   }
 
-  /// `above(i)` and `below(i)` give the left and right samples of byte i, and those of the next.
-  template <typename Above, typename Below>
-  __device__ __forceinline__ std::uint32_t weigh(const Above& above, const Below& below,
-                                                 std::uint32_t weight_below) const {
-    const auto down = [&](std::uint32_t upper, std::uint32_t lower) {
-      return upper * (256 - weight_below) + (lower * weight_below + 0x8000);
+  struct Sums {
+    std::uint32_t of[4];
+  };
+
+  /// `samples(i)` gives the left and right samples of byte i, and those of the next.
+  template <typename Samples>
+  __device__ __forceinline__ Sums across(const Samples& samples) const {
+    const std::uint32_t low = samples(0);
+    const std::uint32_t high = samples(2);
+    return {__dp2a_lo(weights[0], low, 0U), __dp2a_hi(weights[1], low, 0U),
+            __dp2a_lo(weights[2], high, 0U), __dp2a_hi(weights[3], high, 0U)};
+  }
+
+  static __device__ __forceinline__ std::uint32_t down(const Sums& above, const Sums& below,
+                                                       std::uint32_t weight_below) {
+    const auto sum = [&](int i) {
+      return above.of[i] * (256 - weight_below) + (below.of[i] * weight_below + 0x8000);
     };
-    const auto pair = [&](int i) {
-      const std::uint32_t upper = above(i);
-      const std::uint32_t lower = below(i);
-      return __byte_perm(
-          down(__dp2a_lo(weights[i], upper, 0U), __dp2a_lo(weights[i], lower, 0U)),
-          down(__dp2a_hi(weights[i + 1], upper, 0U), __dp2a_hi(weights[i + 1], lower, 0U)), 0x62);
-    };
-    return __byte_perm(pair(0), pair(2), 0x5410);
+    return __byte_perm(__byte_perm(sum(0), sum(1), 0x62), __byte_perm(sum(2), sum(3), 0x62),
+                       0x5410);
   }
 
   int left[4];  ///< In bytes of the source.
@@ -106,6 +111,7 @@ struct BilinearResize {
     Source::finish_loading();
 
     std::uint32_t words[kRowsPerThread];
+    typename WordTaps<Channels>::Sums below{};
 #pragma unroll
     for (int row = 0; row < kRowsPerThread; ++row) {
       const auto samples_at = [&](int offset) {
@@ -116,7 +122,10 @@ struct BilinearResize {
           return __byte_perm(low, high, orders[i / 2]);
         };
       };
-      words[row] = columns.weigh(samples_at(0), samples_at(kWordsInRow), rows[row].weight);
+      const bool follows = row > 0 && rows[row].index == rows[row - 1].index + 1;
+      const auto above = follows ? below : columns.across(samples_at(0));
+      below = columns.across(samples_at(kWordsInRow));
+      words[row] = columns.down(above, below, rows[row].weight);
     }
     writer.write_all(words);
   }
@@ -136,9 +145,9 @@ struct BilinearResize {
 #pragma unroll 1
     for (int row = 0; row < kRowsPerThread && writer.wants(row); ++row) {
       const BilinearTap tap = row_tap(top + row);
-      writer.write(columns.weigh(samples_of(source.row(tap.index)),
-                                 samples_of(source.row(min(tap.index + 1, source.height - 1))),
-                                 tap.weight));
+      const int next = min(tap.index + 1, source.height - 1);
+      writer.write(columns.down(columns.across(samples_of(source.row(tap.index))),
+                                columns.across(samples_of(source.row(next))), tap.weight));
     }
   }
 };

@@ -68,7 +68,7 @@ class SeparableBytes {
  public:
   static constexpr int kSize = Size;
   static constexpr bool kUnrolled = Size <= 7;
-  static constexpr int kPatchRows = kUnrolled ? 8 : 4;
+  static constexpr int kPatchRows = Size <= 5 ? 8 : Size == 7 ? 6 : 4;  // For 128 registers.
   static constexpr int kStep = 2;
   using Sum = int;
 

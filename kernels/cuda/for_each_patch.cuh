@@ -51,8 +51,11 @@ struct FoldedPatches : PatchGrid<Operation> {
   Operation operation;
 
   __device__ __forceinline__ void operator()(Shared& shared, int2 block) const {
+    // A patch may be so small that asking at each store would show.
+    if (folded.after == nullptr && folded.counts == nullptr)
+      return this->call(operation, block, PlainWriter{});
     const Folding folding(shared, {nullptr, folded.after, folded.counts});
-    if (!folding.is_idle()) __syncthreads();
+    __syncthreads();
     this->call(operation, block, folding);
     folding.finish();
   }

@@ -86,7 +86,7 @@ __device__ __forceinline__ void filter_tile(const PlaneJob& job, int2 block, Til
   const int top = block.y * PatchRows * kTileThreadRows;
   tile.load(job.source, left, top);
   if (folded.before != nullptr)
-    tile.change([&](const uint4& chunk) { return look_up(memory.before, chunk); });
+    tile.change([&](const auto& samples) { return look_up(memory.before, samples); });
   const int first_row = static_cast<int>(threadIdx.y) * PatchRows;
   PatchWriter writer(job.target, left + static_cast<int>(threadIdx.x) * kChunkBytes,
                      top + first_row, folding);

@@ -127,12 +127,20 @@ class Tile {
     }
   }
 
-  /// For the whole block, once it is loaded: replaces each chunk.
+  /// For the whole block, once it is loaded: replaces each chunk, and each word of the halo.
   template <typename Change>
   __device__ __forceinline__ void change(const Change& changed) {
-    uint4* chunks = chunks_[0];
-    for (int i = thread(); i < static_cast<int>(sizeof chunks_) / kChunkBytes; i += kTileThreads)
-      chunks[i] = changed(chunks[i]);
+    for (unsigned row = threadIdx.y; row < kRowsWithHalo; row += kTileThreadRows) {
+      uint4& chunk = chunks_[row][kHaloChunks + threadIdx.x];
+      chunk = changed(chunk);
+    }
+    constexpr int kWords = divide_up(kHaloBytes, 4);
+    for (int i = thread(); i < kRowsWithHalo * 2 * kWords; i += kTileThreads) {
+      const int side = i % (2 * kWords) - kWords;
+      auto* words = reinterpret_cast<std::uint32_t*>(bytes(i / (2 * kWords)));
+      std::uint32_t& word = words[side < 0 ? side : kTileBytes / 4 + side];
+      word = changed(word);
+    }
     __syncthreads();
   }
 

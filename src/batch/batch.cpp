@@ -27,6 +27,7 @@ Batch::Batch(Treatment treatment, const std::vector<Input>& inputs, BatchOptions
 Batch::~Batch() { stop(); }
 
 void Batch::start(const std::shared_ptr<Device>& device, int jobs) {
+  if (device && !device->is_gpu()) treatment_.sample_graph().refuse_gpu_stages();
   std::vector<Task> own;
   own.reserve(tasks_.size());
   for (const TaskStatus& status : tasks_) own.push_back(status.task);

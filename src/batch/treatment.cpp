@@ -68,9 +68,7 @@ Treatment::Treatment(Draft draft, const Overrides& overrides, fs::path folder,
   apply_overrides(overrides, draft_);
   for (const Node& output : draft_.outputs) declared_.push_back(declared_extension(output));
 
-  std::vector<fs::path> samples;
-  for (const std::string& ending : endings_for(kSample)) samples.emplace_back("result" + ending);
-  const Graph graph = graph_for(kSample, samples);
+  const Graph graph = sample_graph();
   for (const OutputSpec& output : graph.outputs) {
     if (!output.when()) continue;
     throw UsageError(
@@ -96,6 +94,12 @@ Treatment::Treatment(Draft draft, const Overrides& overrides, fs::path folder,
     }
   }
   fingerprint_ = fmt::format("{:016x}", digest.value());
+}
+
+Graph Treatment::sample_graph() const {
+  std::vector<fs::path> samples;
+  for (const std::string& ending : endings_for(kSample)) samples.emplace_back("result" + ending);
+  return graph_for(kSample, samples);
 }
 
 std::string Treatment::extension_for(std::size_t output, const fs::path& input) const {

@@ -22,6 +22,9 @@ class Treatment {
   Graph graph_for(const std::filesystem::path& input,
                   const std::vector<std::filesystem::path>& results) const;
 
+  /// For a video of no name in particular.
+  Graph sample_graph() const;
+
   /// Differs if a key or a file that the stages read does, but not for comments or layout.
   const std::string& fingerprint() const { return fingerprint_; }
 

@@ -131,6 +131,7 @@ int check_service(const CheckArguments& arguments) {
   for (const PipelineSpec& pipeline : service.pipelines) {
     const Graph& graph = *pipeline.graph;
     warn_of_unread_stages(graph);
+    if (service.hardware.get<std::string>("device") == "cpu") graph.refuse_gpu_stages();
     const Plans plans = plan_unseen(graph, MemoryMode::host);
     for (const std::string& head : graph.heads())
       summary += fmt::format("  {}: {}\n", pipeline.name, way_of(graph, head, *plans.at(head)));

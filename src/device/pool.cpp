@@ -27,8 +27,7 @@ Memory Pool::acquire(std::size_t bytes) {
   }
   if (!block) {
     block = device_->allocate(bytes, MemoryKind::shared);
-    // Encoders read a row's padding to fill their last block. Gray disturbs that block least.
-    std::fill_n(block.get(), bytes, 128);
+    std::fill_n(block.get(), bytes, kPadding);
   }
   return {block.get(), [shelf = shelf_, block, bytes](std::uint8_t* /*data*/) {
             const std::scoped_lock lock(shelf->mutex);

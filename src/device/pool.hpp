@@ -13,6 +13,9 @@ namespace edgepipe {
 /// growing once the queues and codecs that hold them are full. Safe to use from several threads.
 class Pool {
  public:
+  /// Encoders read a row's padding to fill their last block. Gray disturbs that block least.
+  static constexpr std::uint8_t kPadding = 128;
+
   /// The device must outlive the pool. Blocks may outlive both.
   explicit Pool(Device& device);
 

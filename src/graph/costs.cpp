@@ -12,6 +12,7 @@ bool is_picture(const Buffer& buffer) {
   return buffer.role == BufferRole::source || buffer.role == BufferRole::pixels;
 }
 
+/// A step for chroma that follows the same for luma is of one pass with it.
 bool starts_pass(const Plan& plan, std::size_t index) {
   const Step& step = plan.steps[index];
   const auto reads_picture = [&](BufferId id) { return is_picture(plan.buffers[id]); };
@@ -34,14 +35,14 @@ std::size_t bytes_moved_by(const Plan& plan, const Step& step) {
   }
   if (step.as<Cropping>() != nullptr) return 2 * bytes;
   for (const BufferId id : step.reads) bytes += plan.buffers[id].shape.samples();
-  return bytes;
+  return bytes * step.passes;
 }
 
 Costs costs_of(const Plan& plan, int frames_in_flight) {
   Costs costs;
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     const Step& step = plan.steps[i];
-    costs.passes += starts_pass(plan, i) ? 1 : 0;
+    costs.passes += starts_pass(plan, i) ? step.passes : 0;
     costs.launches += launches_of(step);
     costs.moved_bytes += bytes_moved_by(plan, step);
     for (const BufferId id : step.writes) {
@@ -52,6 +53,7 @@ Costs costs_of(const Plan& plan, int frames_in_flight) {
   for (const Block& block : plan.blocks)
     costs.device_bytes += block.bytes * (block.is_common ? 1 : frames_in_flight);
   for (const PlacedBuffer& buffer : plan.buffers) {
+    if (buffer.view) continue;
     const std::size_t bytes = aligned_bytes(buffer.shape);
     if (buffer.home == Home::shared) {
       costs.shared_bytes += bytes * (buffer.is_permanent() ? 1 : pooled_frames(frames_in_flight));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/optimizer/flow.hpp"
 #include "graph/plan.hpp"
 #include "kernels/copy.hpp"
 
@@ -17,9 +18,13 @@ struct Use {
   bool has_one_taker() const { return !delivered && own_memories == 1; }
 };
 
-std::vector<Use> survey(const Plan& plan) {
+std::vector<Use> survey(const Plan& plan, MemoryMode mode) {
   std::vector<Use> uses(plan.buffers.size());
+  const std::set<BufferId> used = optimizer::used_buffers(plan);
   for (const Step& step : plan.steps) {
+    // It runs for snapshots alone, and may then read shared memory slowly.
+    if (plan.is_optimized && mode == MemoryMode::mapped && !optimizer::writes_any(step, used))
+      continue;
     for (const BufferId id : step.reads) {
       uses[id].readers += 1;
       uses[id].gathered = uses[id].gathered || step.access == Access::gather;
@@ -95,7 +100,7 @@ Step fill_surfaces(Plan& plan) {
 }
 
 void fill_rings(Plan& plan, MemoryMode mode) {
-  const std::vector<Use> uses = survey(plan);
+  const std::vector<Use> uses = survey(plan, mode);
   Step fill = transfer("copy to ring");
   // So a source's plane is uploaded first: CUDA copies from host to host with the CPU.
   fill.access = Access::gather;
@@ -134,7 +139,7 @@ void download_for_outputs(Plan& plan, BufferId id, Step& download) {
 
 void place_buffers(Plan& plan, MemoryMode mode) {
   fill_rings(plan, mode);
-  const std::vector<Use> uses = survey(plan);
+  const std::vector<Use> uses = survey(plan, mode);
   for (const BufferId id : plan.source.planes) plan.buffers[id].home = Home::source;
   Step upload = transfer("upload");
   Step fill = fill_surfaces(plan);

@@ -169,9 +169,14 @@ class Planner {
     plan_.steps = recipe_.steps();
     plan_.facts = recipe_.facts();
     plan_.watches = recipe_.watches();
+    plan_.is_optimized = graph_.is_optimized;
     place_buffers(plan_, mode);
     plan_.plain_steps = plan_.steps;
-    graph_.is_optimized ? optimizer::optimize(plan_, mode) : optimizer::leave_plain(plan_);
+    if (plan_.is_optimized) {
+      optimizer::optimize(plan_, mode);
+    } else {
+      optimizer::leave_plain(plan_);
+    }
     return std::move(plan_);
   }
 

@@ -47,8 +47,8 @@ struct Block {
 struct StepBatch {
   std::size_t first;
   std::size_t end;
-  bool starts_turn;  ///< Whether it waits for the frame before to end this turn.
-  bool ends_turn;
+  bool starts_turn = false;  ///< Whether it waits for the frame before to end this turn.
+  bool ends_turn = false;
   bool is_replayed = false;  ///< Whether it is recorded once, as a CUDA graph.
 };
 
@@ -72,6 +72,7 @@ struct Plan {
   Picture source;  ///< At a junction, the planes of all its parts.
   Picture shown;   ///< What may be seen of the source: it has been through `privacy`.
   bool source_in_surface = false;
+  bool is_optimized = true;
   VideoFormat staged_format;  ///< What the first stages see: the head's, unless it is fixed.
   std::vector<PlacedBuffer> buffers;
   std::vector<Step> steps;

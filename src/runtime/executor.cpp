@@ -8,6 +8,7 @@
 #include "device/profiler_range.hpp"
 #include "graph/costs.hpp"
 #include "kernels/copy.hpp"
+#include "kernels/paint.hpp"
 #include "runtime/json_text.hpp"
 
 namespace edgepipe {
@@ -116,7 +117,11 @@ bool Executor::submit(Frame frame, Tap tap, const SurfaceSource& lend) {
   acquire_outputs(*slot, lend);
   slot->tap = std::move(tap);
   slot->is_plain = slot->tap.take && !lasts(plan_, *slot->tap.picture);
-  slot->is_plain ? queue_plain_steps(*slot) : queue_batches(*slot);
+  if (slot->is_plain) {
+    queue_plain_steps(*slot);
+  } else {
+    queue_batches(*slot);
+  }
   slot->done->record(*slot->stream);
   return busy_.push(slot);
 }
@@ -176,8 +181,16 @@ void Executor::queue_plain_steps(Slot& slot) {
 void Executor::copy_for_tap(Slot& slot, const FrameMemory& memory) {
   const Picture& picture = *slot.tap.picture;
   slot.tapped = tapped_.acquire(picture.format);
-  for (std::size_t i = 0; i < picture.planes.size(); ++i)
-    kernels::copy(slot.stream->handle(), memory.to_read(picture.planes[i]), slot.tapped.planes[i]);
+  for (std::size_t i = 0; i < picture.planes.size(); ++i) {
+    const Plane& copy = slot.tapped.planes[i];
+    kernels::copy(slot.stream->handle(), memory.to_read(picture.planes[i]), copy);
+    // A picture of another size may have been where the rows' padding is.
+    const PlaneShape padding{copy.stride - copy.row_samples(), copy.height};
+    if (padding.width > 0) {
+      kernels::fill(slot.stream->handle(), {padding, copy.data + copy.row_samples(), copy.stride},
+                    {Pool::kPadding});
+    }
+  }
 }
 
 std::optional<FinishedFrame> Executor::collect() {

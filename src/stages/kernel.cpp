@@ -45,16 +45,19 @@ Step step_of(const std::shared_ptr<const UserKernel>& kernel, LumaRange range, B
     std::array<void*, 2> image_and_output{&frame, &frame};
     (*loaded)(launch.stream, in, kernel->settings().block, image_and_output);
   };
-  return {.operation = "user's kernel",
+  const bool has_entry = kernel->settings().entry.has_value();
+  return {.operation = has_entry ? "copy, then user's kernel" : "user's kernel",
           .access = Access::gather,
           .reads = {source},
           .writes = {target},
           .run = run,
-          .launches = kernel->settings().entry ? 2 : 1,
+          .launches = has_entry ? 2 : 1,
           .follows_time = true,
-          .prepare = [kernel, loaded](Device& device) {
-            if (!*loaded) *loaded = kernel->load(device);
-          }};
+          .prepare =
+              [kernel, loaded](Device& device) {
+                if (!*loaded) *loaded = kernel->load(device);
+              },
+          .passes = has_entry ? 2 : 1};
 }
 
 Stage configure(const Arguments& arguments) {

@@ -59,20 +59,17 @@ struct Way {
   bool is_optimized;
   bool is_timed = false;
   bool has_transfers = false;  ///< Otherwise frames stay in GPU memory, as between hardware codecs.
-  int in_flight = ExecutorOptions{}.frames_in_flight;
 };
 
-constexpr std::array<Way, 6> kWays{{{"optimised", true},
+constexpr std::array<Way, 4> kWays{{{"optimised", true},
                                     {"--no-optimize", false},
                                     {"stages timed", true, true},
-                                    {"with transfers", true, false, true},
-                                    {"1 in flight", true, false, false, 1},
-                                    {"1 in flight, --no-optimize", false, false, false, 1}}};
+                                    {"with transfers", true, false, true}}};
 
 class PipelineLoop {
  public:
   PipelineLoop(const Rig& rig, const std::string& yaml, const test::Image& input, const Way& way)
-      : rig_(rig), in_flight_(way.in_flight) {
+      : rig_(rig) {
     const Graph graph =
         test::graph_of(yaml, {{"test://"}, {"a.mp4"}, {}, {}, {}, false, !way.is_optimized});
     CodecNeeds codecs{.source_in_surface = !way.has_transfers};
@@ -86,7 +83,7 @@ class PipelineLoop {
       surfaces_[i] = make_surface(plan_.outputs[0].picture.format);
     }
     executor_ = std::make_unique<Executor>(
-        plan_, rig.device(), ExecutorOptions{in_flight_, way.is_timed},
+        plan_, rig.device(), ExecutorOptions{.timed = way.is_timed},
         [this](std::size_t /*output*/) { return surfaces_.at(drawn_++ % surfaces_.size()); });
     if (test::max_difference(
             first_result(),
@@ -101,10 +98,11 @@ class PipelineLoop {
 
   /// A slot is always free, so `submit` never waits.
   Seconds time() {
+    constexpr int kInFlight = ExecutorOptions{}.frames_in_flight;
     Seconds seconds;
     const auto start = WallClock::now();
-    for (int i = 0; i < kRounds + in_flight_; ++i) {
-      if (i >= in_flight_) executor_->collect();
+    for (int i = 0; i < kRounds + kInFlight; ++i) {
+      if (i >= kInFlight) executor_->collect();
       if (i >= kRounds) continue;
       const auto before = WallClock::now();
       executor_->submit(frames_.at(i % frames_.size()));
@@ -145,7 +143,6 @@ class PipelineLoop {
   }
 
   const Rig& rig_;
-  int in_flight_;
   Plan plan_;
   std::array<Frame, 16> frames_;
   std::array<Canvas, 16> surfaces_;
@@ -189,15 +186,14 @@ void print_pipelines(const Suite& suite) {
     const std::string prefix = "pipeline/" + pipeline + "/";
     const double ours = suite.median(prefix + kWays[0].name);
     if (ours == 0) continue;
-    fmt::print("\nMicroseconds for an NV12 frame.\n{:<28}{:>10}{:>14}{:>10}\n", pipeline, "frame",
+    fmt::print("\nMicroseconds for an NV12 frame.\n{:<16}{:>10}{:>14}{:>10}\n", pipeline, "frame",
                "/ optimised", "submit");
-    std::vector<std::string> ways{"NPP", "NPP, planar"};
-    for (const Way& way : kWays) ways.emplace_back(way.name);
-    for (const std::string& way : ways) {
+    for (const std::string way :
+         {kWays[0].name, kWays[1].name, kWays[2].name, kWays[3].name, "NPP", "NPP, planar"}) {
       const double time = suite.median(prefix + way);
       const double submit = suite.median(prefix + way + "/submit");
       if (time > 0)
-        fmt::print("{:<28}{:>10.1f}{:>14.2f}{:>10}\n", way, time, time / ours,
+        fmt::print("{:<16}{:>10.1f}{:>14.2f}{:>10}\n", way, time, time / ours,
                    submit > 0 ? fmt::format("{:.1f}", submit) : "");
     }
   }

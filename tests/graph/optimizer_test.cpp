@@ -45,6 +45,25 @@ TEST(Optimizer, DropsStagesAndPlanesThatNothingUses) {
   EXPECT_EQ(costs_of(edges).moved_bytes, 8 * kPlaneBytes + sizeof(kernels::LookupTable));
 }
 
+TEST(Optimizer, CopiesNothingForStagesThatNothingUses) {
+  EXPECT_EQ(outline(optimized(
+                "{type: median}, {name: a, type: levels, gamma: 2, input: input}, {type: box}",
+                PixelFormat::gray, MemoryMode::mapped, {"a=null://"})),
+            "lookup");
+}
+
+TEST(Optimizer, AViewOfAnOutputTakesNoMemory) {
+  const std::string whole = "{name: a, type: box}, ";
+  const std::string small = "{name: b, type: resize, width: 8, height: 8}";
+  const auto bytes = [](const std::string& stages) {
+    return costs_of(
+               optimized(stages, PixelFormat::gray, MemoryMode::host, {"a=null://", "b=null://"}))
+        .shared_bytes;
+  };
+  EXPECT_EQ(bytes(whole + "{type: crop, x: 16, y: 16, width: 64, height: 32}, " + small),
+            bytes(whole + small));
+}
+
 TEST(Optimizer, ComposesTables) {
   const Plan fixed = optimized("{type: levels, gamma: 2}, {type: threshold, value: 9}");
   EXPECT_EQ(outline(fixed), "lookup+levels");

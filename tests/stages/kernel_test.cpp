@@ -87,7 +87,34 @@ TEST_F(KernelChecks, AnErrorPointsAtTheUsersLine) {
   expect_complaint("k.cu:2: ");
 }
 
+TEST_F(KernelChecks, SlipsThatWouldCompileAreRefusedAtTheUsersLine) {
+  const auto write_body = [&](const std::string& body, const std::string& keys = "") {
+    write_kernel(fmt::format("{}{{\n{}}}\n", kPixelHead, body), keys);
+  };
+  write_body("if (x > 3) return 1;");
+  expect_complaint("k.cu:2: missing return statement");
+  write_body("return in(x + 0.5f, y);");
+  expect_complaint("k.cu:2: static assertion failed with \"in(x, y) takes whole numbers");
+  write_body("float2 a = {1, 2}; return mix(a, a, 0.5f).x;");
+  expect_complaint("k.cu:2: no operator \"-\" matches");
+  write_body("return mix(in(x, y), 255, params::depth);", "parameters: {depth: 0.5}");
+  succeed("edgepipe check p.yaml --device cpu");
+  expect_refusal("edgepipe check p.yaml --device cpu --set kernel.parameters.dept=1", 2,
+                 "the code has no params::dept;");
+}
+
+TEST_F(KernelChecks, ABatchOrAServiceOnTheCpuIsRefusedAtOnce) {
+  write_kernel(kPixelHead + std::string("{ return 1; }"));
+  write("a.mp4", "");
+  expect_refusal("edgepipe batch p.yaml a.mp4 -o made --device cpu", 2, "needs a GPU");
+  write("p.yaml", "sources: {input: {uri: 'test://'}}\nstages: [{type: kernel, file: k.cu}]");
+  write("s.yaml", "device: cpu\npipelines: {one: p.yaml}");
+  expect_refusal("edgepipe check s.yaml", 2, "needs a GPU");
+}
+
 TEST_F(KernelChecks, AMissingOrMisshapenFunctionIsNamed) {
+  write_kernel("__global__ void mine(Image in, Output out) {}");
+  expect_complaint("as the stage's 'entry'");
   write_kernel("");
   expect_complaint("must define '__device__ float pixel(const Image& in, int x, int y)'");
   write_kernel(kPixelHead + std::string("{ return 1; }"), "format: rgb");

@@ -25,7 +25,7 @@ StepBatch batch_from(const Plan& plan, std::size_t first) {
   for (; end < plan.steps.size() && is_same_for_every_frame(plan, plan.steps[end]); ++end)
     launches += plan.steps[end].launches;
   const bool is_replayed = launches >= kFewestReplayedLaunches;
-  return {first, is_replayed ? end : first + 1, false, false, is_replayed};
+  return {.first = first, .end = is_replayed ? end : first + 1, .is_replayed = is_replayed};
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ void batch_steps(Plan& plan) {
 
 void give_each_step_a_turn(Plan& plan) {
   for (std::size_t i = 0; i < plan.steps.size(); ++i)
-    plan.batches.push_back({i, i + 1, true, true});
+    plan.batches.push_back({.first = i, .end = i + 1, .starts_turn = true, .ends_turn = true});
 }
 
 }  // namespace edgepipe::optimizer

@@ -20,6 +20,21 @@ std::set<BufferId> wanted_buffers(const Plan& plan) {
   return wanted;
 }
 
+std::set<BufferId> used_buffers(const Plan& plan) {
+  std::set<BufferId> used = wanted_buffers(plan);
+  for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
+    for (std::size_t i = 0; i < step->reads.size(); ++i) {
+      if (step->is_transfer ? used.contains(step->writes[i]) : writes_any(*step, used))
+        used.insert(step->reads[i]);
+    }
+  }
+  return used;
+}
+
+bool writes_any(const Step& step, const std::set<BufferId>& buffers) {
+  return std::ranges::any_of(step.writes, [&](BufferId id) { return buffers.contains(id); });
+}
+
 std::optional<std::size_t> writer_of(const Plan& plan, BufferId id) {
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     if (std::ranges::count(plan.steps[i].writes, id) != 0) return i;

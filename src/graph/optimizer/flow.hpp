@@ -11,6 +11,11 @@ namespace edgepipe::optimizer {
 /// The buffers that outputs and watches take. A plan with neither keeps its last picture.
 std::set<BufferId> wanted_buffers(const Plan& plan);
 
+/// Those, and all that they are made from.
+std::set<BufferId> used_buffers(const Plan& plan);
+
+bool writes_any(const Step& step, const std::set<BufferId>& buffers);
+
 /// Nothing for a source's plane, a constant or a view.
 std::optional<std::size_t> writer_of(const Plan& plan, BufferId id);
 

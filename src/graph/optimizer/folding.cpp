@@ -20,8 +20,9 @@ bool fold_into_maker(Plan& plan, std::size_t index) {
   const Step& lookup = plan.steps[index];
   const BufferId table = lookup.reads[1];
   const std::optional<std::size_t> maker = filter_making(plan, lookup.reads[0]);
-  if (!maker || only_user_of(plan, lookup.reads[0]) != index || writer_of(plan, table) >= maker)
-    return false;
+  if (!maker || only_user_of(plan, lookup.reads[0]) != index) return false;
+  const std::optional<std::size_t> table_maker = writer_of(plan, table);
+  if (table_maker && *table_maker >= *maker) return false;
   Step& step = plan.steps[*maker];
   Filtering::Places& places = step.as<Filtering>()->planes.front();
   if (places.after) return false;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <tuple>
-#include <utility>
 
 #include "base/text.hpp"
 #include "device/pool.hpp"
@@ -12,7 +11,7 @@ namespace {
 
 struct Lifetime {
   std::size_t last_step = 0;
-  bool leaves_turn = false;  ///< Whether it is in use while another frame's kernels run.
+  bool overlaps_other_frames = false;  ///< Whether it is in use while their kernels run.
 };
 
 std::vector<Lifetime> find_lifetimes(const Plan& plan, MemoryMode mode) {
@@ -21,7 +20,8 @@ std::vector<Lifetime> find_lifetimes(const Plan& plan, MemoryMode mode) {
     const Step& step = plan.steps[i];
     for (const BufferId id : joined(step.reads, step.writes)) {
       Lifetime& lifetime = lifetimes[root_of(plan, id)];
-      lifetime = {i, lifetime.leaves_turn || (step.is_transfer && mode != MemoryMode::host)};
+      lifetime = {i,
+                  lifetime.overlaps_other_frames || (step.is_transfer && mode != MemoryMode::host)};
     }
   }
   for (const BufferId id : wanted_buffers(plan))
@@ -29,22 +29,24 @@ std::vector<Lifetime> find_lifetimes(const Plan& plan, MemoryMode mode) {
   return lifetimes;
 }
 
-class Lodging {
+class BlockAssigner {
  public:
-  Lodging(Plan& plan, MemoryMode mode)
+  BlockAssigner(Plan& plan, MemoryMode mode)
       : plan_(plan), mode_(mode), lifetimes_(find_lifetimes(plan, mode)) {}
 
-  void lodge(BufferId id, std::size_t step) {
+  void assign(BufferId id, std::size_t step) {
     const std::size_t bytes = aligned_bytes(plan_.buffers[id].shape);
-    const Block needed{bytes, !lifetimes_[id].leaves_turn};
+    const Block needed{bytes, !lifetimes_[id].overlaps_other_frames};
     const std::size_t index = cheapest_block(needed, step);
     if (index == plan_.blocks.size()) {
       plan_.blocks.push_back(needed);
-      tenants_.push_back(id);
+      occupants_.push_back(id);
+    } else {
+      plan_.buffers[occupants_[index]].lasts = false;
+      occupants_[index] = id;
     }
     Block& block = plan_.blocks[index];
     block.bytes = std::max(block.bytes, bytes);
-    plan_.buffers[std::exchange(tenants_[index], id)].lasts = false;
     plan_.buffers[id].block = index;
     // The CPU ends one frame before it starts the next.
     plan_.buffers[id].lasts = !block.is_common || mode_ == MemoryMode::host;
@@ -63,7 +65,7 @@ class Lodging {
       // A block that each frame has is not grown for a buffer that all could share.
       const bool suits =
           block.is_common ? needed.is_common : !needed.is_common || block.bytes >= needed.bytes;
-      const bool is_free = lifetimes_[tenants_[i]].last_step < step;
+      const bool is_free = lifetimes_[occupants_[i]].last_step < step;
       if (suits && is_free && (best == plan_.blocks.size() || cost(i) < cost(best))) best = i;
     }
     return best;
@@ -72,17 +74,17 @@ class Lodging {
   Plan& plan_;
   MemoryMode mode_;
   std::vector<Lifetime> lifetimes_;
-  BufferIds tenants_;  ///< By block: the latest.
+  BufferIds occupants_;  ///< By block: the latest.
 };
 
 }  // namespace
 
 void share_blocks(Plan& plan, MemoryMode mode) {
   for (PlacedBuffer& buffer : plan.buffers) buffer.lasts = !buffer.needs_block();
-  Lodging lodging(plan, mode);
+  BlockAssigner assigner(plan, mode);
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     for (const BufferId id : plan.steps[i].writes) {
-      if (plan.buffers[id].needs_block()) lodging.lodge(id, i);
+      if (plan.buffers[id].needs_block()) assigner.assign(id, i);
     }
   }
 }

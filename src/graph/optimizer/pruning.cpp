@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "graph/optimizer/flow.hpp"
 #include "graph/optimizer/optimizer.hpp"
 
@@ -18,16 +16,11 @@ void keep_used_planes(Step& transfer, const std::set<BufferId>& used) {
 }  // namespace
 
 void prune(Plan& plan) {
-  std::set<BufferId> used = wanted_buffers(plan);
-  const auto is_unused = [&](const Step& step) {
-    return std::ranges::none_of(step.writes, [&](BufferId id) { return used.contains(id); });
-  };
-  for (std::size_t i = plan.steps.size(); i-- > 0;) {
-    Step& step = plan.steps[i];
+  const std::set<BufferId> used = used_buffers(plan);
+  for (Step& step : plan.steps) {
     if (step.is_transfer) keep_used_planes(step, used);
-    if (!is_unused(step)) used.insert(step.reads.begin(), step.reads.end());
   }
-  std::erase_if(plan.steps, is_unused);
+  std::erase_if(plan.steps, [&](const Step& step) { return !writes_any(step, used); });
 }
 
 }  // namespace edgepipe::optimizer

@@ -38,12 +38,17 @@ EDGEPIPE_COLOR_OPERATOR(/)
 #undef EDGEPIPE_COLOR_OPERATOR
 
 template <int = 0>
+__device__ float3 operator-(float3 a) {
+  return {-a.x, -a.y, -a.z};
+}
+
+template <int = 0>
 __device__ float gray(float3 color) {
   return 0.299F * color.x + 0.587F * color.y + 0.114F * color.z;
 }
 
-template <typename Value>
-__device__ Value mix(Value from, Value to, float share) {
+template <typename From, typename To>
+__device__ auto mix(From from, To to, float share) {
   return from + (to - from) * share;
 }
 
@@ -78,7 +83,10 @@ class Image : edgepipe::KernelFrame {
   using KernelFrame::time;
   using KernelFrame::width;
 
-  __device__ Pixel operator()(int x, int y) const {
+  template <typename X, typename Y>
+  __device__ Pixel operator()(X x, Y y) const {
+    static_assert(X(0.5) + Y(0.5) == 0,
+                  "in(x, y) takes whole numbers; in.sample(x, y) takes fractions");
     const uint8_t* row =
         source + static_cast<size_t>(edgepipe::mirrored(y, height)) * source_stride;
     const int column = edgepipe::mirrored(x, width);

@@ -1,7 +1,9 @@
 #include "stages/custom/user_kernel.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
+#include <regex>
 #include <sstream>
 
 #include <fmt/core.h>
@@ -42,13 +44,21 @@ struct Complaint {
   std::string file;
   int line = 0;
   std::string message;
+  std::string used_in = {};
+  int used_at = 0;
 };
 
 /// From lines such as "name(12): error: message" and "ptxas error   : message".
 std::vector<Complaint> errors_in(const std::string& log) {
+  static const std::regex kInstantiation(R"( at line (\d{1,9}) of (.{1,300})$)");
   std::vector<Complaint> errors;
   std::istringstream lines(log);
   for (std::string line; std::getline(lines, line);) {
+    // What goes wrong in a template is the fault of the line that uses it, which is named last.
+    if (std::smatch use; !errors.empty() && std::regex_search(line, use, kInstantiation)) {
+      errors.back().used_in = use[2];
+      errors.back().used_at = std::stoi(use[1]);
+    }
     const std::size_t word = std::min(line.find("error"), line.find("fatal"));
     const std::size_t colon = line.find(": ", word);
     if (line.starts_with(' ') || colon == std::string::npos || line.find("warning") < word)
@@ -65,7 +75,27 @@ std::vector<Complaint> errors_in(const std::string& log) {
 }  // namespace
 
 UserKernel::UserKernel(const std::filesystem::path& file, KernelSettings settings)
-    : files_(file), settings_(std::move(settings)), for_orin_(compile(kOrinArchitecture)) {}
+    : files_(file), settings_(std::move(settings)), for_orin_(compile(kOrinArchitecture)) {
+  for (const Constant& parameter : settings_.parameters) {
+    if (mentions(parameter.name)) continue;
+    throw ArgumentError("parameters", fmt::format("the code has no params::{}; check the spelling",
+                                                  parameter.name));
+  }
+}
+
+bool UserKernel::mentions(const std::string& word) const {
+  const auto is_in_name = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_';
+  };
+  for (const KernelFiles::File& file : files_.all()) {
+    const std::string& text = file.text;
+    for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
+      if ((at == 0 || !is_in_name(text[at - 1])) && !is_in_name(text[at + word.size()]))
+        return true;
+    }
+  }
+  return false;
+}
 
 std::vector<std::filesystem::path> UserKernel::included_files() const {
   std::vector<std::filesystem::path> paths;
@@ -99,7 +129,8 @@ Compilation UserKernel::compilation_for(int architecture) const {
       {{"edgepipe.cuh", kPreludeText}, {"stages/custom/kernel_frame.hpp", kKernelFrameText}},
       settings_.entry.value_or("edgepipe_each_pixel"),
       {fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++17",
-       "--fmad=false",  // So that every GPU rounds alike.
+       "--fmad=false",          // So that every GPU rounds alike.
+       "--diag-error=117,940",  // A missing return.
        "--device-as-default-execution-space", "--no-source-include",
        fmt::format("--maxrregcount={}", std::min(255, kRegistersOfBlock / threads / 8 * 8)),
        fmt::format("-DEDGEPIPE_RGB={:d}", settings_.is_rgb)}};
@@ -112,8 +143,10 @@ Compilation UserKernel::compilation_for(int architecture) const {
   for (const Constant& constant : settings_.parameters) parameters += declaration_of(constant);
   parameters += "namespace params {}\n";
   // Habit includes these. What a kernel needs of them is there already.
-  for (const char* name : {"cuda_runtime.h", "math.h", "stdint.h", "cmath", "cstdint"})
+  for (const char* name : {"cuda_runtime.h", "stdint.h", "cstdint"})
     compilation.headers[name] = "\n";
+  for (const char* name : {"math.h", "cmath"})
+    compilation.headers[name] = "#define M_PI 3.14159265358979323846\n";
   for (const KernelFiles::File& file : files_.all()) compilation.headers[file.name] = file.text;
   return compilation;
 }
@@ -122,10 +155,12 @@ void UserKernel::explain(const CompileError& error) const {
   const std::string kernel = files_.all().front().path.string();
   const std::vector<Complaint> errors = errors_in(error.what());
   if (errors.empty()) throw UsageError(kernel, error.what());
-  const auto& [name, line, message] = errors.front();
-  if (const KernelFiles::File* file = find_named(files_.all(), name)) {
+  const auto& [name, line, message, used_in, used_at] = errors.front();
+  for (const auto& [blamed, at] : {std::pair(name, line), std::pair(used_in, used_at)}) {
+    const KernelFiles::File* file = find_named(files_.all(), blamed);
+    if (file == nullptr) continue;
     throw UsageError(
-        fmt::format("{}:{}", file->path.string(), line),
+        fmt::format("{}:{}", file->path.string(), at),
         errors.size() == 1 ? message : fmt::format("{} (and {} more)", message, errors.size() - 1));
   }
   if (name == kParametersHeader) {
@@ -135,6 +170,10 @@ void UserKernel::explain(const CompileError& error) const {
                     settings_.parameters.at(line - 1).name));
   }
   if (name.empty()) throw UsageError(kernel, message);
+  if (!settings_.entry && mentions("__global__") && !mentions("pixel"))
+    throw UsageError(kernel,
+                     "it has no function 'pixel'; to launch a __global__ function, give its name "
+                     "as the stage's 'entry'");
   const std::string wanted =
       settings_.entry ? fmt::format("__global__ void {}(Image in, Output out)", *settings_.entry)
                       : fmt::format("__device__ {} pixel(const Image& in, int x, int y)",

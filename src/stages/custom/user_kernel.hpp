@@ -27,6 +27,8 @@ class UserKernel {
   LoadedKernel load(Device& device) const;
 
  private:
+  bool mentions(const std::string& word) const;
+
   /// 87 is sm_87.
   KernelImage compile(int architecture) const;
   Compilation compilation_for(int architecture) const;
