@@ -39,9 +39,10 @@ class Footprint {
     const bool is_whole = x >= 0 && x + kChunkBytes <= source.row_samples() && is_aligned(source);
     if (is_whole && top_ >= 0 && top_ + rows_ <= source.height) {
       const std::uint8_t* from = source.row(top_ + first_row) + x;
-#pragma unroll 1
-      for (int row = first_row; row < rows_; row += kRowsAtOnce) {
-        __pipeline_memcpy_async(&memory[row][column], from, kChunkBytes);
+      auto* to = at_shared_address<uint4>(opaque(shared_address(&memory[first_row][column])));
+#pragma unroll
+      for (int row = 0; row < Rows; row += kRowsAtOnce) {
+        if (row < rows_ - first_row) __pipeline_memcpy_async(to + row * Chunks, from, kChunkBytes);
         from += kRowsAtOnce * source.stride;
       }
       return;

@@ -205,10 +205,17 @@ TEST_P(WholeProgram, ReportsWhatItDid) {
   EXPECT_EQ(report["frames_dropped"], 0);
   EXPECT_EQ(report["cpu_copied_bytes"], 0);
   EXPECT_EQ(report["gpu_copied_bytes"], 20 * 640 * 360 * planes_moved.at(backend.mode));
-  EXPECT_EQ(report["passes"], 3);
   EXPECT_GT(report["fps"], 0);
-  for (const char* stage : {"grayscale", "gaussian", "sobel"})
-    EXPECT_GT(report["stages"][stage]["total_ms"], 0);
+  // The Gaussian does grayscale's lookup, unless it would have to gather from mapped memory.
+  const bool is_folded = backend.mode != MemoryMode::mapped || uploads == 0;
+  EXPECT_EQ(report["passes"], is_folded ? 2 : 3);
+  EXPECT_EQ(report["stages"]["grayscale"]["total_ms"] == 0, is_folded);
+  for (const char* stage : {"gaussian", "sobel"}) EXPECT_GT(report["stages"][stage]["total_ms"], 0);
+
+  succeed("edgepipe run edges -i in.mp4 -o null:// --no-optimize --report plain.json" +
+          on_backend());
+  EXPECT_EQ(read_json("plain.json")["passes"], 3);
+  EXPECT_GT(read_json("plain.json")["stages"]["grayscale"]["total_ms"], 0);
 }
 
 TEST_P(WholeProgram, TracesEachStepOfEachFrame) {
