@@ -40,15 +40,14 @@ struct PlacedBuffer : Buffer {
 /// Device memory, for one buffer after another.
 struct Block {
   std::size_t bytes;
-  bool is_common;  ///< One for all the frames in flight, which take turns; or else one for each.
+  bool is_common;  ///< One for all frames, which take turns at it; or else one for each in flight.
 };
 
 /// Steps that are queued together.
 struct StepBatch {
   std::size_t first;
   std::size_t end;
-  bool starts_turn = false;  ///< Whether it waits for the frame before to end this turn.
-  bool ends_turn = false;
+  bool takes_turns = true;   ///< Whether it waits until the frame before is through it.
   bool is_replayed = false;  ///< Whether it is recorded once, as a CUDA graph.
 };
 

@@ -69,8 +69,7 @@ Executor::Executor(const Plan& plan, Device& device, const ExecutorOptions& opti
       tapped_(device),
       unlent_(device),
       // The plain steps need one, even if no kernel is left of them.
-      turns_(
-          std::max<std::size_t>(1, std::ranges::count(plan.batches, true, &StepBatch::ends_turn))),
+      turns_(std::max<std::size_t>(1, plan.batches.size())),
       free_(options.frames_in_flight),
       busy_(options.frames_in_flight) {
   for (const Step& step : plan.plain_steps) {
@@ -149,13 +148,12 @@ void Executor::acquire_outputs(Slot& slot, const SurfaceSource& lend) {
 // Kept buffers and common blocks need the frames to take turns. And frames that shared a kernel
 // would all end together, and then leave the GPU idle while they download.
 void Executor::queue_batches(Slot& slot) {
-  std::size_t turn = 0;
   for (std::size_t i = 0; i < plan_.batches.size(); ++i) {
     const StepBatch& batch = plan_.batches[i];
-    if (batch.starts_turn) turns_[turn]->precede(*slot.stream);
+    if (batch.takes_turns) turns_[i]->precede(*slot.stream);
     slot.marks.mark_start(batch.first, *slot.stream);
     slot.batches[i]();
-    if (batch.ends_turn) turns_[turn++]->record(*slot.stream);
+    if (batch.takes_turns) turns_[i]->record(*slot.stream);
   }
   if (slot.tap.take) copy_for_tap(slot, slot.memory);
 }

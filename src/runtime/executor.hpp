@@ -82,7 +82,7 @@ class Executor {
   std::vector<std::unique_ptr<Pool>> pools_;  ///< By buffer, for those that outputs take away.
   Pool tapped_;
   Pool unlent_;
-  std::vector<std::unique_ptr<Event>> turns_;  ///< The end of each, for the latest frame.
+  std::vector<std::unique_ptr<Event>> turns_;  ///< By batch: its end, for the latest frame.
   std::optional<FrameMemory> plain_memory_;
   std::unique_ptr<StepClock> clock_;
   std::vector<std::unique_ptr<Slot>> slots_;

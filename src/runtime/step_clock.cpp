@@ -8,7 +8,7 @@ StepMarks::StepMarks(const Plan& plan, Device& device)
     : starts(plan.steps.size()), ends(plan.steps.size()) {
   for (auto& end : ends) end = device.create_event(EventUse::timing);
   for (const StepBatch& batch : plan.batches) {
-    if (batch.first == 0 || batch.starts_turn)
+    if (batch.first == 0 || batch.takes_turns)
       starts[batch.first] = device.create_event(EventUse::timing);
   }
 }

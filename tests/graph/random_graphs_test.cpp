@@ -135,6 +135,7 @@ class RandomGraphs : public OnBackend {
     const Graph plain = random.graph(false);
     const Plan plan = plan_of(optimized, random.format, backend.mode);
     note_what_was_done(plan);
+    if (backend.mode != MemoryMode::host) expect_no_race(plan);
 
     std::vector<Outcome> actual = backend.process_all(optimized, clip, padding, random.snapshot);
     // A stage that nothing reads runs only for snapshots, and so has seen no earlier frame.
@@ -143,6 +144,25 @@ class RandomGraphs : public OnBackend {
     expect_same(actual, backend.process_all(plain, clip, padding, random.snapshot));
     if (backend.device->is_gpu())
       expect_same(actual, cpu_backend().process_all(plain, clip, 0, random.snapshot));
+  }
+
+  /// Equal bytes may be luck. What all frames write must be used in one batch, which takes turns.
+  static void expect_no_race(const Plan& plan) {
+    std::map<std::string, std::size_t> batch_using;
+    for (const StepBatch& batch : plan.batches) {
+      for (std::size_t i = batch.first; i < batch.end; ++i) {
+        for (BufferId id : joined(plan.steps[i].reads, plan.steps[i].writes)) {
+          while (const auto view = plan.buffers[id].view) id = view->of;
+          const std::optional<std::size_t> block = plan.buffers[id].block;
+          if (block ? !plan.blocks[*block].is_common : plan.buffers[id].role != BufferRole::kept)
+            continue;
+          const std::string name =
+              block ? fmt::format("block {}", *block) : fmt::format("buffer {}", id);
+          EXPECT_TRUE(batch.takes_turns) << name;
+          EXPECT_EQ(batch_using.emplace(name, batch.first).first->second, batch.first) << name;
+        }
+      }
+    }
   }
 
   static void expect_same(const std::vector<Outcome>& actual,

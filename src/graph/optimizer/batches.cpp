@@ -25,26 +25,21 @@ StepBatch batch_from(const Plan& plan, std::size_t first) {
   for (; end < plan.steps.size() && is_same_for_every_frame(plan, plan.steps[end]); ++end)
     launches += plan.steps[end].launches;
   const bool is_replayed = launches >= kFewestReplayedLaunches;
-  return {.first = first, .end = is_replayed ? end : first + 1, .is_replayed = is_replayed};
+  return {.first = first,
+          .end = is_replayed ? end : first + 1,
+          .takes_turns = !plan.steps[first].is_transfer,
+          .is_replayed = is_replayed};
 }
 
 }  // namespace
 
 void batch_steps(Plan& plan) {
-  const auto is_kernel = [&](std::size_t index) {
-    return index < plan.steps.size() && !plan.steps[index].is_transfer;
-  };
-  for (std::size_t first = 0; first < plan.steps.size(); first = plan.batches.back().end) {
-    StepBatch batch = batch_from(plan, first);
-    batch.starts_turn = is_kernel(first) && (first == 0 || !is_kernel(first - 1));
-    batch.ends_turn = is_kernel(first) && !is_kernel(batch.end);
-    plan.batches.push_back(batch);
-  }
+  for (std::size_t first = 0; first < plan.steps.size(); first = plan.batches.back().end)
+    plan.batches.push_back(batch_from(plan, first));
 }
 
-void give_each_step_a_turn(Plan& plan) {
-  for (std::size_t i = 0; i < plan.steps.size(); ++i)
-    plan.batches.push_back({.first = i, .end = i + 1, .starts_turn = true, .ends_turn = true});
+void give_each_step_a_batch(Plan& plan) {
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) plan.batches.push_back({i, i + 1});
 }
 
 }  // namespace edgepipe::optimizer

@@ -24,13 +24,13 @@ void fold_counts(Plan& plan);
 /// Makes one launch of a filter's luma and chroma.
 void join_planes(Plan& plan);
 
-/// Gives all kernels one turn, and has those replayed that are the same for every frame.
+/// Has the runs of kernels replayed that are the same for every frame.
 void batch_steps(Plan& plan);
 
-/// Gives a buffer's memory to another once its last reader is done.
+/// Gives a buffer's memory to another once its last reader is done. The steps must be in batches.
 void share_blocks(Plan& plan, MemoryMode mode);
 
-void give_each_step_a_turn(Plan& plan);
+void give_each_step_a_batch(Plan& plan);
 void give_each_buffer_a_block(Plan& plan);
 
 inline void optimize(Plan& plan, MemoryMode mode) {
@@ -45,7 +45,7 @@ inline void optimize(Plan& plan, MemoryMode mode) {
 }
 
 inline void leave_plain(Plan& plan) {
-  give_each_step_a_turn(plan);
+  give_each_step_a_batch(plan);
   give_each_buffer_a_block(plan);
 }
 
