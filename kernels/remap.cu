@@ -15,13 +15,13 @@ struct TiledRemap {
   static constexpr int kColumns = RemapTile::kBytes / 4;
   static constexpr int kRows = RemapTile::kRows / kRowsPerThread;
   static constexpr int kPixels = 4 / Channels;
-  using Slope = typename Remap<Channels>::Slope;
+  using Slope = Remap<Channels>::Slope;
 
   /// With rows of 256 bytes, an address is made of the coordinates' bytes.
   using Source = Footprint<Channels, 16, 96>;
 
   struct Shared {
-    alignas(Source::kPitch) typename Source::Memory source;
+    alignas(Source::kPitch) Source::Memory source;
     FoldingMemory folding;
   };
 

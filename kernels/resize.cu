@@ -58,7 +58,7 @@ struct BilinearResize {
   using Writer = ColumnWriter<std::uint32_t>;
 
   struct Shared {
-    typename Source::Memory source;
+    Source::Memory source;
     FoldingMemory folding;
   };
 

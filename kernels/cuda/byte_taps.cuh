@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -68,7 +69,7 @@ class SeparableBytes {
  public:
   static constexpr int kSize = Size;
   static constexpr bool kUnrolled = Size <= 7;
-  static constexpr int kPatchRows = Size <= 5 ? 8 : Size == 7 ? 6 : 4;  // For 128 registers.
+  static constexpr int kPatchRows = std::clamp(13 - Size, 4, 8);  // For 128 registers.
   static constexpr int kStep = 2;
   using Sum = int;
 

@@ -43,15 +43,16 @@ class Folding {
 
   __device__ __forceinline__ bool is_idle() const { return !maps_ && counts_ == nullptr; }
 
-  /// A word or a chunk, of which the first `bytes` lie inside the plane.
+  /// A word or a chunk, of which the first `inside` bytes lie inside the plane.
   template <typename Unit>
-  __device__ __forceinline__ Unit pass(Unit samples, int bytes) const {
+  __device__ __forceinline__ Unit pass(Unit samples, int inside) const {
+    constexpr int kBytes = sizeof(Unit);
     if (maps_) samples = look_up(memory_->after, samples);
     if (counts_ == nullptr) return samples;
-    if (bytes >= static_cast<int>(sizeof(Unit))) {
+    if (inside >= kBytes) {
       count(samples);
     } else {
-      for_each_byte(samples, bytes, [&](int /*index*/, std::uint8_t level) { count_one(level); });
+      for_each_byte(samples, inside, [&](int /*index*/, std::uint8_t level) { count_one(level); });
     }
     return samples;
   }

@@ -35,8 +35,8 @@ __global__ __launch_bounds__(kThreadsOf<Luma>) void two_plane_kernel(
     const __grid_constant__ Luma luma, const __grid_constant__ Chroma chroma, dim3 luma_grid,
     dim3 chroma_grid) {
   __shared__ union {
-    typename Luma::Shared luma;
-    typename Chroma::Shared chroma;
+    Luma::Shared luma;
+    Chroma::Shared chroma;
   } shared;
   const int x = static_cast<int>(blockIdx.x);
   if (blockIdx.y < luma_grid.y) {

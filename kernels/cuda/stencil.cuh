@@ -135,7 +135,7 @@ void with_constant(int value, const Launch& launch) {
 }
 
 template <typename Argument>
-const Argument& for_plane(const Argument& argument, int /*channels*/) {
+Argument for_plane(const Argument& argument, int /*channels*/) {
   return argument;
 }
 
@@ -144,16 +144,23 @@ const Argument& for_plane(const PerPlane<Argument>& arguments, int channels) {
   return arguments.of(channels);
 }
 
+template <typename Filter, typename... Arguments>
+void launch_stencils(const Stream& stream, const PlaneJobs& jobs, const Arguments&... arguments) {
+  // nvcc 12.6 cannot expand them in the generic lambda.
+  const auto filter_for = [&]([[maybe_unused]] int channels) {
+    return Filter(for_plane(arguments, channels)...);
+  };
+  launch_on_planes(stream, jobs, [&](const PlaneJob& job, auto channels) {
+    return Stencil<decltype(channels)::value, Filter>{job, filter_for(channels)};
+  });
+}
+
 /// Runs the smallest `Filter<Size>` that holds `size` taps a side, made from `arguments`.
 template <template <int> typename Filter, int... Sizes, typename... Arguments>
 void run_stencil(const Stream& stream, const PlaneJobs& jobs, int size,
                  const Arguments&... arguments) {
   with_constant<Sizes...>(size, [&](auto built_size) {
-    using Built = Filter<decltype(built_size)::value>;
-    launch_on_planes(stream, jobs, [&](const PlaneJob& job, auto channels) {
-      return Stencil<decltype(channels)::value, Built>{job,
-                                                       Built(for_plane(arguments, channels)...)};
-    });
+    launch_stencils<Filter<decltype(built_size)::value>>(stream, jobs, arguments...);
   });
 }
 

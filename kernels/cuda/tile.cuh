@@ -130,7 +130,7 @@ class Tile {
   /// For the whole block, once it is loaded: replaces each chunk, and each word of the halo.
   template <typename Change>
   __device__ __forceinline__ void change(const Change& changed) {
-    for (unsigned row = threadIdx.y; row < kRowsWithHalo; row += kTileThreadRows) {
+    for (int row = static_cast<int>(threadIdx.y); row < kRowsWithHalo; row += kTileThreadRows) {
       uint4& chunk = chunks_[row][kHaloChunks + threadIdx.x];
       chunk = changed(chunk);
     }

@@ -32,6 +32,7 @@ std::vector<StepTime> StepClock::read(StepMarks& marks) {
     return reference_time_ + event.since(*reference_);
   };
   std::vector<StepTime> times;
+  times.reserve(marks.ends.size());
   for (std::size_t i = 0; i < marks.ends.size(); ++i) {
     times.push_back(
         {marks.starts[i] ? time_of(*marks.starts[i]) : times.back().end, time_of(*marks.ends[i])});

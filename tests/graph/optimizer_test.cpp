@@ -117,7 +117,8 @@ TEST(Optimizer, NeedsTwoPicturesForAnyChainBesidesThoseInTransfer) {
 #if EDGEPIPE_WITH_CUDA
 class Launches : public OnBackend {
  protected:
-  std::size_t count_nodes(const Step& step, const FrameMemory& memory, const Stream& stream) const {
+  static std::size_t count_nodes(const Step& step, const FrameMemory& memory,
+                                 const Stream& stream) {
     std::vector<ConstPlane> reads;
     std::vector<Plane> writes;
     for (const BufferId id : step.reads) reads.push_back(memory.to_read(id));

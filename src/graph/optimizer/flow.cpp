@@ -22,10 +22,11 @@ std::set<BufferId> wanted_buffers(const Plan& plan) {
 
 std::set<BufferId> used_buffers(const Plan& plan) {
   std::set<BufferId> used = wanted_buffers(plan);
-  for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
-    for (std::size_t i = 0; i < step->reads.size(); ++i) {
-      if (step->is_transfer ? used.contains(step->writes[i]) : writes_any(*step, used))
-        used.insert(step->reads[i]);
+  for (std::size_t index = plan.steps.size(); index-- > 0;) {
+    const Step& step = plan.steps[index];
+    for (std::size_t i = 0; i < step.reads.size(); ++i) {
+      if (step.is_transfer ? used.contains(step.writes[i]) : writes_any(step, used))
+        used.insert(step.reads[i]);
     }
   }
   return used;

@@ -85,7 +85,7 @@ Picture filtered(Recipe& recipe, const std::string& operation, const Picture& so
 
 /// A filter for a stencil kernel that takes a stream, the jobs, and then these settings.
 template <typename Kernel, typename... Settings>
-Filter stencil(Kernel kernel, Settings... settings) {
+Filter stencil(Kernel kernel, const Settings&... settings) {
   return {[=](const FilterLaunch& launch) { kernel(launch.stream, launch.jobs, settings...); },
           /*is_stencil=*/true};
 }
