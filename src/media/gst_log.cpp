@@ -1,6 +1,7 @@
 #include "media/gst_log.hpp"
 
 #include <cstdio>
+#include <string_view>
 
 #include "base/secrets.hpp"
 #include "media/gst_ptr.hpp"
@@ -8,8 +9,14 @@
 namespace edgepipe::gst {
 namespace {
 
+/// rtspsrc says this if a camera's first packet comes while it waits for the answer to TEARDOWN.
+/// The event keeps the number that it has, and the stream is ending anyway.
+constexpr std::string_view kPacketAtTeardown =
+    "gst_event_set_seqnum: assertion 'seqnum != GST_SEQNUM_INVALID' failed";
+
 void on_glib_message(const gchar* domain, GLogLevelFlags level, const gchar* message,
                      gpointer /*data*/) {
+  if (message == kPacketAtTeardown) level = G_LOG_LEVEL_DEBUG;
   g_log_default_handler(domain, level, without_secrets(message).c_str(), nullptr);
 }
 
