@@ -78,6 +78,12 @@ TEST(Optimizer, FoldsTablesAndHistogramsIntoTheirNeighbours) {
             "gaussian 5x5+equalize, equalizing table, median 3x3+equalize");
 }
 
+TEST(Optimizer, CountsAPlaneOnceForAllStages) {
+  EXPECT_EQ(outline(optimized("{type: histogram}, {type: equalize}", PixelFormat::gray,
+                              MemoryMode::host, {"histogram=a.jsonl", "equalize=null://"})),
+            "histogram, equalizing table, lookup");
+}
+
 TEST(Optimizer, KeepsAPictureThatHasAnotherUse) {
   EXPECT_EQ(outline(optimized("{type: flip}, {type: levels, gamma: 2}", PixelFormat::gray,
                               MemoryMode::host, {"flip=null://", "levels=null://"})),

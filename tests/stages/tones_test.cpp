@@ -63,6 +63,23 @@ TEST_P(Tones, HistogramPercentilesAreByNearestRank) {
   }
 }
 
+TEST_P(Tones, StagesThatShareAHistogramEachEqualOpenCv) {
+  const cv::Mat picture = pictures()[1];
+  const Graph graph = graph_of(
+      "stages: [{name: fine, type: histogram}, {name: coarse, type: histogram, bins: 8}, "
+      "{type: equalize}]",
+      {{"test://"}, {"fine=a.jsonl", "coarse=b.jsonl", "equalize=null://"}, {}});
+  const Outcome outcome = backend.process(graph, image_of(picture));
+  cv::Mat expected;
+  for (const auto& [name, bins] : {std::pair("fine", 256), std::pair("coarse", 8)}) {
+    cv::calcHist(std::vector{picture}, {0}, cv::noArray(), expected, {bins}, {0, 256});
+    const auto found = nlohmann::json::parse(outcome.records.at(name));
+    EXPECT_EQ(found["bins"].get<std::vector<float>>(), std::vector<float>(expected)) << name;
+  }
+  cv::equalizeHist(picture, expected);
+  EXPECT_EQ(max_difference(outcome.images.at("equalize").planes[0], expected), 0);
+}
+
 TEST_P(Tones, HistogramPassesItsPictureThrough) {
   for (const PixelFormat pixels : {PixelFormat::nv12, PixelFormat::rgb, PixelFormat::yuyv}) {
     const Image input = noise(make_format(pixels, 33, 17));

@@ -24,6 +24,9 @@ BufferId map_plane(Recipe& recipe, BufferId plane, BufferId table, std::string o
 }
 
 BufferId count_luma(Recipe& recipe, const Picture& picture) {
+  for (const Step& step : recipe.steps()) {
+    if (step.as<Counting>() != nullptr && step.reads[0] == picture.planes[0]) return step.writes[0];
+  }
   const BufferId counts = recipe.add_data<kernels::Histogram>();
   recipe.add_step(
       {"histogram", Access::stream, {picture.planes[0]}, {counts}, Counting{}, /*launches=*/2});

@@ -19,7 +19,7 @@ Picture map_luma(Recipe& recipe, const Picture& picture, BufferId table, std::st
 /// Likewise one plane, of 1 or 2 channels.
 BufferId map_plane(Recipe& recipe, BufferId plane, BufferId table, std::string operation);
 
-/// Returns the buffer of a `kernels::Histogram`.
+/// Returns the buffer of a `kernels::Histogram`. Stages that count the same plane share one.
 BufferId count_luma(Recipe& recipe, const Picture& picture);
 
 /// Declares `smoothing`, for stages whose tables follow the picture.
