@@ -1,6 +1,6 @@
 #include "media/gst_pipeline.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 namespace edgepipe::test {
 namespace {
@@ -32,6 +32,18 @@ TEST(GstPipelines, KeepQueriesOutOfADecoderBinThatHasStopped) {
   pipeline.stop();
   EXPECT_FALSE(lets_allocation_query_in(ours));
   EXPECT_FALSE(lets_allocation_query_in(users.get()));
+}
+
+TEST(GstPipelines, LogEveryFailedAssertionButThatOfAPacketAtTeardown) {
+  const gst::Pipeline pipeline([](GstMessage* /*message*/) {});
+  GstEvent* event = gst_event_new_eos();
+  testing::internal::CaptureStderr();
+  gst_event_set_seqnum(event, GST_SEQNUM_INVALID);
+  gst_event_set_seqnum(nullptr, 1);
+  const std::string said = testing::internal::GetCapturedStderr();
+  gst_event_unref(event);
+  EXPECT_THAT(said, testing::Not(testing::HasSubstr("GST_SEQNUM_INVALID")));
+  EXPECT_THAT(said, testing::HasSubstr("'GST_IS_EVENT (event)' failed"));
 }
 
 }  // namespace
