@@ -22,7 +22,7 @@ __global__ __launch_bounds__(
   if (total != 0) atomicAdd(&counts->bins[warp * kLanes + lane], total);
 }
 
-/// A CUDA graph with `cudaMemsetAsync` in it takes longer to launch.
+/// Not `cudaMemsetAsync`, so that a replayed graph is made of kernels alone.
 __global__ void clearing_kernel(Histogram* counts) { counts->bins[threadIdx.x] = 0; }
 
 }  // namespace

@@ -145,7 +145,8 @@ const Argument& for_plane(const PerPlane<Argument>& arguments, int channels) {
 }
 
 template <typename Filter, typename... Arguments>
-void launch_stencils(const Stream& stream, const PlaneJobs& jobs, const Arguments&... arguments) {
+void launch_stencil_on_planes(const Stream& stream, const PlaneJobs& jobs,
+                              const Arguments&... arguments) {
   // nvcc 12.6 cannot expand them in the generic lambda.
   const auto filter_for = [&]([[maybe_unused]] int channels) {
     return Filter(for_plane(arguments, channels)...);
@@ -160,7 +161,7 @@ template <template <int> typename Filter, int... Sizes, typename... Arguments>
 void run_stencil(const Stream& stream, const PlaneJobs& jobs, int size,
                  const Arguments&... arguments) {
   with_constant<Sizes...>(size, [&](auto built_size) {
-    launch_stencils<Filter<decltype(built_size)::value>>(stream, jobs, arguments...);
+    launch_stencil_on_planes<Filter<decltype(built_size)::value>>(stream, jobs, arguments...);
   });
 }
 

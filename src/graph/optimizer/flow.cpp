@@ -24,9 +24,9 @@ std::set<BufferId> used_buffers(const Plan& plan) {
   std::set<BufferId> used = wanted_buffers(plan);
   for (std::size_t index = plan.steps.size(); index-- > 0;) {
     const Step& step = plan.steps[index];
+    if (!writes_any(step, used)) continue;
     for (std::size_t i = 0; i < step.reads.size(); ++i) {
-      if (step.is_transfer ? used.contains(step.writes[i]) : writes_any(step, used))
-        used.insert(step.reads[i]);
+      if (!step.is_transfer || used.contains(step.writes[i])) used.insert(step.reads[i]);
     }
   }
   return used;
