@@ -80,6 +80,7 @@ Treatment::Treatment(Draft draft, const Overrides& overrides, fs::path folder,
       !std::ranges::all_of(graph.outputs, &OutputSpec::is_whole_file)) {
     throw UsageError("--set", "a batch neither plays its files in real time nor makes recordings");
   }
+  graph.warn_of_likely_slips();
 
   Digest digest;
   for (Node entry : joined(joined(draft_.sources, draft_.stages), draft_.outputs)) {

@@ -117,6 +117,15 @@ std::string way_of(const Graph& graph, const std::string& head, const Plan& plan
   return printable(join(way, " -> "));
 }
 
+std::string notes_on_gpu_stages(const Graph& graph) {
+  std::string notes;
+  for (const StageSpec& stage : graph.stages) {
+    if (stage.type->needs_gpu)
+      notes += fmt::format("Stage '{}' compiles, and needs a GPU to run.\n", stage.name);
+  }
+  return notes;
+}
+
 /// It runs beside the service, before each reload, so it takes no GPU, camera or port.
 int check_service(const CheckArguments& arguments) {
   if (arguments.dot || arguments.overrides != Overrides{}) {
@@ -128,16 +137,18 @@ int check_service(const CheckArguments& arguments) {
   std::FILE* out = take_standard_output();
   check_endpoints(service);
   std::string summary = printable(arguments.pipeline) + " is valid.\n";
+  std::string notes;
   for (const PipelineSpec& pipeline : service.pipelines) {
     const Graph& graph = *pipeline.graph;
-    warn_of_unread_stages(graph);
+    graph.warn_of_likely_slips();
     if (service.hardware.get<std::string>("device") == "cpu") graph.refuse_gpu_stages();
+    notes += notes_on_gpu_stages(graph);
     const Plans plans = plan_unseen(graph, MemoryMode::host);
     for (const std::string& head : graph.heads())
       summary += fmt::format("  {}: {}\n", pipeline.name, way_of(graph, head, *plans.at(head)));
   }
   if (service.http) summary += fmt::format("  HTTP on {}\n", service.http->address.text());
-  print_whole(out, summary);
+  print_whole(out, summary + notes);
   return 0;
 }
 
@@ -148,7 +159,7 @@ int check(const CheckArguments& arguments) {
   const Node document = read_document(file);
   if (is_service_file(document)) return check_service(arguments);
   const auto [graph, has_source] = load_pipeline(arguments, file, document);
-  warn_of_unread_stages(graph);
+  graph.warn_of_likely_slips();
   std::FILE* out = take_standard_output();
 
   // Naming a memory mode shows a GPU's plan on any machine.
@@ -180,10 +191,7 @@ int check(const CheckArguments& arguments) {
   }
   fmt::print(out, "{} is valid.\nPlanned for {}.\n", printable(file.string()),
              describe_device(for_any_gpu ? "any GPU" : device->name(), mode));
-  for (const StageSpec& stage : graph.stages) {
-    if (stage.type->needs_gpu && mode == MemoryMode::host)
-      fmt::print(out, "Stage '{}' compiles, and needs a GPU to run.\n", stage.name);
-  }
+  if (mode == MemoryMode::host) fmt::print(out, "{}", notes_on_gpu_stages(graph));
   for (const std::string& head : graph.heads()) {
     print_graph(out, graph, head, *plans.at(head), labels);
     print_steps(out, *plans.at(head), mode);

@@ -87,7 +87,7 @@ int run(const RunArguments& arguments) {
   options.trace = arguments.trace;
 
   Job job(graph, options);
-  warn_of_unread_stages(graph);
+  graph.warn_of_likely_slips();
   take_standard_output();  // Only now: an output may have been opened as /dev/stdout.
   catch_stop_signals();
   if (!start(job, arguments.device)) return interrupted_status();

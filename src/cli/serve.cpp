@@ -10,7 +10,6 @@ namespace edgepipe::cli {
 int serve(const ServeArguments& arguments) {
   MainLoop loop;
   const ServiceSpec spec = read_service_file(arguments.config);
-  for (const PipelineSpec& pipeline : spec.pipelines) warn_of_unread_stages(*pipeline.graph);
   Service service(arguments.config, spec, open_device(spec.hardware.get<std::string>("device")));
   const ServiceStatus status = service.status();
   log::note(fmt::format("serving '{}' on {}", arguments.config,

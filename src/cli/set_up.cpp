@@ -24,33 +24,35 @@ fs::path shipped_folder() {
   return (here / EDGEPIPE_PIPELINES_FROM_BIN).lexically_normal();
 }
 
+/// Of the shipped pipelines in one folder, each with that folder before it.
+std::vector<std::string> pipeline_names_in(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(shipped_folder() / folder, ignored)) {
+    const fs::path& file = entry.path();
+    if (file.extension() == ".yaml") names.push_back((folder / file.stem()).string());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
 }  // namespace
 
 fs::path find_pipeline(const std::string& name) {
   std::error_code ignored;
   if (fs::exists(name, ignored) && !fs::is_directory(name, ignored)) return name;
-  if (const fs::path example = shipped_folder() / (name + ".yaml");
-      name.starts_with("custom/") && fs::exists(example, ignored)) {
-    return example;
-  }
+  const std::vector<std::string> shipped = shipped_pipeline_names();
+  if (contains(shipped, name)) return shipped_folder() / (name + ".yaml");
   if (name.find('/') != std::string::npos) {
     if (name.find("://") == std::string::npos) return name;  // Reading it will say what is wrong.
     throw UsageError("the pipeline must be a file or a name; a source's URI goes after -i");
   }
-  const std::vector<std::string> shipped = shipped_pipeline_names();
-  if (contains(shipped, name)) return shipped_folder() / (name + ".yaml");
   throw UsageError(fmt::format("'{}' is neither a file nor a shipped pipeline; {}", name,
                                suggest(fs::path(name).stem().string(), shipped)));
 }
 
 std::vector<std::string> shipped_pipeline_names() {
-  std::vector<std::string> names;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(shipped_folder(), ignored)) {
-    if (entry.path().extension() == ".yaml") names.push_back(entry.path().stem().string());
-  }
-  std::ranges::sort(names);
-  return names;
+  return joined(pipeline_names_in({}), pipeline_names_in("custom"));
 }
 
 Draft read_pipeline(const Node& document) {
@@ -85,13 +87,6 @@ JobOptions job_options(const JobArguments& arguments, const fs::path& pipeline_f
   options.overwrite = arguments.overwrite;
   options.pipeline_file = pipeline_file;
   return options;
-}
-
-void warn_of_unread_stages(const Graph& graph) {
-  if (graph.outputs.empty()) return;
-  for (const std::string& name : graph.unread()) {
-    log::warning(fmt::format("no stage or output reads '{}'", name));
-  }
 }
 
 std::FILE* take_standard_output() {

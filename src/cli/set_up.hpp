@@ -33,8 +33,6 @@ LoadedPipeline load_pipeline(const PipelineArguments& arguments, const std::file
 /// Without the report and the trace.
 JobOptions job_options(const JobArguments& arguments, const std::filesystem::path& pipeline_file);
 
-void warn_of_unread_stages(const Graph& graph);
-
 /// Returns the real standard output, and leads what else is printed there to standard error:
 /// NVIDIA's plugins print their status, which would land in a video or in JSON.
 std::FILE* take_standard_output();

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "graph/arguments.hpp"
 #include "graph/event_links.hpp"
@@ -217,6 +218,15 @@ std::vector<std::string> Graph::unread() const {
     std::erase(names, output.when());
   }
   return names;
+}
+
+void Graph::warn_of_likely_slips() const {
+  for (const StageSpec& spec : stages) {
+    for (const std::string& warning : spec.stage.warnings) log::warning(warning);
+  }
+  if (outputs.empty()) return;
+  for (const std::string& name : unread())
+    log::warning(fmt::format("no stage or output reads '{}'", name));
 }
 
 void Graph::refuse_gpu_stages() const {

@@ -58,6 +58,9 @@ struct Graph {
   /// The sources and stages that nothing reads.
   std::vector<std::string> unread() const;
 
+  /// Logs those, and a compiler's warnings on the user's kernels.
+  void warn_of_likely_slips() const;
+
   /// Throws `UsageError` if a stage cannot run on the CPU.
   void refuse_gpu_stages() const;
 };

@@ -78,6 +78,7 @@ void Service::refuse_other_hardware(const ServiceSpec& spec) const {
 void Service::apply(const ServiceSpec& spec) {
   std::vector<Pipeline::Routes> routes;
   for (const PipelineSpec& wanted : spec.pipelines) {
+    wanted.graph->warn_of_likely_slips();
     if (!device_->is_gpu()) wanted.graph->refuse_gpu_stages();
     const std::shared_ptr<Pipeline> running = find(wanted.name);
     routes.push_back(running ? running->prepare(wanted) : Pipeline::Routes{});

@@ -27,11 +27,12 @@ std::vector<PixelFormat> formats_for(const std::string& format) {
 Step step_of(const std::shared_ptr<const UserKernel>& kernel, LumaRange range, BufferId source,
              BufferId target) {
   const auto loaded = std::make_shared<LoadedKernel>();
-  const auto run = [kernel, loaded, range](const Launch& launch) {
+  const bool has_entry = kernel->settings().entry.has_value();
+  const auto run = [kernel, loaded, range, has_entry](const Launch& launch) {
     const ConstPlane& in = launch.in[0];
     const Plane& out = launch.out[0];
     // An entry need not set every pixel.
-    if (kernel->settings().entry) kernels::copy(launch.stream, in, out);
+    if (has_entry) kernels::copy(launch.stream, in, out);
     KernelFrame frame{in.data,
                       out.data,
                       in.stride,
@@ -45,7 +46,6 @@ Step step_of(const std::shared_ptr<const UserKernel>& kernel, LumaRange range, B
     std::array<void*, 2> image_and_output{&frame, &frame};
     (*loaded)(launch.stream, in, kernel->settings().block, image_and_output);
   };
-  const bool has_entry = kernel->settings().entry.has_value();
   return {.operation = has_entry ? "copy, then user's kernel" : "user's kernel",
           .access = Access::gather,
           .reads = {source},
@@ -72,6 +72,7 @@ Stage configure(const Arguments& arguments) {
     return picture;
   };
   stage.included_files = kernel->included_files();
+  stage.warnings = kernel->warnings();
   return stage;
 }
 

@@ -43,6 +43,15 @@ class Batches : public Clips {
   std::string said;
 };
 
+TEST_F(Batches, WarnOnceOfAStageThatNothingReads) {
+  write("mine.yaml", "stages: [{name: lost, type: flip}, {type: gaussian, input: input}]");
+  add({"in/a.mp4", "in/b.mp4"});
+  EXPECT_EQ(outcomes("in -o out"), "2 made, 0 skipped, 0 failed");
+  const std::string warning = "no stage or output reads 'lost'";
+  EXPECT_THAT(said, HasSubstr(warning));
+  EXPECT_EQ(said.find(warning), said.rfind(warning));
+}
+
 TEST_F(Batches, MirrorTheTreeAndGiveWhatRunGives) {
   add({"in/a.MP4", "in/2024/day 1/b #!%d'ж.mov", "in/2024/c.mkv", "in/.trash/d.mp4", "in/._a.MP4",
        "in/notes.txt"});

@@ -90,6 +90,13 @@ def test_a_misspelt_key_changes_nothing_and_its_line_is_given(service, main, cam
     assert len(camera.connection_times) == 1
 
 
+def test_a_stage_that_a_reload_leaves_unread_is_warned_of(service, main):
+    assert "reads 'lost'" not in service.log()
+    stages = [{"name": "lost", "type": "flip"}, video.BRIGHTEN | {"input": "cam"}]
+    service.reload(main=main | {"stages": stages})
+    assert "no stage or output reads 'lost'" in service.log()
+
+
 def test_one_mistake_holds_back_every_edit(service, main, camera, view, uri, archive):
     viewer, edited = view(uri), main | {"stages": [video.BRIGHTEN]}
     files, too_wide = service.files, {"type": "crop", "width": 1610}

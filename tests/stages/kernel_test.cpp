@@ -52,6 +52,7 @@ TEST_F(KernelChecks, TheExamplesCompileWithoutAGpuAndSayThatTheyNeedOne) {
     expect_refusal("edgepipe run --device cpu -i test:// -o a.png custom/" + name, 2,
                    "needs a GPU");
   }
+  expect_refusal("edgepipe check focus-peaking", 2, "did you mean 'custom/focus-peaking'?");
   EXPECT_THAT(files(), testing::ElementsAre("cache"));
 }
 
@@ -87,6 +88,31 @@ TEST_F(KernelChecks, AnErrorPointsAtTheUsersLine) {
   expect_complaint("k.cu:2: ");
 }
 
+TEST_F(KernelChecks, WarningsPointAtTheUsersLineEvenFromTheCache) {
+  write_kernel(
+      fmt::format("{}{{\n  int error;\n  if (x = 3) return 1;\n  return 0;\n}}\n", kPixelHead));
+  for (const char* from : {"the compiler", "the cache"}) {
+    const Finished finished = shell("edgepipe check p.yaml --device cpu");
+    EXPECT_EQ(finished.status, 0) << from;
+    EXPECT_THAT(finished.err, testing::HasSubstr("k.cu:2: variable \"error\" was declared"))
+        << from;
+    EXPECT_THAT(finished.err, testing::HasSubstr("k.cu:3: use of \"=\" where")) << from;
+  }
+  EXPECT_EQ(shell("edgepipe check custom/focus-peaking --device cpu").err, "");
+}
+
+TEST_F(KernelChecks, TheCacheGivesBackWhatTheCompilerMade) {
+  const Compilation compilation{
+      "__global__ void mine() { int unused; }", {}, "mine", {"-arch=sm_87"}};
+  const Compiled made = compile_or_recall(compilation);
+  ASSERT_EQ(cached().size(), 1);
+  ASSERT_THAT(made.image.code, testing::StartsWith("\177ELF"));
+  const Compiled recalled = compile_or_recall(compilation);
+  EXPECT_EQ(recalled.image.entry, "_Z4minev");
+  EXPECT_EQ(recalled.image.code, made.image.code);
+  EXPECT_THAT(recalled.log, testing::HasSubstr("unused"));
+}
+
 TEST_F(KernelChecks, SlipsThatWouldCompileAreRefusedAtTheUsersLine) {
   const auto write_body = [&](const std::string& body, const std::string& keys = "") {
     write_kernel(fmt::format("{}{{\n{}}}\n", kPixelHead, body), keys);
@@ -110,6 +136,8 @@ TEST_F(KernelChecks, ABatchOrAServiceOnTheCpuIsRefusedAtOnce) {
   write("p.yaml", "sources: {input: {uri: 'test://'}}\nstages: [{type: kernel, file: k.cu}]");
   write("s.yaml", "device: cpu\npipelines: {one: p.yaml}");
   expect_refusal("edgepipe check s.yaml", 2, "needs a GPU");
+  write("s.yaml", "pipelines: {one: p.yaml}");
+  EXPECT_THAT(succeed("edgepipe check s.yaml"), testing::HasSubstr("needs a GPU to run"));
 }
 
 TEST_F(KernelChecks, AMissingOrMisshapenFunctionIsNamed) {

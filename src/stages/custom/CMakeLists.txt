@@ -1,5 +1,5 @@
 edgepipe_library(edgepipe_custom_kernels
-  SOURCES kernel_cache.cpp kernel_files.cpp nvrtc.cpp user_kernel.cpp
+  SOURCES compiler_log.cpp kernel_cache.cpp kernel_files.cpp nvrtc.cpp user_kernel.cpp
   PUBLIC edgepipe_stage_support
   PRIVATE ${CMAKE_DL_LIBS})
 

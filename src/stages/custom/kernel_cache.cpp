@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <optional>
 #include <sstream>
 
@@ -35,7 +36,8 @@ std::string digest_of(const std::string& text) {
   return fmt::format("{:016x}", std::hash<std::string>{}(text));
 }
 
-/// A file is its whole key, the digest of the rest, the entry's name on a line, and the code.
+/// A file is its whole key, the digest of the rest, the entry's name and the log, each ended by a
+/// null, and the code.
 std::string key_of(const Compilation& compilation) {
   std::vector parts{join(nvrtc_files()), join(compilation.options), compilation.entry,
                     compilation.text};
@@ -45,7 +47,7 @@ std::string key_of(const Compilation& compilation) {
   return key;
 }
 
-std::optional<KernelImage> recall(const fs::path& file, const std::string& key) {
+std::optional<Compiled> recall(const fs::path& file, const std::string& key) {
   std::ostringstream stream;
   stream << std::ifstream(file, std::ios::binary).rdbuf();
   const std::string stored = stream.str();
@@ -54,8 +56,11 @@ std::optional<KernelImage> recall(const fs::path& file, const std::string& key) 
   if (rest.empty() || stored != key + digest_of(rest) + rest) return std::nullopt;
   std::error_code ignored;
   fs::last_write_time(file, fs::file_time_type::clock::now(), ignored);
-  const std::size_t end = rest.find('\n');
-  return KernelImage{rest.substr(0, end), rest.substr(end + 1)};
+  Compiled compiled;
+  std::istringstream parts(rest);
+  std::getline(std::getline(parts, compiled.image.entry, '\0'), compiled.log, '\0');
+  compiled.image.code.assign(std::istreambuf_iterator<char>(parts), {});
+  return compiled;
 }
 
 void forget_longest_unused(const fs::path& folder) {
@@ -70,12 +75,13 @@ void forget_longest_unused(const fs::path& folder) {
     fs::remove(files[i].second, ignored);
 }
 
-void store(const fs::path& path, const std::string& key, const KernelImage& image) {
+void store(const fs::path& path, const std::string& key, const Compiled& compiled) {
   try {
     fs::create_directories(path.parent_path());
     fs::permissions(path.parent_path(), fs::perms::owner_all);  // It holds the user's source.
     PendingFile file(path, /*overwrite=*/true);
-    const std::string rest = image.entry + '\n' + image.code;
+    const std::string rest =
+        compiled.image.entry + '\0' + compiled.log + '\0' + compiled.image.code;
     file.write(key + digest_of(rest) + rest);
     file.publish();
     forget_longest_unused(path.parent_path());
@@ -86,15 +92,15 @@ void store(const fs::path& path, const std::string& key, const KernelImage& imag
 
 }  // namespace
 
-KernelImage compile_or_recall(const Compilation& compilation) {
+Compiled compile_or_recall(const Compilation& compilation) {
   const std::optional<fs::path> folder = cache_folder();
   if (!folder) return compile_with_nvrtc(compilation);
   const std::string key = key_of(compilation);
   const fs::path file = *folder / (digest_of(key) + kCachedExtension);
-  if (std::optional<KernelImage> cached = recall(file, key)) return std::move(*cached);
-  KernelImage image = compile_with_nvrtc(compilation);
-  store(file, key, image);
-  return image;
+  if (std::optional<Compiled> cached = recall(file, key)) return std::move(*cached);
+  Compiled compiled = compile_with_nvrtc(compilation);
+  store(file, key, compiled);
+  return compiled;
 }
 
 }  // namespace edgepipe

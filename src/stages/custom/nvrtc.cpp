@@ -84,7 +84,7 @@ std::vector<std::string> nvrtc_files() {
   return files;
 }
 
-KernelImage compile_with_nvrtc(const Compilation& compilation) {
+Compiled compile_with_nvrtc(const Compilation& compilation) {
   static const Nvrtc kNvrtc = load_nvrtc();
   std::vector<const char*> names;
   std::vector<const char*> texts;
@@ -100,13 +100,13 @@ KernelImage compile_with_nvrtc(const Compilation& compilation) {
                              static_cast<int>(names.size()), texts.data(), names.data()));
   const std::unique_ptr<Nvrtc::Program, decltype(Nvrtc::destroy)> owner(&program, kNvrtc.destroy);
   kNvrtc.check(kNvrtc.add_name(program, compilation.entry.c_str()));
-  if (kNvrtc.compile(program, static_cast<int>(options.size()), options.data()) != 0) {
-    const std::string log = kNvrtc.text_of(program, kNvrtc.log_size, kNvrtc.log);
-    throw CompileError(log.substr(0, log.find('\0')));
-  }
+  const int status = kNvrtc.compile(program, static_cast<int>(options.size()), options.data());
+  std::string log = kNvrtc.text_of(program, kNvrtc.log_size, kNvrtc.log);
+  std::erase(log, '\0');
+  if (status != 0) throw CompileError(log);
   const char* entry = nullptr;
   kNvrtc.check(kNvrtc.lowered_name(program, compilation.entry.c_str(), &entry));
-  return {entry, kNvrtc.text_of(program, kNvrtc.code_size, kNvrtc.code)};
+  return {{entry, kNvrtc.text_of(program, kNvrtc.code_size, kNvrtc.code)}, log};
 }
 
 }  // namespace edgepipe

@@ -16,6 +16,11 @@ struct Compilation {
   std::vector<std::string> options;
 };
 
+struct Compiled {
+  KernelImage image;
+  std::string log;  ///< The compiler's warnings.
+};
+
 /// The message is the compiler's whole log.
 class CompileError : public Error {
  public:
@@ -26,6 +31,6 @@ class CompileError : public Error {
 std::vector<std::string> nvrtc_files();
 
 /// Loads NVRTC the first time. Throws an `Error` that says what to install if it cannot.
-KernelImage compile_with_nvrtc(const Compilation& compilation);
+Compiled compile_with_nvrtc(const Compilation& compilation);
 
 }  // namespace edgepipe

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <regex>
-#include <sstream>
 
 #include <fmt/core.h>
 
@@ -40,38 +38,6 @@ __global__ void edgepipe_each_pixel(Image in, Output out) {
   if (x < in.width && y < in.height) out.set(x, y, pixel(in, x, y));
 })";
 
-struct Complaint {
-  std::string file;
-  int line = 0;
-  std::string message;
-  std::string used_in = {};
-  int used_at = 0;
-};
-
-/// From lines such as "name(12): error: message" and "ptxas error   : message".
-std::vector<Complaint> errors_in(const std::string& log) {
-  static const std::regex kInstantiation(R"( at line (\d{1,9}) of (.{1,300})$)");
-  std::vector<Complaint> errors;
-  std::istringstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
-    // What goes wrong in a template is the fault of the line that uses it, which is named last.
-    if (std::smatch use; !errors.empty() && std::regex_search(line, use, kInstantiation)) {
-      errors.back().used_in = use[2];
-      errors.back().used_at = std::stoi(use[1]);
-    }
-    const std::size_t word = std::min(line.find("error"), line.find("fatal"));
-    const std::size_t colon = line.find(": ", word);
-    if (line.starts_with(' ') || colon == std::string::npos || line.find("warning") < word)
-      continue;
-    Complaint& error = errors.emplace_back(Complaint{{}, 0, line.substr(colon + 2)});
-    if (const std::size_t open = line.find('('); open < word) {
-      error.file = line.substr(0, open);
-      std::istringstream(line.substr(open + 1)) >> error.line;
-    }
-  }
-  return errors;
-}
-
 }  // namespace
 
 UserKernel::UserKernel(const std::filesystem::path& file, KernelSettings settings)
@@ -103,14 +69,34 @@ std::vector<std::filesystem::path> UserKernel::included_files() const {
   return paths;
 }
 
+std::vector<std::string> UserKernel::warnings() const {
+  const CompilerLog log(for_orin_.log);
+  std::vector<std::string> lines;
+  for (const Complaint& warning : log.warnings) {
+    if (const std::optional<std::string> place = place_of(warning))
+      lines.push_back(fmt::format("{}: {}", *place, warning.message));
+  }
+  return lines;
+}
+
+std::optional<std::string> UserKernel::place_of(const Complaint& complaint) const {
+  for (const auto& [name, line] : {std::pair(complaint.file, complaint.line),
+                                   std::pair(complaint.used_in, complaint.used_at)}) {
+    if (const KernelFiles::File* file = find_named(files_.all(), name))
+      return fmt::format("{}:{}", file->path.string(), line);
+  }
+  return std::nullopt;
+}
+
 LoadedKernel UserKernel::load(Device& device) const {
   const std::optional<GpuFacts> gpu = device.gpu_facts();
   const int architecture =
       gpu ? static_cast<int>(std::lround(10 * to_number(gpu->capability))) : kOrinArchitecture;
-  return device.load_kernel(architecture == kOrinArchitecture ? for_orin_ : compile(architecture));
+  return device.load_kernel(architecture == kOrinArchitecture ? for_orin_.image
+                                                              : compile(architecture).image);
 }
 
-KernelImage UserKernel::compile(int architecture) const {
+Compiled UserKernel::compile(int architecture) const {
   try {
     return compile_or_recall(compilation_for(architecture));
   } catch (const CompileError& error) {
@@ -153,15 +139,13 @@ Compilation UserKernel::compilation_for(int architecture) const {
 
 void UserKernel::explain(const CompileError& error) const {
   const std::string kernel = files_.all().front().path.string();
-  const std::vector<Complaint> errors = errors_in(error.what());
+  const std::vector<Complaint> errors = CompilerLog(error.what()).errors;
   if (errors.empty()) throw UsageError(kernel, error.what());
   const auto& [name, line, message, used_in, used_at] = errors.front();
-  for (const auto& [blamed, at] : {std::pair(name, line), std::pair(used_in, used_at)}) {
-    const KernelFiles::File* file = find_named(files_.all(), blamed);
-    if (file == nullptr) continue;
-    throw UsageError(
-        fmt::format("{}:{}", file->path.string(), at),
-        errors.size() == 1 ? message : fmt::format("{} (and {} more)", message, errors.size() - 1));
+  if (const std::optional<std::string> place = place_of(errors.front())) {
+    const std::size_t others = errors.size() - 1;
+    throw UsageError(*place,
+                     others == 0 ? message : fmt::format("{} (and {} more)", message, others));
   }
   if (name == kParametersHeader) {
     throw ArgumentError(

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "stages/custom/compiler_log.hpp"
 #include "stages/custom/kernel_files.hpp"
 #include "stages/custom/nvrtc.hpp"
 #include "stages/support/parameter.hpp"
@@ -24,19 +25,25 @@ class UserKernel {
   const KernelSettings& settings() const { return settings_; }
   std::vector<std::filesystem::path> included_files() const;
 
+  /// The compiler's, each as "file:line: message".
+  std::vector<std::string> warnings() const;
+
   LoadedKernel load(Device& device) const;
 
  private:
   bool mentions(const std::string& word) const;
 
+  /// "file:line", if the user's code is to blame.
+  std::optional<std::string> place_of(const Complaint& complaint) const;
+
   /// 87 is sm_87.
-  KernelImage compile(int architecture) const;
+  Compiled compile(int architecture) const;
   Compilation compilation_for(int architecture) const;
   [[noreturn]] void explain(const CompileError& error) const;
 
   KernelFiles files_;
   KernelSettings settings_;
-  KernelImage for_orin_;
+  Compiled for_orin_;
 };
 
 }  // namespace edgepipe

@@ -34,6 +34,7 @@ class Stage {
   Picture plan(Recipe& recipe, const Inputs& inputs) const { return plan_(recipe, inputs); }
 
   std::vector<std::filesystem::path> included_files;  ///< Read besides those that its keys name.
+  std::vector<std::string> warnings;                  ///< About those files, or the ones named.
 
  private:
   std::function<Picture(Recipe&, const Inputs&)> plan_;
