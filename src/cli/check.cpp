@@ -120,8 +120,9 @@ std::string way_of(const Graph& graph, const std::string& head, const Plan& plan
 std::string notes_on_gpu_stages(const Graph& graph) {
   std::string notes;
   for (const StageSpec& stage : graph.stages) {
-    if (stage.type->needs_gpu)
-      notes += fmt::format("Stage '{}' compiles, and needs a GPU to run.\n", stage.name);
+    if (!stage.type->needs_gpu) continue;
+    notes += fmt::format("Stage '{}' ({}) compiles, and needs a GPU to run.\n", stage.name,
+                         printable(stage.entry.origin));
   }
   return notes;
 }

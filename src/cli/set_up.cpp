@@ -43,12 +43,15 @@ fs::path find_pipeline(const std::string& name) {
   if (fs::exists(name, ignored) && !fs::is_directory(name, ignored)) return name;
   const std::vector<std::string> shipped = shipped_pipeline_names();
   if (contains(shipped, name)) return shipped_folder() / (name + ".yaml");
-  if (name.find('/') != std::string::npos) {
+  const bool means_example = name.starts_with("custom/");
+  if (name.find('/') != std::string::npos && !means_example) {
     if (name.find("://") == std::string::npos) return name;  // Reading it will say what is wrong.
     throw UsageError("the pipeline must be a file or a name; a source's URI goes after -i");
   }
+  std::string meant = fs::path(name).stem().string();
+  if (means_example || contains(shipped, "custom/" + meant)) meant.insert(0, "custom/");
   throw UsageError(fmt::format("'{}' is neither a file nor a shipped pipeline; {}", name,
-                               suggest(fs::path(name).stem().string(), shipped)));
+                               suggest(meant, shipped)));
 }
 
 std::vector<std::string> shipped_pipeline_names() {

@@ -221,12 +221,19 @@ std::vector<std::string> Graph::unread() const {
 }
 
 void Graph::warn_of_likely_slips() const {
+  std::set<std::string> said;  // Stages may share a file.
   for (const StageSpec& spec : stages) {
-    for (const std::string& warning : spec.stage.warnings) log::warning(warning);
+    for (const std::string& warning : spec.stage.warnings) {
+      if (said.insert(warning).second) log::warning(warning);
+    }
   }
   if (outputs.empty()) return;
-  for (const std::string& name : unread())
-    log::warning(fmt::format("no stage or output reads '{}'", name));
+  for (const std::string& name : unread()) {
+    const StageSpec* stage = find_named(stages, name);
+    const Origin& origin =
+        stage != nullptr ? stage->entry.origin : find_named(sources, name)->origin;
+    log::warning(fmt::format("{}: no stage or output reads '{}'", origin, name));
+  }
 }
 
 void Graph::refuse_gpu_stages() const {

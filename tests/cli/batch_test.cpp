@@ -47,7 +47,7 @@ TEST_F(Batches, WarnOnceOfAStageThatNothingReads) {
   write("mine.yaml", "stages: [{name: lost, type: flip}, {type: gaussian, input: input}]");
   add({"in/a.mp4", "in/b.mp4"});
   EXPECT_EQ(outcomes("in -o out"), "2 made, 0 skipped, 0 failed");
-  const std::string warning = "no stage or output reads 'lost'";
+  const std::string warning = "mine.yaml:1: no stage or output reads 'lost'";
   EXPECT_THAT(said, HasSubstr(warning));
   EXPECT_EQ(said.find(warning), said.rfind(warning));
 }

@@ -52,7 +52,8 @@ TEST_F(KernelChecks, TheExamplesCompileWithoutAGpuAndSayThatTheyNeedOne) {
     expect_refusal("edgepipe run --device cpu -i test:// -o a.png custom/" + name, 2,
                    "needs a GPU");
   }
-  expect_refusal("edgepipe check focus-peaking", 2, "did you mean 'custom/focus-peaking'?");
+  for (const std::string slip : {"emboss", "custom/embos", "custom/emboss.yaml"})
+    expect_refusal("edgepipe check " + slip, 2, "did you mean 'custom/emboss'?");
   EXPECT_THAT(files(), testing::ElementsAre("cache"));
 }
 
@@ -99,6 +100,15 @@ TEST_F(KernelChecks, WarningsPointAtTheUsersLineEvenFromTheCache) {
     EXPECT_THAT(finished.err, testing::HasSubstr("k.cu:3: use of \"=\" where")) << from;
   }
   EXPECT_EQ(shell("edgepipe check custom/focus-peaking --device cpu").err, "");
+}
+
+TEST_F(KernelChecks, TenWarningsAreShownOnceThoughTwoStagesShareTheFile) {
+  write_kernel(fmt::format("{}{{\n  int a, b, c, d, e, f, g, h, i, j, k, l;\n  return 0;\n}}\n",
+                           kPixelHead));
+  write("p.yaml", "stages: [{type: kernel, file: k.cu}, {name: again, type: kernel, file: k.cu}]");
+  const std::string said = shell("edgepipe check p.yaml --device cpu").err;
+  EXPECT_EQ(std::ranges::count(said, '\n'), 10) << said;
+  EXPECT_THAT(said, testing::HasSubstr("\"j\" was declared but never referenced (and 2 more)"));
 }
 
 TEST_F(KernelChecks, TheCacheGivesBackWhatTheCompilerMade) {

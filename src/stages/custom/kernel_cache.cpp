@@ -21,6 +21,9 @@ namespace fs = std::filesystem;
 
 constexpr const char* kCachedExtension = ".kernel";
 
+/// What a file holds. It is part of the key, so that a file with another layout is never read.
+constexpr const char* kLayout = "key, digest of the rest, entry, null, log, null, code";
+
 std::optional<fs::path> cache_folder() {
   const auto variable = [](const char* name) {
     const char* value = std::getenv(name);
@@ -36,11 +39,9 @@ std::string digest_of(const std::string& text) {
   return fmt::format("{:016x}", std::hash<std::string>{}(text));
 }
 
-/// A file is its whole key, the digest of the rest, the entry's name and the log, each ended by a
-/// null, and the code.
 std::string key_of(const Compilation& compilation) {
-  std::vector parts{join(nvrtc_files()), join(compilation.options), compilation.entry,
-                    compilation.text};
+  std::vector<std::string> parts{kLayout, join(nvrtc_files()), join(compilation.options),
+                                 compilation.entry, compilation.text};
   for (const auto& [name, text] : compilation.headers) parts.insert(parts.end(), {name, text});
   std::string key;
   for (const std::string& part : parts) key += fmt::format("{}\n{}\n", part.size(), part);

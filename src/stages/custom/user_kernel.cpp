@@ -17,6 +17,8 @@ constexpr const char* kParametersHeader = "edgepipe-parameters";
 
 constexpr int kOrinArchitecture = 87;
 
+constexpr std::size_t kMaxWarnings = 10;
+
 /// In the order of `Constant::Kind`.
 constexpr std::array kConstantTypes{"bool", "int", "float"};
 
@@ -75,6 +77,10 @@ std::vector<std::string> UserKernel::warnings() const {
   for (const Complaint& warning : log.warnings) {
     if (const std::optional<std::string> place = place_of(warning))
       lines.push_back(fmt::format("{}: {}", *place, warning.message));
+  }
+  if (lines.size() > kMaxWarnings) {
+    lines[kMaxWarnings - 1] += fmt::format(" (and {} more)", lines.size() - kMaxWarnings);
+    lines.resize(kMaxWarnings);
   }
   return lines;
 }
