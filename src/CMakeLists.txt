@@ -89,7 +89,7 @@ cmake_path(ABSOLUTE_PATH EDGEPIPE_PIPELINES_DIR BASE_DIRECTORY ${CMAKE_INSTALL_P
 file(RELATIVE_PATH pipelines_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${pipelines})
 target_compile_definitions(edgepipe_cli PRIVATE EDGEPIPE_PIPELINES_FROM_BIN="${pipelines_from_bin}")
 
-edgepipe_unite(edgepipe_base edgepipe_stage_support edgepipe_custom_kernels
+edgepipe_unite(edgepipe_base edgepipe_stage_support edgepipe_custom_kernels edgepipe_stage_types
                edgepipe_graph edgepipe_media edgepipe_runtime
                edgepipe_service edgepipe_batch edgepipe_checkup edgepipe_cli)
 

@@ -9,7 +9,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_bilateral(const Arguments& arguments) {
   const kernels::Nearness nearness(arguments.get<int>("size"),
                                    arguments.get<double>("sigma_space"));
   const kernels::Likeness likeness(arguments.get<double>("sigma_color"));
@@ -27,7 +27,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kBilateralStage({
     .name = "bilateral",
     .summary = "Smooths surfaces, and keeps edges.",
     .details = "Acts on every plane, and is within 1 of OpenCV's bilateralFilter of each. The "
@@ -41,7 +41,7 @@ const StageRegistration kRegistration({
              "In levels. Steps of about twice this, and more, stay sharp."},
             {"sigma_space", Number{0.1, 1000}, 3.0, "In pixels."},
         },
-    .configure = configure,
+    .configure = configure_bilateral,
 });
 
 }  // namespace

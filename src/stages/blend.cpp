@@ -51,11 +51,11 @@ struct Blend {
   }
 };
 
-Stage configure(const Arguments& arguments) {
+Stage configure_blend(const Arguments& arguments) {
   return Blend{arguments.get<double>("opacity"), arguments.get<std::string>("mode") == "add"};
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kBlendStage({
     .name = "blend",
     .summary = "Lays one picture over another.",
     .details = "Takes two inputs, and acts on every plane. The second is stretched to the size of "
@@ -67,7 +67,7 @@ const StageRegistration kRegistration({
          {"mode", Choice{{"mix", "add"}}, "mix",
           "mix fades from the first to the second. add leaves the first as bright as it is."}},
         junction_parameters()),
-    .configure = configure,
+    .configure = configure_blend,
     .inputs = {2, 2},
 });
 

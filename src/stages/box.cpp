@@ -9,7 +9,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_box(const Arguments& arguments) {
   return [size = arguments.get<int>("size")](Recipe& recipe, const Picture& input) {
     const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
     return filtered(recipe, fmt::format("box {0}x{0}", size), source, source.format,
@@ -17,7 +17,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kBoxStage({
     .name = "box",
     .summary = "Blurs with the mean of a square.",
     .details = "Acts on every plane, and equals OpenCV's blur of each.",
@@ -26,7 +26,7 @@ const StageRegistration kRegistration({
         {
             {"size", Integer{1, kernels::kMaxBoxSize, true}, 3, "Width and height of the window."},
         },
-    .configure = configure,
+    .configure = configure_box,
 });
 
 }  // namespace

@@ -8,7 +8,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_canny(const Arguments& arguments) {
   const auto [low, high] = std::minmax(arguments.get<double>("low"), arguments.get<double>("high"));
   const kernels::Canny edges{low, high, arguments.get<int>("size"),
                              arguments.get<bool>("l2_gradient")};
@@ -31,7 +31,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kCannyStage({
     .name = "canny",
     .summary = "Draws edges as thin white lines.",
     .details = "Gives gray, and equals OpenCV's Canny of the picture in gray. It does not blur, so "
@@ -46,7 +46,7 @@ const StageRegistration kRegistration({
             {"l2_gradient", Flag{}, false,
              "Takes a gradient's true length, in place of the sum of its two parts."},
         },
-    .configure = configure,
+    .configure = configure_canny,
 });
 
 }  // namespace

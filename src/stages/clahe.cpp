@@ -26,7 +26,7 @@ BufferId add_corners(Recipe& recipe, BufferId tables, const kernels::ClaheGrid& 
   return corners;
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_clahe(const Arguments& arguments) {
   const int tiles = arguments.get<int>("tiles");
   const int rows = arguments.find<int>("tile_rows").value_or(tiles);
   const double clip_limit = arguments.get<double>("clip_limit");
@@ -50,7 +50,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kClaheStage({
     .name = "clahe",
     .summary = "Raises contrast in each part of the picture by itself.",
     .details = "Acts on 8-bit luma, within its range. In full range and without smoothing it "
@@ -64,7 +64,7 @@ const StageRegistration kRegistration({
             {"tile_rows", Integer{1, 64}, {}, "How many there are down, if that differs."},
             smoothing_parameter(),
         },
-    .configure = configure,
+    .configure = configure_clahe,
 });
 
 }  // namespace

@@ -4,7 +4,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_convert(const Arguments& arguments) {
   const PixelFormat pixels = arguments.find<PixelFormat>("format").value_or(PixelFormat::nv12);
   const std::optional matrix = arguments.find<ColorMatrix>("matrix");
   const std::optional range = arguments.find<ColorRange>("range");
@@ -21,7 +21,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kConvertStage({
     .name = "convert",
     .summary = "Changes the pixel format, colour matrix or range.",
     .details =
@@ -41,7 +41,7 @@ const StageRegistration kRegistration({
              {},
              "If left out, that of the input; full from gray or RGB."},
         },
-    .configure = configure,
+    .configure = configure_convert,
 });
 
 }  // namespace

@@ -30,7 +30,7 @@ struct Settings {
   }
 };
 
-Picture plan(const Settings& settings, Recipe& recipe, const Picture& input) {
+Picture plan_convolve(const Settings& settings, Recipe& recipe, const Picture& input) {
   const Picture source =
       as_one_of(recipe, input, settings.all_planes ? kAnyWorkingFormat : kLumaFormats);
   const LumaRange range = luma_range(source.format.range);
@@ -51,7 +51,7 @@ Picture plan(const Settings& settings, Recipe& recipe, const Picture& input) {
   return target;
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_convolve(const Arguments& arguments) {
   const Rows& rows = arguments.get<Rows>("kernel");
   const double divisor = arguments.get<double>("divisor");
   if (std::abs(divisor) < kSmallestDivisor) {
@@ -72,10 +72,12 @@ Stage configure(const Arguments& arguments) {
   const Settings settings{kernels::Convolution(rows, divisor), sum / divisor, offset,
                           averages && offset == 0,
                           planes == "all" || (planes == "auto" && averages)};
-  return [settings](Recipe& recipe, const Picture& input) { return plan(settings, recipe, input); };
+  return [settings](Recipe& recipe, const Picture& input) {
+    return plan_convolve(settings, recipe, input);
+  };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kConvolveStage({
     .name = "convolve",
     .summary = "Applies your own kernel of weights.",
     .details =
@@ -98,7 +100,7 @@ const StageRegistration kRegistration({
             {"planes", Choice{{"auto", "luma", "all"}}, "auto",
              "auto is all for a blur (no negative weight, and a sum of one), and luma otherwise."},
         },
-    .configure = configure,
+    .configure = configure_convolve,
 });
 
 }  // namespace

@@ -22,7 +22,7 @@ std::pair<int, int> extent(const Arguments& arguments, const char* start_key,
   return {start.value_or((side - length) / 4 * 2), length};
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_crop(const Arguments& arguments) {
   if (arguments == Arguments{}) throw ArgumentError("width", "crop needs x, y, width or height");
   return [arguments](Recipe& recipe, const Picture& input) {
     const auto [x, width] = extent(arguments, "x", "width", input.format.width);
@@ -31,7 +31,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kCropStage({
     .name = "crop",
     .summary = "Cuts a rectangle out.",
     .details = "Acts on every plane. The rectangle must lie within the picture. Video needs an "
@@ -47,7 +47,7 @@ const StageRegistration kRegistration({
             {"width", Integer{1, kMaxPictureSide}, {}, "If left out, all that is right of x."},
             {"height", Integer{1, kMaxPictureSide}, {}, "If left out, all that is below y."},
         },
-    .configure = configure,
+    .configure = configure_crop,
 });
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_deinterlace(const Arguments& arguments) {
   const bool top_first = arguments.get<std::string>("first_field") == "top";
   return [top_first](Recipe& recipe, const Picture& input) {
     const FieldOrder order = top_first ? FieldOrder::top_first : FieldOrder::bottom_first;
@@ -13,7 +13,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kDeinterlaceStage({
     .name = "deinterlace",
     .summary = "Removes the combs of interlaced video that is not tagged as such.",
     .details =
@@ -26,7 +26,7 @@ const StageRegistration kRegistration({
         {
             {"first_field", Choice{{"top", "bottom"}}, "top", "The one that was taken earlier."},
         },
-    .configure = configure,
+    .configure = configure_deinterlace,
 });
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_denoise(const Arguments& arguments) {
   const kernels::Denoise settings{static_cast<float>(arguments.find<double>("sigma").value_or(0)),
                                   arguments.get<int>("frames")};
 
@@ -24,7 +24,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kDenoiseStage({
     .name = "denoise",
     .summary = "Averages noise away over time, wherever nothing moves.",
     .details = "Acts on every plane, and adds no delay. Where a part of the picture changes by "
@@ -42,7 +42,7 @@ const StageRegistration kRegistration({
              "The noise's standard deviation, in levels. If left out, it is measured in the "
              "stillest quarter of each frame; give it for a camera that moves."},
         },
-    .configure = configure,
+    .configure = configure_denoise,
 });
 
 }  // namespace

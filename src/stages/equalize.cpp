@@ -6,7 +6,7 @@
 namespace edgepipe {
 namespace {
 
-Picture plan(Recipe& recipe, const Picture& input, double smoothing) {
+Picture plan_equalize(Recipe& recipe, const Picture& input, double smoothing) {
   const Picture source = as_one_of(recipe, input, kLumaFormats);
   const BufferId counts = count_luma(recipe, source);
   const BufferId table = recipe.add_data<kernels::LookupTable>();
@@ -18,13 +18,13 @@ Picture plan(Recipe& recipe, const Picture& input, double smoothing) {
   return map_luma(recipe, source, smooth_over_time(recipe, table, smoothing), "lookup");
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_equalize(const Arguments& arguments) {
   return [smoothing = arguments.get<double>("smoothing")](Recipe& recipe, const Picture& input) {
-    return plan(recipe, input, smoothing);
+    return plan_equalize(recipe, input, smoothing);
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kEqualizeStage({
     .name = "equalize",
     .summary = "Spreads brightness evenly from black to white.",
     .details =
@@ -32,7 +32,7 @@ const StageRegistration kRegistration({
         "equalizeHist. A flat picture stays as it is.",
     .example = "smoothing: 0.9",
     .parameters = {smoothing_parameter()},
-    .configure = configure,
+    .configure = configure_equalize,
 });
 
 }  // namespace

@@ -4,7 +4,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_flip(const Arguments& arguments) {
   const auto& direction = arguments.get<std::string>("direction");
   const kernels::Orientation orientation{direction != "vertical", direction != "horizontal"};
   return [orientation](Recipe& recipe, const Picture& input) {
@@ -12,7 +12,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kFlipStage({
     .name = "flip",
     .summary = "Mirrors the picture.",
     .details = "Acts on every plane, and equals OpenCV's flip of each.",
@@ -22,7 +22,7 @@ const StageRegistration kRegistration({
             {"direction", Choice{{"horizontal", "vertical", "both"}}, "horizontal",
              "horizontal swaps left and right."},
         },
-    .configure = configure,
+    .configure = configure_flip,
 });
 
 }  // namespace

@@ -19,7 +19,7 @@ int size_for(double sigma) {
                            sigma, size, kernels::kMaxGaussianSize));
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_gaussian(const Arguments& arguments) {
   const double sigma = arguments.get<double>("sigma");
   const std::optional<int> size = arguments.find<int>("size");
   const kernels::Gaussian blur(size ? *size : size_for(sigma), sigma);
@@ -29,7 +29,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kGaussianStage({
     .name = "gaussian",
     .summary = "Blurs with a Gaussian curve.",
     .details = "Acts on every plane, and equals OpenCV's GaussianBlur of each.",
@@ -42,7 +42,7 @@ const StageRegistration kRegistration({
              "Width and height of the window. If left out, it follows from sigma, or is 5."},
             {"sigma", Number{0, 100}, 0.0, "Standard deviation in pixels. 0 derives it from size."},
         },
-    .configure = configure,
+    .configure = configure_gaussian,
 });
 
 }  // namespace

@@ -4,11 +4,11 @@
 namespace edgepipe {
 namespace {
 
-Picture plan(Recipe& recipe, const Picture& input) {
+Picture plan_grayscale(Recipe& recipe, const Picture& input) {
   return as_one_of(recipe, input, {PixelFormat::gray});
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kGrayscaleStage({
     .name = "grayscale",
     .summary = "Drops the colour.",
     .details = "Gives gray, which is always full range: limited-range luma is stretched to 0..255, "
@@ -16,7 +16,7 @@ const StageRegistration kRegistration({
                "is weighted as in OpenCV's cvtColor.",
     .example = "",
     .parameters = {},
-    .configure = [](const Arguments& /*arguments*/) { return Stage(plan); },
+    .configure = [](const Arguments& /*arguments*/) { return Stage(plan_grayscale); },
 });
 
 }  // namespace

@@ -42,7 +42,7 @@ void describe_counts(const kernels::Histogram& counts, int bin_count,
   json["bins"] = bins;
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_histogram(const Arguments& arguments) {
   return [bin_count = arguments.get<int>("bins")](Recipe& recipe, const Picture& input) {
     recipe.add_findings(count_luma(recipe, with_luma_plane(recipe, input)),
                         [bin_count](const std::uint8_t* bytes, nlohmann::ordered_json& json) {
@@ -54,7 +54,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kHistogramStage({
     .name = "histogram",
     .summary = "Measures brightness, and passes the picture on.",
     .details =
@@ -68,7 +68,7 @@ const StageRegistration kRegistration({
             {"bins", Integer{1, kLevels}, kLevels,
              "How many equal parts 0 to 255 is cut into. The other figures stay exact."},
         },
-    .configure = configure,
+    .configure = configure_histogram,
 });
 
 }  // namespace

@@ -60,7 +60,7 @@ Step step_of(const std::shared_ptr<const UserKernel>& kernel, LumaRange range, B
           .passes = has_entry ? 2 : 1};
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_kernel(const Arguments& arguments) {
   const auto kernel = std::make_shared<const UserKernel>(arguments.get<std::string>("file"),
                                                          settings_of(arguments));
   Stage stage = [kernel, formats = formats_for(arguments.get<std::string>("format"))](
@@ -76,7 +76,7 @@ Stage configure(const Arguments& arguments) {
   return stage;
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kKernelStage({
     .name = "kernel",
     .summary = "Runs your own CUDA code on the picture.",
     .details = "The file is compiled when the pipeline is read, which takes NVRTC and no GPU. "
@@ -97,7 +97,7 @@ const StageRegistration kRegistration({
             {"block_width", Integer{1, kMaxThreads}, 32, "In threads, one for each pixel."},
             {"block_height", Integer{1, kMaxThreads}, 8, "Likewise. A block has at most 1024."},
         },
-    .configure = configure,
+    .configure = configure_kernel,
     .needs_gpu = true,
 });
 

@@ -30,7 +30,7 @@ BufferId saturate_chroma(Recipe& recipe, const Picture& source, double saturatio
   return map_plane(recipe, source.planes[1], table, "saturation");
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_levels(const Arguments& arguments) {
   const Curve curve{{arguments.get<int>("black"), arguments.get<int>("white")},
                     {arguments.get<int>("output_black"), arguments.get<int>("output_white")},
                     arguments.get<double>("gamma")};
@@ -52,7 +52,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kLevelsStage({
     .name = "levels",
     .summary = "Sets the black point, white point, gamma and saturation.",
     .details =
@@ -69,7 +69,7 @@ const StageRegistration kRegistration({
             {"output_white", Integer{0, 255}, 255, "What white becomes."},
             {"saturation", Number{0, 10}, 1.0, "Scales chroma: 0 is gray, and above 1 more vivid."},
         },
-    .configure = configure,
+    .configure = configure_levels,
 });
 
 }  // namespace

@@ -50,7 +50,7 @@ std::vector<CubeNode> nodes_of(const CubeFile& file) {
   return nodes;
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_lut(const Arguments& arguments) {
   const CubeFile file = CubeFile::read(arguments.get<std::string>("file"));
   if (file.cube.size == 0) {
     return [curves = curves_of(file)](Recipe& recipe, const Picture& input) {
@@ -75,7 +75,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kLutStage({
     .name = "lut",
     .summary = "Gives the picture a look from a .cube file.",
     .details = "Acts on red, green and blue, in one pass that keeps the format. The file may hold "
@@ -86,7 +86,7 @@ const StageRegistration kRegistration({
         {
             {"file", Path{}, {}, "The .cube file.", true},
         },
-    .configure = configure,
+    .configure = configure_lut,
 });
 
 }  // namespace

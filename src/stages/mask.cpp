@@ -6,7 +6,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_mask(const Arguments& arguments) {
   const auto& polygons = arguments.get<Polygons>("polygons");
   if (arguments.get<std::string>("method") == "fill") {
     return [polygons, color = arguments.color("color")](Recipe& recipe, const Picture& input) {
@@ -26,7 +26,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kMaskStage({
     .name = "mask",
     .summary = "Hides polygons, in one branch.",
     .details =
@@ -43,7 +43,7 @@ const StageRegistration kRegistration({
             {"block", Integer{2, 512}, 32,
              "For pixelate: about how many pixels a block is across."},
         },
-    .configure = configure,
+    .configure = configure_mask,
 });
 
 }  // namespace

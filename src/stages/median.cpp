@@ -9,7 +9,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_median(const Arguments& arguments) {
   return [size = arguments.get<int>("size")](Recipe& recipe, const Picture& input) {
     const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
     return filtered(recipe, fmt::format("median {0}x{0}", size), source, source.format,
@@ -17,7 +17,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kMedianStage({
     .name = "median",
     .summary = "Removes specks, and keeps edges.",
     .details = "Acts on every plane, and equals OpenCV's medianBlur of each, whose border repeats "
@@ -27,7 +27,7 @@ const StageRegistration kRegistration({
         {
             {"size", Integer{3, 5, true}, 3, "Width and height of the window."},
         },
-    .configure = configure,
+    .configure = configure_median,
 });
 
 }  // namespace

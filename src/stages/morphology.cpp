@@ -50,7 +50,7 @@ struct Morphology {
   }
 };
 
-Stage configure(const Arguments& arguments) {
+Stage configure_morphology(const Arguments& arguments) {
   const auto& operation = arguments.get<std::string>("operation");
   const kernels::Element element(arguments.get<kernels::ElementShape>("shape"),
                                  arguments.get<int>("size"));
@@ -65,7 +65,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kMorphologyStage({
     .name = "morphology",
     .summary = "Grows or shrinks bright shapes.",
     .details = "Equals OpenCV's morphologyEx. The first four operations act on luma, or on each "
@@ -84,7 +84,7 @@ const StageRegistration kRegistration({
              "A rect of size 3 or 5 is fastest."},
             {"iterations", Integer{1, 16}, 1, "How often each erosion and dilation is done."},
         },
-    .configure = configure,
+    .configure = configure_morphology,
 });
 
 }  // namespace

@@ -115,11 +115,11 @@ class Mosaic {
   Arguments arguments_;
 };
 
-Stage configure(const Arguments& arguments) { return Mosaic(arguments); }
+Stage configure_mosaic(const Arguments& arguments) { return Mosaic(arguments); }
 
 constexpr int kMaxTiles = 64;
 
-const StageRegistration kRegistration({
+const StageRegistration kMosaicStage({
     .name = "mosaic",
     .summary = "Shows several pictures side by side, or one in another.",
     .details = "Takes up to 64 inputs, and every source if it names none; see [several "
@@ -150,7 +150,7 @@ const StageRegistration kRegistration({
          {"labels", Flag{}, false, "Writes each input's name on its tile."},
          {"color", Color{}, "black", "Of the background."}},
         junction_parameters()),
-    .configure = configure,
+    .configure = configure_mosaic,
     .inputs = {1, kMaxTiles},
     .has_first_inputs_size = false,
 });

@@ -70,7 +70,7 @@ BufferId add_marks(Recipe& recipe, const Picture& picture, float least_change, B
   return writes.front();
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_motion(const Arguments& arguments) {
   const double sensitivity = arguments.get<double>("sensitivity");
   const auto least_change = static_cast<float>(40 / (1 + 12 * sensitivity * sensitivity));
   const EventRules rules{from_seconds(arguments.get<double>("min_duration")),
@@ -94,7 +94,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kMotionStage({
     .name = "motion",
     .summary = "Gives events when things move, and passes the picture on.",
     .details = "For a fixed camera. It compares luma, in up to 128 cells across, with a background "
@@ -117,7 +117,7 @@ const StageRegistration kRegistration({
              "cells gives what it sees instead, for tuning: gray where the picture is unlike the "
              "background, and white where it moves."},
         },
-    .configure = configure,
+    .configure = configure_motion,
     .gives_events = true,
 });
 

@@ -32,7 +32,7 @@ void report(Recipe& recipe, const Fitting& fitting) {
                     {"offset_y", placed.y - taken.y * y_scale}});
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_resize(const Arguments& arguments) {
   const int width = arguments.find<int>("width").value_or(0);
   const int height = arguments.find<int>("height").value_or(0);
   if (width == 0 && height == 0)
@@ -57,7 +57,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kResizeStage({
     .name = "resize",
     .summary = "Scales the picture.",
     .details =
@@ -77,7 +77,7 @@ const StageRegistration kRegistration({
              "and offset are reported, as undistort's intrinsics are."},
             {"color", Color{}, "black", "Of the bars."},
         },
-    .configure = configure,
+    .configure = configure_resize,
 });
 
 }  // namespace

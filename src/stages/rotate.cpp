@@ -20,7 +20,7 @@ Matrix3 rotation(double degrees, const VideoFormat& format) {
            {0, 0, 1}}};
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_rotate(const Arguments& arguments) {
   const double degrees = std::fmod(arguments.get<double>("angle") + 360, 360);
   return [degrees, border = arguments.color("color")](Recipe& recipe, const Picture& input) {
     if (degrees == 0) return input;
@@ -32,7 +32,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kRotateStage({
     .name = "rotate",
     .summary = "Turns the picture clockwise.",
     .details = "Acts on every plane. A multiple of 90 degrees loses nothing, and equals OpenCV's "
@@ -44,7 +44,7 @@ const StageRegistration kRegistration({
             {"angle", Number{-360, 360}, {}, "In degrees. Negative is anticlockwise.", true},
             border_color_parameter(),
         },
-    .configure = configure,
+    .configure = configure_rotate,
 });
 
 }  // namespace

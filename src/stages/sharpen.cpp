@@ -7,7 +7,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_sharpen(const Arguments& arguments) {
   const double amount = arguments.get<double>("amount");
   const int threshold = arguments.get<int>("threshold");
   const double sigma = arguments.get<double>("sigma");
@@ -24,7 +24,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kSharpenStage({
     .name = "sharpen",
     .summary = "Makes detail crisper.",
     .details = "Acts on luma, within its range. It is an unsharp mask: the picture, plus amount "
@@ -37,7 +37,7 @@ const StageRegistration kRegistration({
             {"threshold", Integer{0, 255}, 0,
              "Smaller differences are left alone, so that noise stays low."},
         },
-    .configure = configure,
+    .configure = configure_sharpen,
 });
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_sobel(const Arguments& arguments) {
   const auto& direction = arguments.get<std::string>("direction");
   const kernels::Sobel edges{arguments.get<int>("size"), direction != "y", direction != "x",
                              static_cast<float>(arguments.get<double>("scale"))};
@@ -21,7 +21,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kSobelStage({
     .name = "sobel",
     .summary = "Shows edges: the steeper, the brighter.",
     .details =
@@ -36,7 +36,7 @@ const StageRegistration kRegistration({
             {"scale", Number{0, 1000}, 1.0,
              "Brightens the result. Size 5 responds 16 times as strongly as size 3."},
         },
-    .configure = configure,
+    .configure = configure_sobel,
 });
 
 }  // namespace

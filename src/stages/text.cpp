@@ -7,7 +7,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_text(const Arguments& arguments) {
   const CaptionStyle style{arguments.find<std::string>("label").value_or(""),
                            arguments.get<ClockFace>("clock"),
                            arguments.get<Corner>("position"),
@@ -29,7 +29,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kTextStage({
     .name = "text",
     .summary = "Writes a label and a clock on the picture.",
     .details = "Acts on every plane. The glyphs are drawn once, before the first frame. A line "
@@ -47,7 +47,7 @@ const StageRegistration kRegistration({
             {"color", Color{}, "white", "Of the letters."},
             {"backing", Number{0, 1}, 0.6, "The opacity of the black strip behind them."},
         },
-    .configure = configure,
+    .configure = configure_text,
 });
 
 }  // namespace

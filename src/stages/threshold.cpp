@@ -27,7 +27,7 @@ BufferId add_otsu_table(Recipe& recipe, const Picture& gray, kernels::TwoTones t
   return table;
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_threshold(const Arguments& arguments) {
   const bool otsu = arguments.get<std::string>("method") == "otsu";
   const std::optional<int> value = arguments.find<int>("value");
   if (otsu && value) {
@@ -45,7 +45,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kThresholdStage({
     .name = "threshold",
     .summary = "Makes each pixel black or white.",
     .details =
@@ -60,7 +60,7 @@ const StageRegistration kRegistration({
             {"max_value", Integer{0, 255}, 255, "What white is."},
             {"invert", Flag{}, false, "Swaps black and white."},
         },
-    .configure = configure,
+    .configure = configure_threshold,
 });
 
 }  // namespace

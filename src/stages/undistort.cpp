@@ -7,7 +7,7 @@
 namespace edgepipe {
 namespace {
 
-Stage configure(const Arguments& arguments) {
+Stage configure_undistort(const Arguments& arguments) {
   std::optional<Calibration> from_file;
   const std::optional<double> degrees = arguments.find<double>("field_of_view");
   const std::optional<LensModel> model = arguments.find<LensModel>("model");
@@ -43,7 +43,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kUndistortStage({
     .name = "undistort",
     .summary = "Straightens the lines that a lens has bent.",
     .details = "Acts on every plane, like OpenCV's initUndistortRectifyMap and remap. A "
@@ -69,7 +69,7 @@ const StageRegistration kRegistration({
              "In a file of several cameras, the name of one, such as cam1."},
             border_color_parameter(),
         },
-    .configure = configure,
+    .configure = configure_undistort,
 });
 
 }  // namespace

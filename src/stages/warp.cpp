@@ -51,7 +51,7 @@ std::optional<Matrix3> read_matrix(const Arguments& arguments) {
   return matrix;
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_warp(const Arguments& arguments) {
   const std::optional<Matrix3> matrix = read_matrix(arguments);
   const Rows from = read_quadrangle(arguments, "from");
   const Rows to = read_quadrangle(arguments, "to");
@@ -68,7 +68,7 @@ Stage configure(const Arguments& arguments) {
 
 const Tuples kQuadrangle{"four points [x, y], in fractions of the picture", {4, 4}, 2, {-10, 10}};
 
-const StageRegistration kRegistration({
+const StageRegistration kWarpStage({
     .name = "warp",
     .summary = "Changes the perspective, as for a view from above.",
     .details = "Acts on every plane, and samples as OpenCV's warpPerspective does with "
@@ -93,7 +93,7 @@ const StageRegistration kRegistration({
             {"height", Integer{1, kMaxPictureSide}, {}, "Likewise."},
             border_color_parameter(),
         },
-    .configure = configure,
+    .configure = configure_warp,
 });
 
 }  // namespace

@@ -23,7 +23,7 @@ BufferId add_gray_world(Recipe& recipe, const Picture& source) {
   return curves;
 }
 
-Stage configure(const Arguments& arguments) {
+Stage configure_white_balance(const Arguments& arguments) {
   Curves curves{};
   const char* given = nullptr;
   for (int channel = 0; const char* key : {"red", "green", "blue"}) {
@@ -47,7 +47,7 @@ Stage configure(const Arguments& arguments) {
   };
 }
 
-const StageRegistration kRegistration({
+const StageRegistration kWhiteBalanceStage({
     .name = "white_balance",
     .summary = "Removes a colour cast.",
     .details = "Multiplies red, green and blue by a gain each, in one pass that keeps the format. "
@@ -65,7 +65,7 @@ const StageRegistration kRegistration({
             {"blue", Number{0, 16}, {}, "Likewise."},
             smoothing_parameter(),
         },
-    .configure = configure,
+    .configure = configure_white_balance,
 });
 
 }  // namespace
