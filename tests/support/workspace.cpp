@@ -75,7 +75,7 @@ Finished Workspace::shell(const std::string& command) const {
   const std::string programs = fs::read_symlink("/proc/self/exe").parent_path();
   // A cross build has a wrapper in emulated/, which starts the program under qemu.
   const std::string script = "PATH=$0/emulated:$0:$PATH\n" + command;
-  const std::vector<const char*> arguments{"timeout",      "--signal=KILL",  "120",  "bash", "-c",
+  const std::vector<const char*> arguments{"timeout",      "--signal=KILL",  "300",  "bash", "-c",
                                            script.c_str(), programs.c_str(), nullptr};
   pid_t child = 0;
   int status = -1;
