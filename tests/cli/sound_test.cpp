@@ -128,7 +128,9 @@ TEST_F(Sounds, AreNeverDroppedSilently) {
   EXPECT_THAT(run("-i 'gst://filesrc location=camera.mkv' -o out.mp4"),
               HasSubstr("its sound is not copied"));
   EXPECT_THAT(run("-i in.mp4 -o out.mp4 --set input.fps=50"), HasSubstr("its sound is not copied"));
-  EXPECT_THAT(shell("edgepipe run mosaic -i in.mp4 -i camera.mkv -o both.mp4").err,
+  EXPECT_THAT(shell("edgepipe run mosaic -i in.mp4 -i camera.mkv -o both.mp4 "
+                    "--set mosaic.width=128 --set mosaic.height=96")
+                  .err,
               HasSubstr("'camera.mkv': its sound is not copied to 'both.mp4'"));
 
   make_clip("-c:v libx264 silent.ts");

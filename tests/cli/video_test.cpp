@@ -87,7 +87,7 @@ TEST_F(Video, HdrGetsAWarning) {
 }
 
 TEST_F(Video, EachPlanesRealStrideIsUsed) {
-  for (const cv::Size size : {cv::Size(642, 480), cv::Size(848, 480), cv::Size(7, 5)}) {
+  for (const cv::Size size : {cv::Size(642, 48), cv::Size(848, 48), cv::Size(7, 5)}) {
     for (const auto& [channels, pixels] : {std::pair{1, "gray"}, {3, "rgb24"}, {4, "rgba"}}) {
       cv::Mat picture = noise({size.width, size.height, channels}) / 16;
       picture.col(size.width - 2).setTo(cv::Scalar::all(255));
@@ -189,7 +189,7 @@ TEST_F(Video, AFileLosesNoFrameToASlowStage) {
   numbered.reserve(100);
   for (int i = 0; i < 100; ++i) numbered.emplace_back(48, 64, CV_8U, cv::Scalar(i));
   encode(numbered, "-strict -1 in.y4m");
-  run("{type: resize, width: 1280}, {type: gaussian, size: 31}, {type: resize, width: 2, height: "
+  run("{type: resize, width: 640}, {type: gaussian, size: 31}, {type: resize, width: 2, height: "
       "2}",
       "-i in.y4m -o out.y4m --report report.json");
   const auto frames = decode("out.y4m", kLuma, {2, 2});

@@ -23,14 +23,11 @@ struct EncoderCase {
 /// the options reach them under the right names and in the right units.
 class EveryEncoder : public StandIns, public testing::WithParamInterface<EncoderCase> {
  protected:
-  static constexpr int kSeconds = 6;
-
-  void SetUp() override {
-    StandIns::SetUp();
+  void make_input(double seconds) const {
     succeed(
         fmt::format("ffmpeg -v error -f lavfi -i testsrc2=s=320x180:r=25:d={},noise=alls=6:allf=t "
                     "-pix_fmt yuv420p in.y4m",
-                    kSeconds));
+                    seconds));
   }
 
   void encode(const std::string& file, const std::string& settings) const {
@@ -53,6 +50,8 @@ class EveryEncoder : public StandIns, public testing::WithParamInterface<Encoder
 };
 
 TEST_P(EveryEncoder, KeepsToABitRateAndAKeyframeInterval) {
+  constexpr int kSeconds = 6;  // A bit rate takes time to settle.
+  make_input(kSeconds);
   for (const auto& [file, kilobits] : {std::pair{"low.mp4", 200}, {"high.mkv", 800}}) {
     encode(file, fmt::format("--set output.bitrate={}kbps --set output.keyframe_interval=0.8s",
                              kilobits));
@@ -68,6 +67,7 @@ TEST_P(EveryEncoder, KeepsToABitRateAndAKeyframeInterval) {
 }
 
 TEST_P(EveryEncoder, GivesAboutTheSamePictureForAQuality) {
+  make_input(1);
   for (const auto& [quality, quantizer] : {std::pair{50, 30}, {75, 20}}) {
     succeed(fmt::format("ffmpeg -v error -y -i in.y4m -preset veryfast -qp {} reference.mp4",
                         quantizer));
@@ -77,6 +77,7 @@ TEST_P(EveryEncoder, GivesAboutTheSamePictureForAQuality) {
 }
 
 TEST_P(EveryEncoder, TagsItsColours) {
+  make_input(0.2);
   encode("out.mp4", "--set input.matrix=bt709 --set input.range=full");
   EXPECT_EQ(probe("out.mp4", "stream=color_range,color_space"), "pc,bt709");
 }

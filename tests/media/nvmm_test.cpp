@@ -15,7 +15,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 constexpr int kFrames = 60;
-constexpr int kFrameBytes = 330 * 186 * 3 / 2;
+constexpr int kFrameBytes = 330 * 66 * 3 / 2;
 
 class Nvmm : public StandInsOnBackend {
  protected:
@@ -32,9 +32,9 @@ class Nvmm : public StandInsOnBackend {
   }
 
   /// The stand-in encoder gives the same file for the same frames, however they reach it.
-  std::string encoded_pixels(const std::string& pipeline) const {
+  std::string encoded_file(const std::string& pipeline) const {
     run({}, pipeline + " -i in.mp4 -o plain.mp4 --device cpu --set input.decoder=software");
-    return pixels_of("plain.mp4");
+    return read("plain.mp4");
   }
 
   static std::vector<std::string> fallbacks(const json& report) { return report["fallbacks"]; }
@@ -42,7 +42,7 @@ class Nvmm : public StandInsOnBackend {
 
 TEST_P(Nvmm, CopiesNothingFromDecoderToEncoderAndRegistersEachSurfaceOnce) {
   for (const std::string pipeline : {"edges", "blur.yaml", "enhance", "empty.yaml"}) {
-    const std::string expected = encoded_pixels(pipeline);
+    const std::string expected = encoded_file(pipeline);
     for (const int jetpack : {6, 7}) {
       SCOPED_TRACE(fmt::format("{} on JetPack {}", pipeline, jetpack));
       const json report = run({.jetpack = jetpack}, pipeline + " -i in.mp4 -o out.mp4");
@@ -59,7 +59,7 @@ TEST_P(Nvmm, CopiesNothingFromDecoderToEncoderAndRegistersEachSurfaceOnce) {
                 counts["converter surfaces"].get<int>() + counts["Create"].get<int>());
       EXPECT_EQ(counts["MapEglImage"], counts["RegisterImage"]);
       EXPECT_LE(counts["Create"], 15);
-      EXPECT_TRUE(pixels_of("out.mp4") == expected);
+      EXPECT_TRUE(read("out.mp4") == expected);
     }
   }
 }
@@ -73,14 +73,14 @@ TEST_P(Nvmm, KernelsWorkInTheSurfacesThemselves) {
 TEST_P(Nvmm, FeedsSurfacesAndOtherOutputsFromOnePicture) {
   const std::string blurred = pixels_of("in.mp4", "blur.yaml");
   const std::string untouched = pixels_of("in.mp4");
-  const std::string encoded = encoded_pixels("blur.yaml");
+  const std::string encoded = encoded_file("blur.yaml");
   const json report =
       run({}, "blur.yaml -i in.mp4 -o a.mp4 -o b.mp4 -o blurred.y4m -o input=untouched.y4m");
   EXPECT_EQ(report["cpu_copied_bytes"], 0);
   EXPECT_TRUE(read("blurred.y4m") == blurred);
   EXPECT_TRUE(read("untouched.y4m") == untouched);
-  EXPECT_TRUE(pixels_of("a.mp4") == encoded);
-  EXPECT_TRUE(pixels_of("b.mp4") == encoded);
+  EXPECT_TRUE(read("a.mp4") == encoded);
+  EXPECT_TRUE(read("b.mp4") == encoded);
 }
 
 TEST_P(Nvmm, TakesColourFromTheSurfaceAndLabelsItsOwn) {
@@ -90,7 +90,7 @@ TEST_P(Nvmm, TakesColourFromTheSurfaceAndLabelsItsOwn) {
     make_clip("tagged.mkv", fmt::format("--set input.matrix={} --set input.range={}",
                                         words.substr(0, space), words.substr(space + 1)));
     const json report = run({}, "blur.yaml -i tagged.mkv -o out.mkv");
-    EXPECT_EQ(report["sources"]["input"]["format"], "330x186 nv12 " + words);
+    EXPECT_EQ(report["sources"]["input"]["format"], "330x66 nv12 " + words);
     EXPECT_EQ(report["outputs"]["output"]["nvmm"], true);
   }
   const json overridden =
@@ -113,11 +113,11 @@ TEST_P(Nvmm, NeverMistakesANewSurfaceForAnOldOne) {
 }
 
 TEST_P(Nvmm, GivesAnEncoderAsManySurfacesAsItHolds) {
-  const std::string expected = encoded_pixels("blur.yaml");
+  const std::string expected = encoded_file("blur.yaml");
   run({.variables = "STAND_IN_ENCODER_HOLDS=30"},
       "blur.yaml -i in.mp4 -o out.mp4 --frames-in-flight 16");
   EXPECT_GT(ledger()["Create"], 30);
-  EXPECT_TRUE(pixels_of("out.mp4") == expected);
+  EXPECT_TRUE(read("out.mp4") == expected);
 
   const Finished greedy = shell(edgepipe_on({.variables = "STAND_IN_ENCODER_HOLDS=999"}) +
                                 "run edges -i test:// --set input.frames=99 --set input.width=64 "
@@ -128,7 +128,7 @@ TEST_P(Nvmm, GivesAnEncoderAsManySurfacesAsItHolds) {
 }
 
 TEST_P(Nvmm, FallsBackToMappedMemoryWhereEglFailsAndSaysWhy) {
-  const std::string expected = encoded_pixels("blur.yaml");
+  const std::string expected = encoded_file("blur.yaml");
   for (const auto& [fault, cause] : std::map<std::string, std::string>{
            {"MapEglImage", "NvBufSurfaceMapEglImage failed"},
            {"RegisterImage", "cuGraphicsEGLRegisterImage failed with CUDA error 999"},
@@ -142,7 +142,7 @@ TEST_P(Nvmm, FallsBackToMappedMemoryWhereEglFailsAndSaysWhy) {
     EXPECT_EQ(report["sources"]["input"]["codec"], "nvv4l2decoder");
     EXPECT_EQ(report["sources"]["input"]["nvmm"], false);
     EXPECT_EQ(report["outputs"]["output"]["nvmm"], false);
-    EXPECT_TRUE(pixels_of("out.mp4") == expected) << fault;
+    EXPECT_TRUE(read("out.mp4") == expected) << fault;
   }
   EXPECT_THAT(shell(edgepipe_on({"MapEglImage", "DISPLAY=localhost:10.0"}) +
                     "run edges -i in.mp4 -o null://")
@@ -151,7 +151,7 @@ TEST_P(Nvmm, FallsBackToMappedMemoryWhereEglFailsAndSaysWhy) {
 }
 
 TEST_P(Nvmm, LosesNoFrameWhenEglFailsPartWay) {
-  const std::string expected = encoded_pixels("blur.yaml");
+  const std::string expected = encoded_file("blur.yaml");
   const std::string arguments = "blur.yaml -i in.mp4 -o out.mp4 ";
   for (const auto& [machine, more] : std::vector<std::pair<Machine, std::string>>{
            {{"RegisterImage@3"}, ""},
@@ -161,22 +161,22 @@ TEST_P(Nvmm, LosesNoFrameWhenEglFailsPartWay) {
     const json report = run(machine, arguments + more);
     EXPECT_GT(report["cpu_copied_bytes"], 0) << machine.faults;
     EXPECT_THAT(fallbacks(report), testing::Contains(HasSubstr("RegisterImage failed")));
-    EXPECT_TRUE(pixels_of("out.mp4") == expected) << machine.faults;
+    EXPECT_TRUE(read("out.mp4") == expected) << machine.faults;
   }
 }
 
 TEST_P(Nvmm, RegistersForEachFrameOrNeverIfToldTo) {
-  const std::string expected = encoded_pixels("blur.yaml");
+  const std::string expected = encoded_file("blur.yaml");
   EXPECT_EQ(run({"stale"}, "blur.yaml -i in.mp4 -o out.mp4 --nvmm uncached")["cpu_copied_bytes"],
             0);
   EXPECT_GE(ledger()["RegisterImage"], 2 * kFrames);
-  EXPECT_TRUE(pixels_of("out.mp4") == expected);
+  EXPECT_TRUE(read("out.mp4") == expected);
 
   const json report = run({}, "blur.yaml -i in.mp4 -o out.mp4 --nvmm off");
   EXPECT_FALSE(ledger().contains("MapEglImage"));
   EXPECT_EQ(report["cpu_copied_bytes"], 2 * kFrames * kFrameBytes);
   EXPECT_THAT(fallbacks(report), ElementsAre());
-  EXPECT_TRUE(pixels_of("out.mp4") == expected);
+  EXPECT_TRUE(read("out.mp4") == expected);
 }
 
 RUN_ON(Nvmm, "stand_in", "cuda");
@@ -190,7 +190,7 @@ class NvmmCodecs : public StandIns {
   }
 
   std::vector<cv::Mat> frames_of(const std::string& file) const {
-    return decode(file, "-pix_fmt yuv420p", {330, 186 * 3 / 2});
+    return decode(file, "-pix_fmt yuv420p", {330, 66 * 3 / 2});
   }
 
   void expect_software_decoding(const Machine& machine, const std::string& cause) const {

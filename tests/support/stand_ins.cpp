@@ -53,7 +53,7 @@ nlohmann::json StandIns::run(const Machine& machine, const std::string& argument
 void StandIns::make_clip(const std::string& file, const std::string& settings) const {
   run({.plugin = "none"},
       fmt::format("empty.yaml -i test:// --set input.frames=60 --set input.width=330 "
-                  "--set input.height=186 -o {} {}",
+                  "--set input.height=66 -o {} {}",
                   file, settings));
 }
 
