@@ -29,7 +29,7 @@ void load_row(const ConstPlane& plane, int y, int radius, float* padded) {
 
 void add_weighted(std::span<float> sums, const float* samples, float tap) {
   if (tap == 0) return;
-  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += tap * samples[i];
+  for (float& sum : sums) sum += tap * *samples++;
 }
 
 void add_row(std::span<float> sums, const float* padded, const float* taps, int count, int step) {

@@ -73,7 +73,7 @@ std::string process(const Graph& graph, const Clip& clip, Device& device, Memory
     }
     for (const auto& [plane, owner] : std::get<Frame>(product).planes) {
       for (int y = 0; y < plane.height; ++y)
-        bytes.append(plane.row(y), plane.row(y) + plane.row_samples());
+        bytes.append(reinterpret_cast<const char*>(plane.row(y)), plane.row_samples());
     }
   }
   return bytes;
