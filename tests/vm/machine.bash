@@ -7,10 +7,12 @@ share=$vm_folder/share
 boot() {
   mkdir "$share"
   mkfifo "$vm_folder"/port.{in,out}
+  # The kernel's defences against side channels are slow to emulate.
+  local unhardened='nokaslr mitigations=off'
   # Of the CPUs that every qemu has, the A72 is nearest to Orin's. The disk's changes are thrown away.
   qemu-system-aarch64 -machine virt -cpu cortex-a72 -smp 2 -m 2G -nodefaults -nic none -display none \
     -no-reboot -kernel "$MACHINE/kernel" -initrd "$MACHINE/initramfs" \
-    -append 'console=ttyAMA0 quiet panic=-1 systemd.mask=serial-getty@ttyAMA0.service' \
+    -append "console=ttyAMA0 quiet panic=-1 systemd.mask=serial-getty@ttyAMA0.service $unhardened" \
     -drive "file=$MACHINE/disk,format=raw,if=virtio,snapshot=on" \
     -virtfs "local,path=$share,mount_tag=share,security_model=none" \
     -chardev "pipe,id=port,path=$vm_folder/port" \
