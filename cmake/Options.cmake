@@ -15,6 +15,10 @@ target_compile_options(edgepipe_options INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-Xp
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
   # It sees an overlap in every "text" + std::string.
   target_compile_options(edgepipe_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # It reports these inside GStreamer's macros and libstdc++'s stable_sort.
+  target_compile_options(edgepipe_options INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wno-pedantic;-Wno-deprecated-enum-enum-conversion;-Wno-deprecated-declarations>")
 endif()
 
 # Most of a file's compile time goes to the standard library's templates, which these then share.
