@@ -43,13 +43,17 @@ fs::path find_pipeline(const std::string& name) {
   if (fs::exists(name, ignored) && !fs::is_directory(name, ignored)) return name;
   const std::vector<std::string> shipped = shipped_pipeline_names();
   if (contains(shipped, name)) return shipped_folder() / (name + ".yaml");
-  const bool means_example = name.starts_with("custom/");
-  if (name.find('/') != std::string::npos && !means_example) {
-    if (name.find("://") == std::string::npos) return name;  // Reading it will say what is wrong.
+  if (name.find("://") != std::string::npos)
     throw UsageError("the pipeline must be a file or a name; a source's URI goes after -i");
-  }
-  std::string meant = fs::path(name).stem().string();
-  if (means_example || contains(shipped, "custom/" + meant)) meant.insert(0, "custom/");
+  const fs::path asked = fs::path(name).replace_extension();
+  const auto is_beside_it = [&](const fs::path& other) {
+    return other.parent_path() == asked.parent_path();
+  };
+  if (std::ranges::none_of(shipped, is_beside_it))
+    return name;  // Reading it will say what is wrong.
+  const auto namesake = std::ranges::find_if(
+      shipped, [&](const fs::path& other) { return other.filename() == asked; });
+  const std::string meant = namesake == shipped.end() ? asked.string() : *namesake;
   throw UsageError(fmt::format("'{}' is neither a file nor a shipped pipeline; {}", name,
                                suggest(meant, shipped)));
 }
