@@ -102,6 +102,17 @@ TEST_F(KernelChecks, WarningsPointAtTheUsersLineEvenFromTheCache) {
   EXPECT_EQ(shell("edgepipe check custom/focus-peaking --device cpu").err, "");
 }
 
+TEST_F(KernelChecks, GeneratedCodeIsBlamedOnWhatItsLineDirectiveNames) {
+  const auto write_body = [&](const std::string& body) {
+    write_kernel(fmt::format("#line 40 \"look.cu.in\"\n{}{{\n{}\n}}\n", kPixelHead, body));
+  };
+  write_body("return z;");
+  expect_complaint("look.cu.in:41: identifier \"z\" is undefined");
+  write_body("int unused; return 0;");
+  EXPECT_THAT(shell("edgepipe check p.yaml --device cpu").err,
+              testing::HasSubstr("look.cu.in:41: variable \"unused\" was declared"));
+}
+
 TEST_F(KernelChecks, TenWarningsAreShownOnceThoughTwoStagesShareTheFile) {
   write_kernel(fmt::format("{}{{\n  int a, b, c, d, e, f, g, h, i, j, k, l;\n  return 0;\n}}\n",
                            kPixelHead));

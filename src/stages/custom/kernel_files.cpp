@@ -6,11 +6,17 @@
 
 #include "base/error.hpp"
 #include "base/pending_file.hpp"
+#include "base/text.hpp"
 #include "base/text_file.hpp"
 
 namespace edgepipe {
 
 KernelFiles::KernelFiles(const std::filesystem::path& kernel) { add(kernel); }
+
+std::optional<std::string> KernelFiles::shown_name(const std::string& name) const {
+  if (const File* file = find_named(files_, name)) return file->path.string();
+  return origins_.contains(name) ? std::optional(name) : std::nullopt;
+}
 
 std::string KernelFiles::add(const std::filesystem::path& path) {
   for (const File& file : files_) {
@@ -25,19 +31,22 @@ std::string KernelFiles::add(const std::filesystem::path& path) {
   files_.push_back({path, fmt::format("user-file-{}", index), {}});
   std::string text;
   for (std::string line; std::getline(lines, line);)
-    text += with_include_renamed(line, path.parent_path()) + '\n';
+    text += follow_directive(line, path.parent_path()) + '\n';
   files_[index].text = std::move(text);
   return files_[index].name;
 }
 
-std::string KernelFiles::with_include_renamed(const std::string& line,
-                                              const std::filesystem::path& folder) {
+std::string KernelFiles::follow_directive(const std::string& line,
+                                          const std::filesystem::path& folder) {
   const std::size_t open = line.find('"');
   const std::size_t close = line.find('"', open + 1);
+  if (close == std::string::npos) return line;
+  const std::string quoted = line.substr(open + 1, close - open - 1);
   std::string directive = line.substr(0, open);
   std::erase(directive, ' ');
-  if (directive != "#include" || close == std::string::npos) return line;
-  const std::filesystem::path path = folder / line.substr(open + 1, close - open - 1);
+  if (directive.starts_with("#line") && !quoted.empty()) origins_.insert(quoted);
+  if (directive != "#include") return line;
+  const std::filesystem::path path = folder / quoted;
   // The line may be in a comment or a false #if. If not, the compiler says what is missing.
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return line;

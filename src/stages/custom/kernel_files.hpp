@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,11 +26,17 @@ class KernelFiles {
   /// The kernel comes first.
   const std::vector<File>& all() const { return files_; }
 
+  /// What the user calls the file that the compiler names. Nothing if it is not the user's.
+  std::optional<std::string> shown_name(const std::string& name) const;
+
  private:
   std::string add(const std::filesystem::path& path);
-  std::string with_include_renamed(const std::string& line, const std::filesystem::path& folder);
+
+  /// Returns the line as the compiler must see it.
+  std::string follow_directive(const std::string& line, const std::filesystem::path& folder);
 
   std::vector<File> files_;
+  std::set<std::string> origins_;  ///< What `#line` names, in generated code.
 };
 
 }  // namespace edgepipe

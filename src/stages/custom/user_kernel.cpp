@@ -33,6 +33,10 @@ std::string declaration_of(const Constant& constant) {
                      constant.name, constant.is_list ? "[]" : "", join(values));
 }
 
+std::string and_more(std::size_t others) {
+  return others == 0 ? "" : fmt::format(" (and {} more)", others);
+}
+
 constexpr const char* kEachPixel = R"(
 __global__ void edgepipe_each_pixel(Image in, Output out) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x;
@@ -79,7 +83,7 @@ std::vector<std::string> UserKernel::warnings() const {
       lines.push_back(fmt::format("{}: {}", *place, warning.message));
   }
   if (lines.size() > kMaxWarnings) {
-    lines[kMaxWarnings - 1] += fmt::format(" (and {} more)", lines.size() - kMaxWarnings);
+    lines[kMaxWarnings - 1] += and_more(lines.size() - kMaxWarnings);
     lines.resize(kMaxWarnings);
   }
   return lines;
@@ -88,8 +92,8 @@ std::vector<std::string> UserKernel::warnings() const {
 std::optional<std::string> UserKernel::place_of(const Complaint& complaint) const {
   for (const auto& [name, line] : {std::pair(complaint.file, complaint.line),
                                    std::pair(complaint.used_in, complaint.used_at)}) {
-    if (const KernelFiles::File* file = find_named(files_.all(), name))
-      return fmt::format("{}:{}", file->path.string(), line);
+    if (const std::optional<std::string> file = files_.shown_name(name))
+      return fmt::format("{}:{}", *file, line);
   }
   return std::nullopt;
 }
@@ -148,11 +152,8 @@ void UserKernel::explain(const CompileError& error) const {
   const std::vector<Complaint> errors = CompilerLog(error.what()).errors;
   if (errors.empty()) throw UsageError(kernel, error.what());
   const auto& [name, line, message, used_in, used_at] = errors.front();
-  if (const std::optional<std::string> place = place_of(errors.front())) {
-    const std::size_t others = errors.size() - 1;
-    throw UsageError(*place,
-                     others == 0 ? message : fmt::format("{} (and {} more)", message, others));
-  }
+  if (const std::optional<std::string> place = place_of(errors.front()))
+    throw UsageError(*place, message + and_more(errors.size() - 1));
   if (name == kParametersHeader) {
     throw ArgumentError(
         "parameters",
