@@ -24,10 +24,9 @@ class Nvmm : public StandInsOnBackend {
     if (!IsSkipped()) make_clip("in.mp4");
   }
 
-  /// What the pipeline makes of a file with no hardware at all.
-  std::string pixels_of(const std::string& file, const std::string& pipeline = "empty.yaml") const {
-    run({}, fmt::format("{} -i {} -o plain.y4m --device cpu --set input.decoder=software", pipeline,
-                        file));
+  /// What the pipeline makes of the clip with no hardware at all.
+  std::string pixels_of(const std::string& pipeline) const {
+    run({}, pipeline + " -i in.mp4 -o plain.y4m --device cpu --set input.decoder=software");
     return read("plain.y4m");
   }
 
@@ -71,8 +70,8 @@ TEST_P(Nvmm, KernelsWorkInTheSurfacesThemselves) {
 }
 
 TEST_P(Nvmm, FeedsSurfacesAndOtherOutputsFromOnePicture) {
-  const std::string blurred = pixels_of("in.mp4", "blur.yaml");
-  const std::string untouched = pixels_of("in.mp4");
+  const std::string blurred = pixels_of("blur.yaml");
+  const std::string untouched = pixels_of("empty.yaml");
   const std::string encoded = encoded_file("blur.yaml");
   const json report =
       run({}, "blur.yaml -i in.mp4 -o a.mp4 -o b.mp4 -o blurred.y4m -o input=untouched.y4m");
@@ -100,7 +99,7 @@ TEST_P(Nvmm, TakesColourFromTheSurfaceAndLabelsItsOwn) {
 }
 
 TEST_P(Nvmm, NeverMistakesANewSurfaceForAnOldOne) {
-  const std::string expected = pixels_of("in.mp4", "blur.yaml");
+  const std::string expected = pixels_of("blur.yaml");
   const auto expect_right_pixels = [&](const Machine& machine) {
     EXPECT_EQ(run(machine, "blur.yaml -i in.mp4 -o out.y4m")["cpu_copied_bytes"], 0);
     EXPECT_TRUE(read("out.y4m") == expected) << machine.faults << machine.variables;
