@@ -145,8 +145,6 @@ void Executor::acquire_outputs(Slot& slot, const SurfaceSource& lend) {
   }
 }
 
-// Kept buffers and common blocks need the frames to take turns. And frames that shared a kernel
-// would all end together, and then leave the GPU idle while they download.
 void Executor::queue_batches(Slot& slot) {
   for (std::size_t i = 0; i < plan_.batches.size(); ++i) {
     const StepBatch& batch = plan_.batches[i];

@@ -35,8 +35,8 @@ struct FinishedFrame {
   std::vector<StepTime> step_times;
 };
 
-/// Runs a plan on several frames at once, each in a slot with its own stream. Every kernel takes
-/// the frames in order. One thread may submit while another collects.
+/// Runs a plan on several frames at once, each in a slot with its own stream. They take turns
+/// where the plan says so. One thread may submit while another collects.
 class Executor {
  public:
   /// Gives a free surface of the output with this index, for those that the plan has in surfaces.

@@ -120,6 +120,16 @@ TEST(Optimizer, NeedsTwoPicturesForAnyChainBesidesThoseInTransfer) {
       testing::ElementsAre(testing::_, testing::Field(&StepBatch::is_replayed, true), testing::_));
 }
 
+TEST(Optimizer, GivesTheLastKernelATurnOnlyIfItRemembers) {
+  const auto last_takes_turns = [](const std::string& stage) {
+    const Plan plan = optimized(stage, PixelFormat::nv12, MemoryMode::mapped, {"a.mp4"});
+    EXPECT_FALSE(plan.steps.back().is_transfer);
+    return plan.batches.back().takes_turns;
+  };
+  EXPECT_FALSE(last_takes_turns("{type: clahe, smoothing: 0.9}"));
+  EXPECT_TRUE(last_takes_turns("{type: denoise}"));
+}
+
 #if EDGEPIPE_WITH_CUDA
 class Launches : public OnBackend {
  protected:

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "graph/optimizer/flow.hpp"
 #include "graph/optimizer/optimizer.hpp"
 
@@ -18,6 +19,15 @@ bool is_same_for_every_frame(const Plan& plan, const Step& step) {
          std::ranges::all_of(step.writes, stays);
 }
 
+/// Each turn costs the CPU two calls. Without one, frames that share a kernel all end together and
+/// leave the GPU idle, which does no harm only when nothing follows.
+bool needs_turn(const Plan& plan, std::size_t index) {
+  const Step& step = plan.steps[index];
+  const auto is_kept = [&](BufferId id) { return plan.buffers[id].role == BufferRole::kept; };
+  return !step.is_transfer && (index + 1 < plan.steps.size() ||
+                               std::ranges::any_of(joined(step.reads, step.writes), is_kept));
+}
+
 /// The longest that starts here and is worth replaying, or else this one step.
 StepBatch batch_from(const Plan& plan, std::size_t first) {
   std::size_t end = first;
@@ -27,7 +37,7 @@ StepBatch batch_from(const Plan& plan, std::size_t first) {
   const bool is_replayed = launches >= kFewestReplayedLaunches;
   return {.first = first,
           .end = is_replayed ? end : first + 1,
-          .takes_turns = !plan.steps[first].is_transfer,
+          .takes_turns = is_replayed || needs_turn(plan, first),
           .is_replayed = is_replayed};
 }
 
