@@ -10,6 +10,7 @@
 #include "base/channel.hpp"
 #include "base/error.hpp"
 #include "base/health.hpp"
+#include "base/metronome.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "media/feed.hpp"
@@ -40,6 +41,12 @@ std::optional<Duration> deadline_of(const SourceSpec& spec, const char* key) {
   return kFrameDeadline;
 }
 
+/// GStreamer would play a file by its own times, which `fps` replaces.
+std::optional<Metronome> metronome_for(const SourceSpec& spec) {
+  if (!spec.is_paced() || spec.forced_rate().numerator == 0) return std::nullopt;
+  return Metronome(from_seconds(1 / spec.forced_rate().value()));
+}
+
 using Failure = SourceFailure;
 
 /// One that has found its streams has frames on their way, whatever it runs into.
@@ -61,6 +68,7 @@ class GstSource final : public Source {
         decoders_(std::move(decoders)),
         is_live_(spec.is_endless() || spec.is_paced()),
         read_deadline_(deadline_of(spec, "read_timeout")),
+        metronome_(metronome_for(spec)),
         pipeline_([this](GstMessage* message) { on_message(message); }),
         sink_(add_sink()),
         intake_(pipeline_, sink_, context) {}
@@ -162,7 +170,7 @@ class GstSource final : public Source {
  private:
   GstElement* add_sink() {
     GstElement* sink = pipeline_.add({"appsink", gst::kBase});
-    const bool on_time = is_live_ && !spec_.is_camera();
+    const bool on_time = is_live_ && !spec_.is_camera() && !metronome_;
     g_object_set(sink, "sync", on_time ? TRUE : FALSE, "enable-last-sample", FALSE, nullptr);
     GstAppSinkCallbacks callbacks{};
     callbacks.new_sample = [](GstAppSink* full, gpointer self) {
@@ -297,6 +305,7 @@ class GstSource final : public Source {
 
   GstFlowReturn on_sample(GstSample* sample) {
     try {
+      if (metronome_) metronome_->wait(closing_.get_token());
       Frame frame = to_frame(sample);
       if (!is_live_) return frames_.push(std::move(frame)) ? GST_FLOW_OK : GST_FLOW_FLUSHING;
       queue_live(std::move(frame));
@@ -333,6 +342,7 @@ class GstSource final : public Source {
   std::shared_ptr<DecoderChoice> decoders_;
   std::atomic<bool> is_live_;
   std::optional<Duration> read_deadline_;
+  std::optional<Metronome> metronome_;
   Channel<Frame> frames_{kQueuedFrames};
   std::optional<Frame> first_;
 

@@ -13,6 +13,14 @@ from program import pipeline, segments
 from support import stream_uri
 
 
+@pytest.mark.parametrize("fps", [8, 60])
+def test_a_file_with_an_fps_loops_at_that(serve, tmp_path, fps):
+    video.make(tmp_path / "clip.mp4", *video.encoder_options(), frames=10)
+    service = serve(pipeline({"uri": "clip.mp4", "fps": fps}))
+    service.pass_frames(12)
+    service.wait_until(lambda: abs(service.source()["fps"] / fps - 1) < 0.15, "that rate")
+
+
 def test_a_file_loops_at_its_own_speed(serve, tmp_path):
     clip, archive = tmp_path / "clip.mp4", tmp_path / "archive.mkv"
     video.make(clip, *video.encoder_options(), frames=20)
