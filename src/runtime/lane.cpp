@@ -274,20 +274,19 @@ LaneStatus Lane::status() const {
 
 std::shared_future<Frame> Lane::snapshot(const std::string& picture) {
   const std::scoped_lock lock(mutex_);
-  std::shared_ptr<Snapshot>& wanted = snapshots_[picture];
-  if (!wanted) wanted = std::make_shared<Snapshot>();
-  return wanted->future;
+  if (const Snapshot* wanted = find_named(snapshots_, picture)) return wanted->future;
+  return snapshots_.emplace_back(Snapshot{picture}).future;
 }
 
 Executor::Tap Lane::take_snapshot_request(const Plan& plan) {
   const std::scoped_lock lock(mutex_);
   if (snapshots_.empty()) return {};
-  const auto request = snapshots_.extract(snapshots_.begin());
-  const PlannedStage* stage = find_named(plan.stages, request.key());
-  if (stage == nullptr && request.key() != name_) return {};  // A reload has taken it away.
-  return {
-      stage != nullptr ? &stage->picture : &plan.shown,
-      [wanted = request.mapped()](Frame frame) { wanted->promise.set_value(std::move(frame)); }};
+  const auto wanted = std::make_shared<Snapshot>(std::move(snapshots_.front()));
+  snapshots_.pop_front();
+  const PlannedStage* stage = find_named(plan.stages, wanted->name);
+  if (stage == nullptr && wanted->name != name_) return {};  // A reload has taken it away.
+  return {stage != nullptr ? &stage->picture : &plan.shown,
+          [wanted](Frame frame) { wanted->promise.set_value(std::move(frame)); }};
 }
 
 }  // namespace edgepipe

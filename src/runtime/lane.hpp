@@ -1,9 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <functional>
 #include <future>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -131,7 +131,8 @@ class Lane {
   };
 
   struct Snapshot {
-    std::promise<Frame> promise;
+    std::string name;
+    std::promise<Frame> promise = {};
     std::shared_future<Frame> future = promise.get_future();
   };
 
@@ -163,7 +164,7 @@ class Lane {
   std::optional<Supply> supply_;
   std::shared_ptr<Route> being_fed_;
   std::vector<std::shared_ptr<Output>> closing_;
-  std::map<std::string, std::shared_ptr<Snapshot>> snapshots_;
+  std::deque<Snapshot> snapshots_;  ///< A frame serves one, so they wait in line.
 
   std::vector<std::shared_future<void>> threads_;
 };
