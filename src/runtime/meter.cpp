@@ -56,15 +56,18 @@ void Meter::count_delivered(const FinishedFrame& frame) {
   (is_on_cpu_ ? totals_.cpu_copied_bytes : totals_.gpu_copied_bytes) += transferred_bytes_;
   ++totals_.latencies.counts.at(bucket - Latencies::kBounds.begin());
   totals_.latencies.total += latency;
-  for (TimeReport& stage : totals_.stages) ++stage.frames;
-  for (TimeReport& step : totals_.other_steps) ++step.frames;
-  for (std::size_t i = 0; i < frame.step_times.size(); ++i)
-    by_step_[i]->total += frame.step_times[i].length();
+  if (frame.step_times.size() == by_step_.size()) count_times(frame.step_times);
   recent_arrivals_.push_back(frame.time.received);
   while (recent_arrivals_.size() > 2 &&
          recent_arrivals_.front() < frame.time.received - kRateWindow) {
     recent_arrivals_.pop_front();
   }
+}
+
+void Meter::count_times(const std::vector<StepTime>& times) {
+  for (TimeReport& stage : totals_.stages) ++stage.frames;
+  for (TimeReport& step : totals_.other_steps) ++step.frames;
+  for (std::size_t i = 0; i < times.size(); ++i) by_step_[i]->total += times[i].length();
 }
 
 Measurements Meter::read() const {

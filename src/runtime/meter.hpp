@@ -47,6 +47,9 @@ class Meter {
   Measurements read() const;
 
  private:
+  /// Not for a frame without times, such as a snapshot's, which would lower the means.
+  void count_times(const std::vector<StepTime>& times);
+
   mutable std::mutex mutex_;
   Measurements totals_;
   std::vector<TimeReport*> by_step_;
