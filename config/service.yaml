@@ -5,7 +5,12 @@
 pipelines:
   camera: camera.yaml
 
-# /healthz, /api/status, /metrics and snapshots. An address other than loopback needs `user` and
-# `password`, or `public: true`.
+# The page, /healthz, /api/status, /metrics and snapshots. An address other than loopback needs `user`
+# and `password`, or `public: true`.
 http:
   listen: "127.0.0.1:8080"
+
+  # To tune stages and draw masks on the page, with HTTP_PASSWORD in /etc/edgepipe/environment:
+  # user: admin
+  # password: ${HTTP_PASSWORD}
+  # allow_changes: true

@@ -1,6 +1,6 @@
 edgepipe_library(edgepipe_base
-  SOURCES base/address.cpp base/document.cpp base/format.cpp base/health.cpp base/log.cpp
-          base/numbered_name.cpp base/pending_file.cpp base/secrets.cpp base/text.cpp base/text_file.cpp
+  SOURCES base/address.cpp base/document.cpp base/document_text.cpp base/format.cpp base/health.cpp
+          base/log.cpp base/numbered_name.cpp base/pending_file.cpp base/secrets.cpp base/text.cpp base/text_file.cpp
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE spdlog::spdlog PkgConfig::yaml)
 
@@ -19,8 +19,8 @@ add_subdirectory(stages)
 edgepipe_library(edgepipe_graph
   SOURCES graph/access.cpp graph/arguments.cpp graph/broker_spec.cpp graph/costs.cpp graph/draft.cpp
           graph/event_links.cpp graph/graph.cpp graph/output_spec.cpp
-          graph/overrides.cpp graph/placement.cpp graph/plan.cpp graph/service_file.cpp
-          graph/source_spec.cpp graph/unseen.cpp graph/uri.cpp
+          graph/overrides.cpp graph/pipeline_text.cpp graph/placement.cpp graph/plan.cpp graph/schema.cpp
+          graph/service_file.cpp graph/source_spec.cpp graph/tuning.cpp graph/unseen.cpp graph/uri.cpp
           graph/optimizer/batches.cpp graph/optimizer/composition.cpp graph/optimizer/flow.cpp
           graph/optimizer/folding.cpp graph/optimizer/joining.cpp graph/optimizer/lifetimes.cpp
           graph/optimizer/pruning.cpp graph/optimizer/views.cpp
@@ -62,12 +62,7 @@ edgepipe_library(edgepipe_runtime
           runtime/run_files.cpp runtime/step_clock.cpp runtime/trace.cpp
   PUBLIC edgepipe_media)
 
-edgepipe_library(edgepipe_service
-  SOURCES service/http.cpp service/main_loop.cpp service/metrics.cpp service/passing_threads.cpp
-          service/pipeline.cpp service/service.cpp service/snapshot.cpp service/status.cpp
-          service/systemd.cpp service/telemetry.cpp
-  PUBLIC edgepipe_runtime
-  PRIVATE PkgConfig::httplib PkgConfig::systemd)
+add_subdirectory(service)
 
 edgepipe_library(edgepipe_batch
   SOURCES batch/batch.cpp batch/inputs.cpp batch/ledger.cpp batch/naming.cpp batch/treatment.cpp
@@ -81,8 +76,8 @@ edgepipe_library(edgepipe_checkup
 target_compile_definitions(edgepipe_checkup PRIVATE EDGEPIPE_VERSION="${PROJECT_VERSION}")
 
 edgepipe_library(edgepipe_cli
-  SOURCES cli/batch.cpp cli/check.cpp cli/doctor.cpp cli/progress_bar.cpp cli/run.cpp
-          cli/selftest.cpp cli/serve.cpp cli/set_up.cpp cli/signals.cpp cli/stages.cpp cli/step_list.cpp
+  SOURCES cli/batch.cpp cli/check.cpp cli/doctor.cpp cli/preview.cpp cli/progress_bar.cpp cli/run.cpp
+          cli/schema.cpp cli/selftest.cpp cli/serve.cpp cli/set_up.cpp cli/signals.cpp cli/stages.cpp cli/step_list.cpp
   PUBLIC edgepipe_batch edgepipe_checkup edgepipe_service)
 cmake_path(ABSOLUTE_PATH EDGEPIPE_PIPELINES_DIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
            OUTPUT_VARIABLE pipelines)

@@ -13,7 +13,11 @@ test_libraries=(libgtest-dev libgmock-dev libbenchmark-dev)
 plugins=(gstreamer1.0-plugins-{base,good,bad,ugly} gstreamer1.0-libav)
 # The unit reloads with kill, and the package makes its user with systemd-sysusers.
 service_helpers=(procps 'systemd | systemd-standalone-sysusers | systemd-sysusers')
-service_test_tools=(python3-pytest python3-numpy openssl parallel faketime xvfb gstreamer1.0-x gstreamer1.0-tools)
+service_test_tools=(
+  python3-{pytest,numpy,yaml,jsonschema} openssl parallel faketime xvfb gstreamer1.0-{x,tools}
+)
+# Debian's. Ubuntu has Chromium only as a snap, so the page's tests are skipped there.
+browser_test_tools=(chromium chromium-driver python3-selenium fonts-dejavu-core)
 
 # package_field ROOT PACKAGE FIELD: prints nothing if ROOT does not know the package.
 package_field() {

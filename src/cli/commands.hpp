@@ -24,6 +24,8 @@ struct JobArguments : PipelineArguments {
 
 struct RunArguments : JobArguments {
   std::string trace;
+  bool preview = false;
+  std::string listen = "127.0.0.1:8080";
 };
 
 struct BatchArguments : JobArguments {
@@ -48,6 +50,10 @@ struct StagesArguments {
   bool markdown = false;
 };
 
+struct SchemaArguments {
+  std::string file = "pipeline";
+};
+
 struct DoctorArguments {
   bool json = false;
 };
@@ -59,10 +65,12 @@ struct SelftestArguments {
 };
 
 int run(const RunArguments& arguments);
+int preview(const RunArguments& arguments);
 int run_batch(const BatchArguments& arguments);
 int check(const CheckArguments& arguments);
 int serve(const ServeArguments& arguments);
 int stages(const StagesArguments& arguments);
+int schema(const SchemaArguments& arguments);
 int doctor(const DoctorArguments& arguments);
 int selftest(const SelftestArguments& arguments);
 

@@ -123,6 +123,13 @@ void add_run(CLI::App& app, Command& chosen) {
   command->add_option("--trace", arguments->trace, "Writes a timeline that Perfetto opens")
       ->type_name("FILE");
   add_frames_in_flight_option(*command, arguments->frames_in_flight);
+  CLI::Option* preview = command->add_flag(
+      "--preview", arguments->preview, "Loops the video, and serves a page to see and tune it on");
+  for (const char* option : {"--overwrite", "--report", "--trace", "--frames-in-flight"})
+    preview->excludes(option);
+  command->add_option("--listen", arguments->listen, "For that page (default: 127.0.0.1:8080)")
+      ->type_name("[ADDRESS:]PORT")
+      ->needs(preview);
   command->footer(kExample);
 }
 
@@ -177,6 +184,12 @@ void add_stages(CLI::App& app, Command& chosen) {
   command->add_flag("--markdown", arguments->markdown, "Prints the reference page");
 }
 
+void add_schema(CLI::App& app, Command& chosen) {
+  const auto [command, arguments] =
+      add_command(app, chosen, "schema", "Prints a JSON Schema, for an editor", schema);
+  add_choice(*command, "FILE", arguments->file, {"pipeline", "service"}, "The kind of file");
+}
+
 void add_doctor(CLI::App& app, Command& chosen) {
   const auto [command, arguments] = add_command(
       app, chosen, "doctor", "Shows what this machine can do, and what to mend", doctor);
@@ -198,7 +211,7 @@ int dispatch(int argc, char** argv) {
   app.get_formatter()->column_width(34);
   Command chosen;
   for (const auto add :
-       {add_run, add_batch, add_serve, add_check, add_stages, add_doctor, add_selftest})
+       {add_run, add_batch, add_serve, add_check, add_stages, add_schema, add_doctor, add_selftest})
     add(app, chosen);
   app.footer(kExample);  // Last, or every command would inherit it.
 

@@ -72,9 +72,10 @@ void print_summary(const Report& report) {
 }  // namespace
 
 int run(const RunArguments& arguments) {
+  if (arguments.preview) return preview(arguments);
   const std::filesystem::path file = find_pipeline(arguments.pipeline);
   const auto [graph, has_source] = load_pipeline(arguments, file, read_document(file));
-  if (!has_source) throw UsageError("the pipeline has no source; give one, as in -i video.mp4");
+  if (!has_source) throw UsageError(kNoSource);
   if (graph.outputs.empty()) {
     throw UsageError("the pipeline has no output; give one, as in -o result.mp4 or -o null://");
   }

@@ -10,7 +10,9 @@ namespace edgepipe::cli {
 int serve(const ServeArguments& arguments) {
   MainLoop loop;
   const ServiceSpec spec = read_service_file(arguments.config);
-  Service service(arguments.config, spec, open_device(spec.hardware.get<std::string>("device")));
+  Service service(
+      arguments.config, spec, [&] { return read_service_file(arguments.config); },
+      open_device(spec.hardware.get<std::string>("device")));
   const ServiceStatus status = service.status();
   log::note(fmt::format("serving '{}' on {}", arguments.config,
                         describe_device(status.device_name, status.memory)));

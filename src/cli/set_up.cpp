@@ -69,21 +69,23 @@ Draft read_pipeline(const Node& document) {
   return read_draft(document);
 }
 
+bool has_source(const Draft& draft, const Overrides& overrides) {
+  return !overrides.inputs.empty() || draft.sources.size() > 1 ||
+         (draft.sources.size() == 1 && find_named(draft.sources[0].items, "uri") != nullptr);
+}
+
 LoadedPipeline load_pipeline(const PipelineArguments& arguments, const fs::path& file,
                              const Node& document) {
   Draft draft = read_pipeline(document);
   Overrides overrides = arguments.overrides;
-  const bool names_a_uri =
-      draft.sources.size() > 1 ||
-      (draft.sources.size() == 1 && find_named(draft.sources[0].items, "uri") != nullptr);
-  const bool has_source = names_a_uri || !overrides.inputs.empty();
-  if (!has_source) overrides.inputs = {"test://"};
+  const bool is_fed = has_source(draft, overrides);
+  if (!is_fed) overrides.inputs = {"test://"};
   apply_overrides(overrides, draft);
   Graph graph = build_graph(draft, file.parent_path());
-  if (!has_source) {
+  if (!is_fed) {
     for (const char* key : {"width", "height"}) graph.sources.front().options.erase(key);
   }
-  return {std::move(graph), has_source};
+  return {std::move(graph), is_fed};
 }
 
 JobOptions job_options(const JobArguments& arguments, const fs::path& pipeline_file) {

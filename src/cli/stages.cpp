@@ -27,12 +27,6 @@ std::string example_of(const StageType& type) {
                      type.example);
 }
 
-/// A quantity is shown as it has to be written.
-std::string default_of(const Parameter& parameter, const Value& fallback) {
-  const auto* quantity = std::get_if<Quantity>(&parameter.type);
-  return quantity != nullptr ? quantity->with_unit(std::get<double>(fallback)) : describe(fallback);
-}
-
 void print_list() {
   for (const StageType& type : stage_types()) fmt::print("{:<14} {}\n", type.name, type.summary);
   fmt::print("\n'edgepipe stages TYPE' shows a stage's parameters.\n");
@@ -47,7 +41,7 @@ void print_text(const StageType& type) {
     fmt::print(
         "\n{}: {}{}{}\n", parameter.name, describe(parameter.type),
         parameter.required ? " (required)" : "",
-        parameter.fallback ? " (default " + default_of(parameter, *parameter.fallback) + ")" : "");
+        parameter.fallback ? " (default " + describe(parameter, *parameter.fallback) + ")" : "");
     print_wrapped(parameter.help, 4, kColumns);
   }
 }
@@ -61,7 +55,7 @@ void print_markdown(const StageType& type) {
   for (const Parameter& parameter : type.parameters) {
     const std::string absent = parameter.required ? "required" : "";
     fmt::print("| `{}` | {} | {} | {} |\n", parameter.name, describe(parameter.type),
-               parameter.fallback ? "`" + default_of(parameter, *parameter.fallback) + "`" : absent,
+               parameter.fallback ? "`" + describe(parameter, *parameter.fallback) + "`" : absent,
                parameter.help);
   }
 }

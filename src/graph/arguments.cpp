@@ -261,6 +261,14 @@ void start_paths_at(const std::filesystem::path& folder, const Node& mapping,
   }
 }
 
+std::vector<std::string> distinct(const std::vector<std::string>& names) {
+  std::vector<std::string> kept;
+  for (const std::string& name : names) {
+    if (!contains(kept, name)) kept.push_back(name);
+  }
+  return kept;
+}
+
 const Origin& origin_of(const Node& mapping, const std::string& key) {
   const Node* entry = find_named(mapping.items, key);
   return entry != nullptr ? entry->origin : mapping.origin;

@@ -22,6 +22,9 @@ Arguments read_arguments(const Node& mapping, const std::vector<Parameter>& para
 void start_paths_at(const std::filesystem::path& folder, const Node& mapping,
                     const std::vector<Parameter>& parameters, Arguments& arguments);
 
+/// Each name once, where it first comes.
+std::vector<std::string> distinct(const std::vector<std::string>& names);
+
 /// Where a key of the mapping was given; where the mapping starts, if it was not.
 const Origin& origin_of(const Node& mapping, const std::string& key);
 

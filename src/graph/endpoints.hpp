@@ -95,6 +95,9 @@ struct SourceSpec {
 
 const std::vector<Parameter>& source_parameters(SourceKind kind);
 
+/// Those of every kind, one after the other.
+std::vector<Parameter> all_source_parameters();
+
 /// An inlet is no user's: it hands pictures to a junction.
 enum class OutputKind {
   mp4,
@@ -177,6 +180,9 @@ struct OutputSpec : OutputTarget {
 
 const std::vector<Parameter>& output_parameters(OutputKind kind);
 
+/// Those of every kind, one after the other.
+std::vector<Parameter> all_output_parameters();
+
 /// By its extension, in any case; nothing if no output writes such a file.
 std::optional<OutputKind> output_kind_of(const std::filesystem::path& file);
 
@@ -186,6 +192,9 @@ bool has_picture_extension(const std::filesystem::path& file);
 /// `folder` is the pipeline file's: the paths written in it start there.
 SourceSpec read_source(const Node& entry, const std::filesystem::path& folder, Purpose purpose);
 OutputSpec read_output(const Node& entry, const std::filesystem::path& folder, Purpose purpose);
+
+/// Of a source's entry, whatever else is in it.
+Polygons read_privacy(const Node& entry);
 
 /// Refuses two outputs that cannot both be open, in one pipeline or in two.
 void check_apart(const OutputSpec& earlier, const OutputSpec& later);

@@ -246,6 +246,20 @@ void Graph::refuse_gpu_stages() const {
   }
 }
 
+void Graph::set_keys(const Node& entry, const std::filesystem::path& folder) {
+  StageSpec& stage = *find_named(stages, entry.name);
+  StageSpec revised = read_stage(entry, folder);
+  revised.inputs = stage.inputs;
+  revised.head = stage.head;
+  stage = std::move(revised);
+}
+
+void Graph::set_privacy(const std::string& source, const Polygons& privacy) {
+  find_named(sources, source)->privacy = privacy;
+  inlets.clear();
+  find_junctions(*this);
+}
+
 Graph build_graph(const Draft& draft, const std::filesystem::path& folder, Purpose purpose) {
   Graph graph;
   graph.is_optimized = draft.is_optimized;

@@ -63,6 +63,12 @@ struct Graph {
 
   /// Throws `UsageError` if a stage cannot run on the CPU.
   void refuse_gpu_stages() const;
+
+  /// Configures a stage anew from its entry, which has its old type and inputs. The others keep
+  /// what they have read from their files.
+  void set_keys(const Node& entry, const std::filesystem::path& folder);
+
+  void set_privacy(const std::string& source, const Polygons& privacy);
 };
 
 /// Throws `UsageError`. The draft must have a source; `folder` is where its relative paths start.

@@ -56,14 +56,7 @@ std::vector<Parameter> clip_parameters() {
 }
 
 std::vector<std::string> keys_of_any_output() {
-  const std::vector<std::string> all =
-      names_of(output_parameters(OutputKind::mp4), output_parameters(OutputKind::rtsp),
-               output_parameters(OutputKind::mqtts), output_parameters(OutputKind::shm));
-  std::vector<std::string> keys;
-  for (const std::string& key : all) {
-    if (!contains(keys, key)) keys.push_back(key);
-  }
-  return keys;
+  return distinct(names_of(all_output_parameters()));
 }
 
 OutputKind kind_of(const Uri& uri, const fs::path& folder) {
@@ -219,6 +212,14 @@ const std::vector<Parameter>& output_parameters(OutputKind kind) {
     case OutputKind::jpg: return kJpeg;
     default: return kNone;
   }
+}
+
+std::vector<Parameter> all_output_parameters() {
+  std::vector<Parameter> all;
+  for (const OutputKind kind :
+       {OutputKind::mp4, OutputKind::rtsp, OutputKind::mqtts, OutputKind::shm})
+    all = joined(std::move(all), output_parameters(kind));
+  return all;
 }
 
 OutputSpec read_output(const Node& entry, const fs::path& folder, Purpose purpose) {

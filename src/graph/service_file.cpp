@@ -13,15 +13,6 @@ namespace {
 
 constexpr const char* kPipelinesForm = "a mapping from names to files, as in {front: front.yaml}";
 
-const std::vector<Parameter>& hardware_parameters() {
-  static const std::vector<Parameter> kHardware{
-      {"device", Choice{{"auto", "cuda", "cpu"}}, "auto", "Where the stages run."},
-      {"memory", Choice{{"auto", "mapped", "copy"}}, "auto", "How frames reach the GPU."},
-      {"nvmm", Choice{{"auto", "uncached", "off"}}, "auto", "How kernels reach a Jetson's codecs."},
-      {"optimize", Flag{}, true, "false is like --no-optimize."}};
-  return kHardware;
-}
-
 PipelineSpec read_pipeline(const Node& entry, const fs::path& folder, bool is_optimized) {
   check_name(entry.name, entry.origin);
   if (entry.name.find('/') != std::string::npos || entry.name == "." || entry.name == "..") {
@@ -36,15 +27,15 @@ PipelineSpec read_pipeline(const Node& entry, const fs::path& folder, bool is_op
     throw UsageError(entry.origin, fmt::format("cannot read '{}': {}", file.string(),
                                                error ? error.message() : "it is not a file"));
   }
-  const Node document = read_document(file);
-  Draft draft = read_draft(document);
+  const auto document = std::make_shared<const Node>(read_document(file));
+  Draft draft = read_draft(*document);
   draft.is_optimized = is_optimized;
   if (draft.sources.empty()) {
-    throw UsageError(document.origin,
+    throw UsageError(document->origin,
                      "a pipeline of the service needs its own source, as in "
                      "'sources: {cam: {uri: /dev/video0}}'");
   }
-  return {entry.name, file,
+  return {entry.name, file, document,
           std::make_shared<Graph>(build_graph(draft, file.parent_path(), Purpose::serve))};
 }
 
@@ -52,16 +43,17 @@ HttpSpec read_http(const Node& entry) {
   if (entry.kind != Node::Kind::empty) {
     entry.require(Node::Kind::mapping, "a mapping such as {listen: \"127.0.0.1:8080\"}");
   }
-  const Arguments options = read_arguments(
-      entry, joined(listener_parameters(), {{"listen", Text{100}, "8080", "ADDRESS:PORT"}}), {},
-      "'http'");
-  const auto& listen = options.get<std::string>("listen");
-  const std::optional address =
-      parse_address(listen.find(':') == std::string::npos ? ":" + listen : listen);
+  const Arguments options = read_arguments(entry, http_parameters(), {}, "'http'");
+  const std::optional address = parse_listen_address(options.get<std::string>("listen"));
   const Origin& origin = origin_of(entry, "listen");
   if (!address) throw UsageError(origin, "'listen' must be ADDRESS:PORT, as in 127.0.0.1:8080");
-  HttpSpec http{*address, read_credentials(entry, options), options.get<bool>("public")};
+  HttpSpec http{*address, read_credentials(entry, options), options.get<bool>("public"),
+                options.get<bool>("allow_changes")};
   check_listener(origin, http.address, http.credentials, http.is_public);
+  if (http.allows_changes && http.credentials.empty()) {
+    throw UsageError(origin_of(entry, "allow_changes"),
+                     "'allow_changes' needs a 'user' and a 'password'; add them");
+  }
   return http;
 }
 
@@ -97,6 +89,27 @@ void check_pipelines_apart(const ServiceSpec& service, const Node& entries) {
 }
 
 }  // namespace
+
+const std::vector<Parameter>& hardware_parameters() {
+  static const std::vector<Parameter> kHardware{
+      {"device", Choice{{"auto", "cuda", "cpu"}}, "auto", "Where the stages run."},
+      {"memory", Choice{{"auto", "mapped", "copy"}}, "auto", "How frames reach the GPU."},
+      {"nvmm", Choice{{"auto", "uncached", "off"}}, "auto", "How kernels reach a Jetson's codecs."},
+      {"optimize", Flag{}, true, "false is like --no-optimize."}};
+  return kHardware;
+}
+
+const std::vector<Parameter>& http_parameters() {
+  static const std::vector kHttp = joined(
+      listener_parameters(),
+      {{"listen", Text{100}, "8080", "ADDRESS:PORT, or a port alone for loopback."},
+       {"allow_changes", Flag{}, false, "Lets the page change stages. It needs credentials."}});
+  return kHttp;
+}
+
+std::optional<Address> parse_listen_address(const std::string& text) {
+  return parse_address(text.find(':') == std::string::npos ? ":" + text : text);
+}
 
 bool is_service_file(const Node& document) {
   return find_named(document.items, "pipelines") != nullptr ||

@@ -16,13 +16,16 @@ inline constexpr std::size_t kMaxPipelines = 64;
 struct PipelineSpec {
   std::string name;
   std::filesystem::path file;
+  std::shared_ptr<const Node> document;  ///< The file, as it was read.
   std::shared_ptr<const Graph> graph;
+  std::shared_ptr<const Graph> filed = graph;  ///< Before any change from the page.
 };
 
 struct HttpSpec {
   Address address;
   Credentials credentials;
   bool is_public = false;
+  bool allows_changes = false;
 };
 
 /// A service file, with the pipelines that it names.
@@ -32,6 +35,13 @@ struct ServiceSpec {
   Arguments hardware;  ///< `device`, `memory`, `nvmm` and `optimize`, as on the command line.
   Node document;
 };
+
+/// The keys at the top of the file, but for `pipelines` and `http`; and those of `http`.
+const std::vector<Parameter>& hardware_parameters();
+const std::vector<Parameter>& http_parameters();
+
+/// ADDRESS:PORT, or a port alone for loopback.
+std::optional<Address> parse_listen_address(const std::string& text);
 
 /// Tells it from a pipeline file.
 bool is_service_file(const Node& document);

@@ -29,6 +29,10 @@ constexpr std::array<Scheme, 5> kSourceSchemes{{{"csi://", SourceKind::csi},
 constexpr int kCameraPort = 554;
 constexpr double kLongestExcerpt = 1000 * 3600;
 
+Parameter privacy_parameter() {
+  return {"privacy", Outlines{}, {}, "Filled with black before anything sees the picture."};
+}
+
 std::vector<Parameter> declare(SourceKind kind) {
   const Parameter realtime{"realtime", Flag{}, {}, "Plays at its own speed, like a camera."};
   const Parameter loop{"loop", Flag{}, {}, "Plays at its own speed, over and over."};
@@ -92,13 +96,7 @@ std::vector<Parameter> declare(SourceKind kind) {
 }
 
 std::vector<std::string> keys_of_any_source() {
-  std::vector<std::string> keys = names_of(source_parameters(SourceKind::file));
-  for (const Scheme& scheme : kSourceSchemes) {
-    for (const Parameter& parameter : source_parameters(scheme.kind)) {
-      if (!contains(keys, parameter.name)) keys.push_back(parameter.name);
-    }
-  }
-  return keys;
+  return distinct(names_of(all_source_parameters()));
 }
 
 /// udev rules give cameras names of their own, which are links.
@@ -199,11 +197,24 @@ const std::vector<Parameter>& source_parameters(SourceKind kind) {
            {"duration", Quantity::seconds(0.001, kLongestExcerpt), {}, "Ends after this long."},
            {"deinterlace", Flag{}, true, "Deinterlaces the frames that are tagged as interlaced."},
            {"audio", Flag{}, true, "Copies its sound, or warns where it cannot."},
-           {"privacy", Outlines{}, {}, "Filled with black before anything sees the picture."}});
+           privacy_parameter()});
     }
     return all;
   }();
   return kByKind.at(static_cast<std::size_t>(kind));
+}
+
+std::vector<Parameter> all_source_parameters() {
+  std::vector<Parameter> all = source_parameters(SourceKind::file);
+  for (const Scheme& scheme : kSourceSchemes)
+    all = joined(std::move(all), source_parameters(scheme.kind));
+  return all;
+}
+
+Polygons read_privacy(const Node& entry) {
+  return read_arguments(entry, {privacy_parameter()}, names_of(entry.items), {})
+      .find<Polygons>("privacy")
+      .value_or(Polygons{});
 }
 
 SourceSpec read_source(const Node& entry, const fs::path& folder, Purpose purpose) {
@@ -219,7 +230,7 @@ SourceSpec read_source(const Node& entry, const fs::path& folder, Purpose purpos
   const Node options = uri.without_outdated(parameters, keys_of_any_source());
   SourceSpec spec{entry.name, kind, read_arguments(options, parameters, {"uri"}, owner)};
   spec.origin = uri.origin();
-  spec.privacy = spec.options.find<Polygons>("privacy").value_or(Polygons{});
+  spec.privacy = read_privacy(entry);
   spec.options.erase("privacy");
   read_location(entry, uri, folder, spec);
   spec.is_sequence = purpose != Purpose::batch && names_a_sequence(spec.path);

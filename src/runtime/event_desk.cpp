@@ -5,6 +5,8 @@
 namespace edgepipe {
 namespace {
 
+constexpr std::size_t kRecentEvents = 20;
+
 void tell(EventDesk::Listener& listener, const Record& record) {
   try {
     if (!listener.failure) listener.output->write(record, nullptr);
@@ -45,6 +47,8 @@ void EventDesk::check(const void* lane) {
 
 template <typename Predicate>
 void EventDesk::post(const Record& record, const Predicate& is_for) {
+  if (recent_.size() == kRecentEvents) recent_.pop_front();
+  recent_.push_back(record.json);
   for (auto& [lane, listeners] : listeners_) {
     for (Listener& listener : listeners) {
       if (is_for(listener)) tell(listener, record);
@@ -71,6 +75,11 @@ void EventDesk::post_state(const std::string& source, const Record& record) {
   const std::scoped_lock lock(mutex_);
   states_[source] = record;
   post(record, [&](const Listener& listener) { return listener.hears.contains(source); });
+}
+
+std::vector<std::string> EventDesk::recent() {
+  const std::scoped_lock lock(mutex_);
+  return {recent_.begin(), recent_.end()};
 }
 
 }  // namespace edgepipe

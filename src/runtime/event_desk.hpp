@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <exception>
 #include <map>
 #include <memory>
@@ -37,6 +38,9 @@ class EventDesk {
 
   void post_state(const std::string& source, const Record& record);
 
+  /// The JSON of the latest few, whoever took them, in order.
+  std::vector<std::string> recent();
+
  private:
   template <typename Predicate>
   void post(const Record& record, const Predicate& is_for);
@@ -45,6 +49,7 @@ class EventDesk {
   std::map<const void*, std::vector<Listener>> listeners_;
   std::map<std::string, Record> states_;  ///< By source.
   std::map<std::string, Record> starts_;  ///< By stage, until their ends.
+  std::deque<std::string> recent_;
 };
 
 }  // namespace edgepipe

@@ -8,7 +8,6 @@
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "service/passing_threads.hpp"
-#include "service/snapshot.hpp"
 
 namespace edgepipe {
 namespace {
@@ -16,10 +15,11 @@ namespace {
 using httplib::Request;
 using httplib::Response;
 
-constexpr int kThreads = 32;
+constexpr int kThreads = 2 * Routes::kMostSnapshots;
 constexpr int kClientSeconds = 2;  ///< How long a silent client may keep a thread.
 constexpr std::size_t kLargestBody = 65536;
-constexpr std::chrono::seconds kSnapshotPatience{3};
+constexpr const char* kContentPolicy =
+    "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 class Connections final : public httplib::TaskQueue {
  public:
@@ -37,9 +37,11 @@ class Connections final : public httplib::TaskQueue {
   PassingThreads threads_{kThreads};
 };
 
-void answer(Response& response, int status, const std::string& text) {
-  response.status = status;
-  response.set_content(text + '\n', "text/plain; charset=utf-8");
+void send(const Answer& answer, Response& response) {
+  response.status = answer.status;
+  response.set_content(answer.body, answer.type.c_str());  // NOLINT(*-redundant-string-cstr)
+  if (answer.status == 401)
+    response.set_header("WWW-Authenticate", R"(Basic realm="edgepipe", charset="UTF-8")");
 }
 
 bool has_credentials(const Request& request, const Credentials& credentials) {
@@ -57,19 +59,48 @@ bool is_addressed_directly(const Request& request) {
   return host && host->is_numeric();
 }
 
+/// A browser would send the credentials that it remembers with another site's request too.
+bool is_from_another_site(const Request& request) {
+  // This one still holds behind a proxy that changes the host, but plain HTTP may lack it.
+  if (request.has_header("Sec-Fetch-Site"))
+    return request.get_header_value("Sec-Fetch-Site") != "same-origin";
+  const std::string origin = request.get_header_value("Origin");
+  return request.has_header("Origin") &&
+         !origin.ends_with("://" + request.get_header_value("Host"));
+}
+
+std::optional<Answer> refusal_of(const Request& request, const HttpSpec& rules) {
+  const bool only_reads = request.method == "GET" || request.method == "HEAD";
+  if (only_reads && request.path == "/healthz") return std::nullopt;
+  if (!rules.credentials.empty() && !has_credentials(request, rules.credentials))
+    return Answer::text(401, "give the user and the password");
+  if (rules.credentials.empty() && !rules.is_public && !is_addressed_directly(request)) {
+    return Answer::text(
+        403, "ask for localhost or an IP address, or give 'http' credentials or 'public: true'");
+  }
+  if (only_reads) return std::nullopt;
+  if (!rules.allows_changes)
+    return Answer::text(403, "changes need 'allow_changes: true' under the service file's 'http'");
+  if (is_from_another_site(request))
+    return Answer::text(403, "changes cannot come from another site's page");
+  return std::nullopt;
+}
+
 }  // namespace
 
-HttpServer::HttpServer(HttpSpec spec, Subject subject)
-    : subject_(std::move(subject)),
-      spec_(std::move(spec)),
-      server_(std::make_unique<httplib::Server>()) {
+HttpServer::HttpServer(HttpSpec spec, Subject& subject)
+    : routes_(subject), spec_(std::move(spec)), server_(std::make_unique<httplib::Server>()) {
   server_->new_task_queue = [] { return new Connections; };
   server_->set_keep_alive_timeout(1);
+  // The library would take a refused request's body for the next request, which another site's
+  // page could then write as it liked.
+  server_->set_keep_alive_max_count(1);
   server_->set_read_timeout(kClientSeconds);
   server_->set_write_timeout(kClientSeconds);
   server_->set_payload_max_length(kLargestBody);
-  server_->set_default_headers(
-      {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}});
+  server_->set_default_headers({{"Cache-Control", "no-store"},
+                                {"X-Content-Type-Options", "nosniff"},
+                                {"Content-Security-Policy", kContentPolicy}});
   // The library's own choice would let a second process share the port unnoticed.
   server_->set_socket_options([](socket_t socket) {
     const int yes = 1;
@@ -111,56 +142,38 @@ void HttpServer::change(const HttpSpec& spec) {
 
 void HttpServer::add_routes() {
   server_->set_pre_routing_handler([this](const Request& request, Response& response) {
-    using Verdict = httplib::Server::HandlerResponse;
-    return admit(request, response) ? Verdict::Unhandled : Verdict::Handled;
+    const std::optional<Answer> refusal = refusal_of(request, spec());
+    if (!refusal) return httplib::Server::HandlerResponse::Unhandled;
+    send(*refusal, response);
+    return httplib::Server::HandlerResponse::Handled;
   });
-  server_->Get("/", [](const Request& /*request*/, Response& response) {
-    answer(response, 200, "/healthz\n/metrics\n/api/status\n/api/pipelines/NAME/snapshot.jpg");
-  });
-  server_->Get("/healthz", [this](const Request& /*request*/, Response& response) {
-    const bool healthy = is_healthy(subject_.status());
-    answer(response, healthy ? 200 : 503, healthy ? "ok" : "degraded");
-  });
-  server_->Get("/api/status", [this](const Request& /*request*/, Response& response) {
-    response.set_content(to_json(subject_.status()), "application/json");
-  });
-  server_->Get("/metrics", [this](const Request& /*request*/, Response& response) {
-    response.set_content(to_metrics(subject_.status(), read_telemetry("/sys")),
-                         "text/plain; version=0.0.4; charset=utf-8");
-  });
-  server_->Get(
-      R"(/api/pipelines/([^/]{1,100})/snapshot\.jpg)",
-      [this](const Request& request, Response& response) { send_snapshot(request, response); });
-}
-
-bool HttpServer::admit(const Request& request, Response& response) const {
-  const HttpSpec rules = spec();
-  if (request.path == "/healthz") return true;
-  if (!rules.credentials.empty()) {
-    if (has_credentials(request, rules.credentials)) return true;
-    response.set_header("WWW-Authenticate", R"(Basic realm="edgepipe", charset="UTF-8")");
-    answer(response, 401, "give the user and the password of the service file");
-    return false;
-  }
-  if (rules.is_public || is_addressed_directly(request)) return true;
-  answer(response, 403,
-         "ask for localhost or an IP address, or give 'http' credentials or 'public: true'");
-  return false;
-}
-
-void HttpServer::send_snapshot(const Request& request, Response& response) const {
-  const auto frame = subject_.snapshot(request.matches[1], request.get_param_value("stage"));
-  if (!frame) return answer(response, 404, "there is no such pipeline or stage; see /api/status");
-  try {
-    if (frame->valid() && frame->wait_for(kSnapshotPatience) == std::future_status::ready) {
-      return response.set_content(to_jpeg(frame->get()), "image/jpeg");
-    }
-    answer(response, 503, "no picture is coming; see /api/status");
-  } catch (const std::future_error&) {
-    answer(response, 503, "the pipeline has just changed; try again");
-  } catch (const std::exception& error) {
-    answer(response, 500, error.what());
-  }
+  const auto answering = [](auto answer_to) -> httplib::Server::Handler {
+    return [answer_to](const Request& request, Response& response) {
+      send(answer_to(request), response);
+    };
+  };
+  const std::string pipeline = "/api/pipelines/([^/]{1,100})";
+  server_->Get("/(?:page/([a-z.]{1,100}))?",
+               answering([](const Request& request) { return Routes::page(request.matches[1]); }));
+  server_->Get("/healthz", answering([this](const Request&) { return routes_.health(); }));
+  server_->Get("/api/status", answering([this](const Request&) { return routes_.status(); }));
+  server_->Get("/metrics", answering([this](const Request&) { return routes_.metrics(); }));
+  server_->Get(pipeline, answering([this](const Request& request) {
+                 return routes_.outline(request.matches[1], spec().allows_changes);
+               }));
+  server_->Get(pipeline + R"(/pipeline\.yaml)", answering([this](const Request& request) {
+                 return routes_.yaml(request.matches[1]);
+               }));
+  server_->Get(pipeline + R"(/snapshot\.jpg)", answering([this](const Request& request) {
+                 return routes_.snapshot(request.matches[1], request.get_param_value("stage"),
+                                         request.get_param_value("width"));
+               }));
+  server_->Patch(pipeline, answering([this](const Request& request) {
+                   return routes_.change(request.matches[1], request.body);
+                 }));
+  server_->Delete(pipeline + "/changes", answering([this](const Request& request) {
+                    return routes_.revert(request.matches[1]);
+                  }));
 }
 
 }  // namespace edgepipe

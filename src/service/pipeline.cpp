@@ -180,6 +180,12 @@ PipelineStatus Pipeline::status() const {
   return status;
 }
 
+PipelineState Pipeline::state() const {
+  const std::vector<std::string> events = options_.events->recent();
+  const std::scoped_lock lock(mutex_);
+  return {spec_, events};
+}
+
 std::optional<std::shared_future<Frame>> Pipeline::snapshot(std::string picture) const {
   const std::scoped_lock lock(mutex_);
   const Graph& graph = *spec_.graph;

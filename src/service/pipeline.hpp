@@ -9,7 +9,7 @@
 #include "media/live_source.hpp"
 #include "runtime/junction.hpp"
 #include "runtime/lane.hpp"
-#include "service/status.hpp"
+#include "service/subject.hpp"
 
 namespace edgepipe {
 
@@ -34,9 +34,10 @@ class Pipeline {
   /// Has it finish its outputs. Returns whether it has.
   bool close();
 
-  // These two are for any thread.
+  // These are for any thread.
 
   PipelineStatus status() const;
+  PipelineState state() const;
 
   /// The next picture of a stage or source; the last stage, if the name is empty. Returns an
   /// invalid future while its source is not up, and nothing if there is no such name.
@@ -67,7 +68,7 @@ class Pipeline {
   std::optional<Clock::time_point> restart_at_;
   std::string last_logged_;
 
-  mutable std::mutex mutex_;  ///< Only the supervising thread changes what it guards.
+  mutable std::mutex mutex_;  ///< What it guards changes under the service's `steering_` only.
   PipelineSpec spec_;
   std::vector<Member> members_;
   std::string error_;

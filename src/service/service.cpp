@@ -1,10 +1,14 @@
 #include "service/service.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "base/log.hpp"
 #include "base/secrets.hpp"
+#include "base/text.hpp"
 #include "graph/arguments.hpp"
+#include "graph/tuning.hpp"
 #include "graph/unseen.hpp"
 #include "media/unopened.hpp"
 
@@ -30,8 +34,9 @@ void check_endpoints(const ServiceSpec& spec) {
 }
 
 Service::Service(std::filesystem::path file, const ServiceSpec& spec,
-                 std::shared_ptr<Device> device)
+                 std::function<ServiceSpec()> reread, std::shared_ptr<Device> device)
     : file_(std::move(file)),
+      reread_(std::move(reread)),
       hardware_(spec.hardware),
       device_(std::move(device)),
       options_(lane_options(*device_, hardware_)) {
@@ -41,6 +46,7 @@ Service::Service(std::filesystem::path file, const ServiceSpec& spec,
   options_.context.on_caveat = [this](const std::string& caveat) {
     if (is_news(caveat)) log::warning(caveat);
   };
+  const std::scoped_lock steering(steering_);
   apply(spec);
 }
 
@@ -51,9 +57,10 @@ bool Service::is_news(const std::string& message) {
 }
 
 void Service::reload() {
+  const std::scoped_lock steering(steering_);
   std::string refusal;
   try {
-    const ServiceSpec spec = read_service_file(file_);
+    const ServiceSpec spec = reread_();
     refuse_other_hardware(spec);
     check_endpoints(spec);
     apply(spec);
@@ -65,6 +72,19 @@ void Service::reload() {
   const std::scoped_lock lock(mutex_);
   ++(refusal.empty() ? reloads_.applied : reloads_.refused);
   reloads_.error = refusal;
+}
+
+bool Service::revise(const std::string& pipeline, const Revision& revision) {
+  const std::scoped_lock steering(steering_);
+  const std::shared_ptr<Pipeline> running = find(pipeline);
+  if (!running) return false;
+  PipelineSpec spec = running->state().spec;
+  const std::shared_ptr<const Graph> before = std::exchange(spec.graph, revision(spec));
+  const std::vector<std::string> changes = differences(*before, *spec.graph);
+  if (changes.empty()) return true;
+  running->adopt(spec, running->prepare(spec));
+  log::note(fmt::format("pipeline '{}' now has {}", pipeline, join(changes, "; ")));
+  return true;
 }
 
 void Service::refuse_other_hardware(const ServiceSpec& spec) const {
@@ -125,14 +145,8 @@ void Service::move_http(const std::optional<HttpSpec>& spec) {
   http_ = std::move(opened);
 }
 
-std::unique_ptr<HttpServer> Service::open_http(const HttpSpec& spec) const {
-  const auto snapshot = [this](const std::string& name, const std::string& picture) {
-    const std::scoped_lock lock(mutex_);
-    const std::shared_ptr<Pipeline> pipeline = find(name);
-    return pipeline ? pipeline->snapshot(picture) : std::nullopt;
-  };
-  auto server = std::make_unique<HttpServer>(
-      spec, HttpServer::Subject{[this] { return status(); }, snapshot});
+std::unique_ptr<HttpServer> Service::open_http(const HttpSpec& spec) {
+  auto server = std::make_unique<HttpServer>(spec, *this);
   log::note(fmt::format("listening on http://{}", spec.address.text()));
   return server;
 }
@@ -143,6 +157,7 @@ std::shared_ptr<Pipeline> Service::find(const std::string& name) const {
 }
 
 void Service::supervise() {
+  const std::scoped_lock steering(steering_);
   for (const std::shared_ptr<Pipeline>& pipeline : pipelines_) pipeline->supervise();
   const auto has_closed = [](const auto& closing) { return closing->close(); };
   std::erase_if(closing_, has_closed);
@@ -150,8 +165,11 @@ void Service::supervise() {
 }
 
 bool Service::close() {
-  set_pipelines({});
-  move_http(std::nullopt);
+  {
+    const std::scoped_lock steering(steering_);
+    set_pipelines({});
+    move_http(std::nullopt);
+  }
   supervise();
   return closing_.empty() && closing_http_.empty();
 }
@@ -162,6 +180,19 @@ ServiceStatus Service::status() const {
   for (const std::shared_ptr<Pipeline>& pipeline : pipelines_)
     status.pipelines.push_back(pipeline->status());
   return status;
+}
+
+std::optional<PipelineState> Service::state_of(const std::string& pipeline) const {
+  const std::scoped_lock lock(mutex_);
+  const std::shared_ptr<Pipeline> running = find(pipeline);
+  return running ? std::optional(running->state()) : std::nullopt;
+}
+
+std::optional<std::shared_future<Frame>> Service::snapshot(const std::string& pipeline,
+                                                           const std::string& picture) const {
+  const std::scoped_lock lock(mutex_);
+  const std::shared_ptr<Pipeline> running = find(pipeline);
+  return running ? running->snapshot(picture) : std::nullopt;
 }
 
 }  // namespace edgepipe

@@ -16,12 +16,15 @@ namespace edgepipe {
 void check_endpoints(const ServiceSpec& spec);
 
 /// The pipelines of a service file, running on one device.
-class Service {
+class Service final : public Subject {
  public:
-  /// `spec` is what `file` says now. Throws if a pipeline cannot be planned, or HTTP cannot listen.
-  Service(std::filesystem::path file, const ServiceSpec& spec, std::shared_ptr<Device> device);
+  /// `spec` is what `file` says now, and `reread` gives what it says later. Throws if a pipeline
+  /// cannot be planned, or HTTP cannot listen.
+  Service(std::filesystem::path file, const ServiceSpec& spec, std::function<ServiceSpec()> reread,
+          std::shared_ptr<Device> device);
 
-  /// Reads the files again. If anything in them is wrong, it logs that and changes nothing.
+  /// Reads the files again, which ends all revisions. If anything in them is wrong, it logs that
+  /// and changes nothing.
   void reload();
 
   /// Call it often. It never waits for a pipeline.
@@ -30,8 +33,11 @@ class Service {
   /// Has everything finish. Returns whether it has.
   bool close();
 
-  /// For any thread.
-  ServiceStatus status() const;
+  ServiceStatus status() const override;
+  std::optional<PipelineState> state_of(const std::string& pipeline) const override;
+  std::optional<std::shared_future<Frame>> snapshot(const std::string& pipeline,
+                                                    const std::string& picture) const override;
+  bool revise(const std::string& pipeline, const Revision& revision) override;
 
  private:
   using Pipelines = std::vector<std::shared_ptr<Pipeline>>;
@@ -39,7 +45,7 @@ class Service {
   void apply(const ServiceSpec& spec);
   void refuse_other_hardware(const ServiceSpec& spec) const;
   void move_http(const std::optional<HttpSpec>& spec);
-  std::unique_ptr<HttpServer> open_http(const HttpSpec& spec) const;
+  std::unique_ptr<HttpServer> open_http(const HttpSpec& spec);
   std::shared_ptr<Pipeline> find(const std::string& name) const;
   void set_pipelines(Pipelines pipelines);
 
@@ -47,6 +53,7 @@ class Service {
   bool is_news(const std::string& message);
 
   std::filesystem::path file_;
+  std::function<ServiceSpec()> reread_;
   Arguments hardware_;
   std::shared_ptr<Device> device_;
   LaneOptions options_;
@@ -55,7 +62,8 @@ class Service {
   std::mutex told_mutex_;
   std::set<std::string> told_;
 
-  mutable std::mutex mutex_;  ///< Only the supervising thread changes what it guards.
+  std::mutex steering_;       ///< Held by whoever reloads, revises or supervises.
+  mutable std::mutex mutex_;  ///< For reading without that.
   ReloadStatus reloads_;
   Pipelines pipelines_;
 

@@ -1,17 +1,23 @@
 #include "service/snapshot.hpp"
 
+#include <fmt/core.h>
+
 #include "media/output.hpp"
 #include "runtime/executor.hpp"
 
 namespace edgepipe {
 
-std::string to_jpeg(const Frame& frame) {
+std::string to_jpeg(const Frame& frame, int most_width) {
   constexpr int kQuality = 90;
-  static const Graph kGraph = build_graph(
-      read_draft(parse_document(
-          "{sources: {frame: {uri: 'test://'}}, outputs: {out: {uri: a.jpg}}}", "snapshot")),
-      {});
-  const Plan plan = make_plan(kGraph, "frame", frame.format, MemoryMode::host);
+  const std::string shrinking =
+      frame.format.width > most_width
+          ? fmt::format("{{type: resize, width: {}, method: area}}", most_width)
+          : "";
+  const std::string pipeline = fmt::format(
+      "{{sources: {{frame: {{uri: 'test://'}}}}, stages: [{}], outputs: {{out: {{uri: a.jpg}}}}}}",
+      shrinking);
+  const Graph graph = build_graph(read_draft(parse_document(pipeline, "snapshot")), {});
+  const Plan plan = make_plan(graph, "frame", frame.format, MemoryMode::host);
   const std::unique_ptr<Device> cpu = open_cpu_device();
   Executor executor(plan, *cpu, {.frames_in_flight = 1});
   executor.submit(frame);

@@ -30,6 +30,10 @@ std::vector<std::string> troubles_of(const PipelineStatus& pipeline) {
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+double mean_latency_ms(const Measurements& measured) {
+  return TimeReport{{}, measured.frames_delivered, measured.latencies.total}.mean_milliseconds();
+}
+
 Json source_entry(const LaneStatus& lane) {
   const VideoFormat& format = lane.supply.format;
   return {{"uri", lane.uri},
@@ -41,6 +45,7 @@ Json source_entry(const LaneStatus& lane) {
           {"height", format.height},
           {"nvmm", lane.source_in_nvmm()},
           {"fps", std::round(lane.measured.fps * 100) / 100},
+          {"mean_latency_ms", mean_latency_ms(lane.measured)},
           {"frames_in", lane.frames_in()},
           {"frames_out", lane.measured.frames_delivered},
           {"frames_dropped", lane.source.counts.dropped},
@@ -79,7 +84,8 @@ Json pipeline_entry(const PipelineStatus& pipeline) {
   for (const LaneStatus& lane : pipeline.lanes) {
     entry["sources"][lane.name] = source_entry(lane);
     for (const TimeReport& stage : lane.measured.stages) {
-      entry["stages"][stage.name] = {{"mean_ms", stage.mean_milliseconds()}};
+      entry["stages"][stage.name] = {{"mean_ms", stage.mean_milliseconds()},
+                                     {"frames", stage.frames}};
     }
     for (const auto& output : lane.outputs) entry["outputs"][output.name] = output_entry(output);
   }

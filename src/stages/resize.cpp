@@ -78,6 +78,7 @@ const StageRegistration kResizeStage({
             {"color", Color{}, "black", "Of the bars."},
         },
     .configure = configure_resize,
+    .moves_pixels = true,
 });
 
 }  // namespace

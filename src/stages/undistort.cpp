@@ -70,6 +70,7 @@ const StageRegistration kUndistortStage({
             border_color_parameter(),
         },
     .configure = configure_undistort,
+    .moves_pixels = true,
 });
 
 }  // namespace

@@ -11,7 +11,7 @@ set(environment EDGEPIPE_PROGRAM=$<TARGET_FILE:edgepipe> PYTHONPATH=${PROJECT_SO
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   list(APPEND environment EDGEPIPE_SANITIZED=1)
 endif()
-set(racy_files test_composition test_events test_reconnection test_reload test_viewers)
+set(racy_files test_changes test_composition test_events test_reconnection test_reload test_viewers)
 
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)

@@ -16,7 +16,8 @@ ALL_SKIPPED = 77  # SKIP_RETURN_CODE in CMakeLists.txt
 
 def pytest_sessionfinish(session, exitstatus):
     outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
-    if exitstatus == pytest.ExitCode.OK and "skipped" in outcomes and "passed" not in outcomes:
+    none_failed = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+    if none_failed and "skipped" in outcomes and "passed" not in outcomes:
         session.exitstatus = ALL_SKIPPED
 
 

@@ -157,23 +157,46 @@ class Service(Process):
         self.wait_until(lambda: is_listening(self.files.port), "the HTTP port")
         self.wait_until(lambda: self.status()["pipelines"], "the pipelines")
 
-    def get(self, route, *, credentials=None, method="GET", **headers):
+    def get(self, route, *, credentials=None, method="GET", body=None, **headers):
         if credentials:
             headers["Authorization"] = "Basic " + base64.b64encode(credentials.encode()).decode()
         connection = http.client.HTTPConnection(LOOPBACK, self.files.port, timeout=PATIENCE)
         try:
-            connection.request(method, route, headers=headers)
+            connection.request(method, route, body, headers)
             response = connection.getresponse()
             return Answer(response.status, response.headers, response.read())
         finally:
             connection.close()
 
-    def status(self):
+    def ask(self, route, **options):
+        """The same with the service's own credentials."""
         http = self.files.http
         credentials = f"{http['user']}:{http['password']}" if "user" in http else None
-        answer = self.get("/api/status", credentials=credentials)
+        return self.get(route, credentials=credentials, **options)
+
+    def _read(self, route):
+        answer = self.ask(route)
         assert answer.code == 200
-        return json.loads(answer.body)
+        return answer.body.decode()
+
+    def status(self):
+        return json.loads(self._read("/api/status"))
+
+    def outline(self):
+        return json.loads(self._read("/api/pipelines/main"))
+
+    def yaml(self):
+        return self._read("/api/pipelines/main/pipeline.yaml")
+
+    def values(self, name):
+        """Returns the running keys of a source or stage."""
+        outline = self.outline()
+        (part,) = (p for p in outline["sources"] + outline["stages"] if p["name"] == name)
+        return {key["name"]: key["value"] for key in part["keys"]}
+
+    def change(self, changes, **headers):
+        headers["Content-Type"] = "application/json"
+        return self.ask("/api/pipelines/main", method="PATCH", body=json.dumps(changes), **headers)
 
     def pipeline(self, name="main"):
         return self.status()["pipelines"][name]
@@ -215,7 +238,7 @@ class Service(Process):
 
     def snapshot(self, pipeline="main", query=""):
         """Saves a snapshot, and returns its path."""
-        answer = self.get(f"/api/pipelines/{quote(pipeline, safe='')}/snapshot.jpg{query}")
+        answer = self.ask(f"/api/pipelines/{quote(pipeline, safe='')}/snapshot.jpg{query}")
         assert (answer.code, answer.headers["Content-Type"]) == (200, "image/jpeg"), answer.body
         path = self.folder / "snapshot.jpg"
         path.write_bytes(answer.body)

@@ -8,7 +8,8 @@ import procfs
 from program import Service, ServiceFiles, pattern, pipeline
 from support import LOOPBACK, free_port, stream_uri
 
-ROUTES = ["/api/status", "/metrics", "/api/pipelines/main/snapshot.jpg"]
+ROUTES = ["/", "/page/main.js", "/api/status", "/metrics"]
+ROUTES += [f"/api/pipelines/main{part}" for part in ("", "/pipeline.yaml", "/snapshot.jpg")]
 CREDENTIALS = {"user": "ann", "password": "made up:pw"}
 
 
@@ -23,6 +24,9 @@ def test_http_asks_for_credentials_on_every_route_but_health(serve):
             assert answer.headers["WWW-Authenticate"].startswith("Basic")
             assert b"main" not in answer.body
         assert service.get(route, credentials="ann:made up:pw").code == 200
+    for route in [*ROUTES, "/api/pipelines/main/changes", "/nothing"]:
+        for method in ("HEAD", "PATCH", "DELETE", "POST", "PUT", "OPTIONS"):
+            assert service.get(route, method=method).code == 401, (method, route)
 
 
 def test_a_request_addressed_to_another_name_is_refused(serve):

@@ -45,7 +45,11 @@ field() { "$toolchain/deb-field" "$1" root program "${2:-ON}"; }
 @test "the package has the unit and the configuration as they are in the source" {
   dpkg-deb --raw-extract "$CROSS_BUILD"/edgepipe_*_arm64.deb unpacked
   diff "$checkout/systemd/edgepipe.service" unpacked/usr/lib/systemd/system/edgepipe.service
-  diff -r "$checkout/config" unpacked/etc/edgepipe
+  diff -r --exclude='*.json' --exclude='*.bash' "$checkout/config" unpacked/etc/edgepipe
+  diff "$checkout/config/edgepipe.bash" unpacked/usr/share/bash-completion/completions/edgepipe
+  for kind in pipeline service; do
+    diff {"$checkout/config",unpacked/usr/share/edgepipe}/"$kind.schema.json"
+  done
   diff <(cd unpacked && find etc -type f -printf '/%p\n' | sort) unpacked/DEBIAN/conffiles
 }
 

@@ -96,6 +96,12 @@ std::optional<Color::Rgb> Color::parse(const std::string& text) {
   return Rgb{packed >> 16, packed >> 8 & 0xff, packed & 0xff};
 }
 
+std::map<std::string, Color::Rgb> Color::by_name() {
+  std::map<std::string, Rgb> colors;
+  for (const auto& [name, rgb] : kColors) colors.emplace(name, rgb);
+  return colors;
+}
+
 std::string Quantity::with_unit(double value) const {
   const Unit* best = &units.front();
   for (const Unit& unit : units) {
@@ -133,6 +139,11 @@ std::string describe(const ParameterType& type) {
 
 std::string describe(const Value& value) {
   return std::visit([](const auto& held) { return yaml(held); }, value);
+}
+
+std::string describe(const Parameter& parameter, const Value& value) {
+  const auto* quantity = std::get_if<Quantity>(&parameter.type);
+  return quantity != nullptr ? quantity->with_unit(std::get<double>(value)) : describe(value);
 }
 
 }  // namespace edgepipe

@@ -106,6 +106,7 @@ struct Color {
   using Rgb = std::array<int, 3>;
 
   static std::optional<Rgb> parse(const std::string& text);
+  static std::map<std::string, Rgb> by_name();
 };
 
 /// `Constants`, under names that the user chooses.
@@ -137,6 +138,9 @@ std::string describe(const ParameterType& type);
 /// The value as YAML.
 std::string describe(const Value& value);
 
+/// The same for a value of this parameter, which may need a unit.
+std::string describe(const Parameter& parameter, const Value& value);
+
 /// Checked values, with the defaults filled in.
 class Arguments {
  public:
@@ -157,6 +161,12 @@ class Arguments {
   std::optional<Type> find(const std::string& name) const {
     if (!values_.contains(name)) return std::nullopt;
     return get<Type>(name);
+  }
+
+  /// Of whatever type it is.
+  std::optional<Value> value(const std::string& name) const {
+    const auto found = values_.find(name);
+    return found != values_.end() ? std::optional(found->second) : std::nullopt;
   }
 
   Color::Rgb color(const std::string& name) const {

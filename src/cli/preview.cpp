@@ -1,0 +1,82 @@
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+#include "base/log.hpp"
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/set_up.hpp"
+#include "service/main_loop.hpp"
+
+namespace edgepipe::cli {
+namespace {
+
+constexpr const char* kPreviewOption = "--preview";
+
+HttpSpec preview_http(const std::string& listen) {
+  const std::optional address = parse_listen_address(listen);
+  if (!address || !address->is_numeric()) {
+    throw UsageError("--listen", "give a port, or an IP address and a port, as in 0.0.0.0:8080");
+  }
+  HttpSpec http{.address = *address, .credentials = {}, .allows_changes = true};
+  if (const char* password = std::getenv("EDGEPIPE_PASSWORD"); password && *password != '\0') {
+    keep_secret(password);
+    http.credentials = {"edgepipe", password};
+  } else if (!address->is_loopback()) {
+    throw UsageError("--listen",
+                     fmt::format("anybody who can reach {} could watch and change it; set "
+                                 "EDGEPIPE_PASSWORD, and log in as edgepipe",
+                                 address->text()));
+  }
+  return http;
+}
+
+/// The file's outputs are those of the place where it will run. Null ones keep their stages
+/// running.
+void discard_outputs_of_file(Draft& draft) {
+  if (draft.outputs.empty())
+    draft.outputs.push_back({Node::Kind::mapping, "output", {}, {}, kPreviewOption});
+  for (Node& output : draft.outputs) {
+    const Node* uri = find_named(output.items, "uri");
+    if (uri == nullptr || !uri->from_command_line) set_uri(output, "null://", kPreviewOption);
+  }
+}
+
+PipelineSpec preview_pipeline(const RunArguments& arguments) {
+  const std::filesystem::path file = find_pipeline(arguments.pipeline);
+  const auto document = std::make_shared<const Node>(read_document(file));
+  Draft draft = read_pipeline(*document);
+  if (!has_source(draft, arguments.overrides)) throw UsageError(kNoSource);
+  Overrides overrides = arguments.overrides;
+  overrides.no_audio = overrides.no_audio || overrides.outputs.empty();  // Nobody would miss it.
+  apply_overrides(overrides, draft);
+  discard_outputs_of_file(draft);
+  return {file.stem(), file, document,
+          std::make_shared<const Graph>(build_graph(draft, file.parent_path(), Purpose::serve))};
+}
+
+ServiceSpec preview_service(const RunArguments& arguments) {
+  ServiceSpec spec;
+  spec.http = preview_http(arguments.listen);
+  spec.pipelines = {preview_pipeline(arguments)};
+  spec.hardware.set("device", arguments.device);
+  spec.hardware.set("memory", arguments.memory);
+  spec.hardware.set("nvmm", arguments.nvmm);
+  return spec;
+}
+
+}  // namespace
+
+int preview(const RunArguments& arguments) {
+  MainLoop loop;
+  const ServiceSpec spec = preview_service(arguments);
+  check_endpoints(spec);
+  Service service(
+      spec.pipelines.front().file, spec, [&] { return preview_service(arguments); },
+      open_device(arguments.device));
+  log::note("open that address in a browser; Ctrl-C ends the preview, and saves nothing");
+  return loop.run(service);
+}
+
+}  // namespace edgepipe::cli

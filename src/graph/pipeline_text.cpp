@@ -1,0 +1,126 @@
+#include "graph/pipeline_text.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <regex>
+
+#include <fmt/core.h>
+
+#include "base/document_text.hpp"
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+
+namespace edgepipe {
+namespace {
+
+/// Makes it if it is not there.
+Node& mapping_at(Node& parent, const std::string& key) {
+  Node* found = find_named(parent.items, key);
+  if (found == nullptr) found = &parent.items.emplace_back();
+  found->kind = Node::Kind::mapping;
+  found->name = key;
+  return *found;
+}
+
+/// One from --set starts at the working folder, and in the file it would not.
+Node with_absolute_paths(const StageSpec& stage) {
+  Node entry = stage.entry;
+  for (Node& key : entry.items) {
+    const Parameter* parameter = find_named(stage.type->parameters, key.name);
+    if (key.from_command_line && parameter && std::holds_alternative<Path>(parameter->type))
+      key.written = std::filesystem::absolute(key.written);
+  }
+  return entry;
+}
+
+void put_stages(const Graph& graph, Node& document) {
+  const std::vector<Node> written = read_draft(document).stages;
+  for (std::size_t i = 0; i < written.size(); ++i) {
+    find_named(document.items, "stages")->items[i] =
+        with_absolute_paths(*find_named(graph.stages, written[i].name));
+  }
+}
+
+void put_privacy(const Graph& graph, Node& document) {
+  const auto has_privacy = [](const SourceSpec& source) { return !source.privacy.empty(); };
+  if (read_draft(document).sources.empty() && std::ranges::none_of(graph.sources, has_privacy))
+    return;
+  if (find_named(document.items, "sources") == nullptr)
+    document.items.insert(document.items.begin(), Node{Node::Kind::mapping, "sources", {}, {}, {}});
+  for (const SourceSpec& source : graph.sources) {
+    Node& entry = mapping_at(mapping_at(document, "sources"), source.name);
+    if (read_privacy(entry) == source.privacy) continue;
+    Node& privacy = mapping_at(entry, "privacy");
+    privacy = parse_option_value(describe(source.privacy), {});
+    privacy.name = "privacy";
+  }
+}
+
+bool may_hold_password(const Node& key) {
+  static const std::regex kVariable(R"(\$\{\w{1,100}\})");
+  const std::string literal = std::regex_replace(key.written, kVariable, "");
+  if (key.name == "password") return !literal.empty();
+  const std::size_t at = literal.rfind('@');
+  const bool has_login = at != std::string::npos && at > 0 && literal[at - 1] != ':';
+  return (key.name == "uri" && (has_login || lower_case(literal).starts_with("gst://"))) ||
+         without_secrets(literal) != literal;
+}
+
+/// "CAM_PASSWORD"
+std::string variable_for(const Node& entry, const Node& key) {
+  std::string name = entry.name + '_' + key.name;
+  std::ranges::transform(name, name.begin(), [](unsigned char letter) {
+    return static_cast<char>(std::isalnum(letter) != 0 ? std::toupper(letter) : '_');
+  });
+  return name;
+}
+
+/// Returns the variables that stand for them.
+std::vector<std::string> take_passwords_out(Node& document) {
+  std::vector<std::string> variables;
+  for (Node& section : document.items) {
+    if (section.name == "stages") continue;
+    for (Node& entry : section.items) {
+      for (Node& key : entry.items) {
+        if (!may_hold_password(key)) continue;
+        variables.push_back(unused_name(variable_for(entry, key), variables));
+        key.written = "${" + variables.back() + "}";
+      }
+    }
+  }
+  return variables;
+}
+
+Node running_document(const PipelineSpec& pipeline) {
+  Node document = *pipeline.document;
+  put_stages(*pipeline.graph, document);
+  put_privacy(*pipeline.graph, document);
+  return document;
+}
+
+}  // namespace
+
+std::string running_yaml(const PipelineSpec& pipeline) {
+  Node document = running_document(pipeline);
+  const std::vector<std::string> variables = take_passwords_out(document);
+  if (variables.empty()) return to_yaml(document);
+  return fmt::format("# What may be a password is not shown. Set, or write in again: {}\n{}",
+                     join(variables), to_yaml(document));
+}
+
+bool is_saved(const PipelineSpec& pipeline) {
+  std::error_code ignored;
+  // Reading a pipe again would wait for ever.
+  if (!std::filesystem::is_regular_file(pipeline.file, ignored)) return false;
+  try {
+    Node stored = read_document(pipeline.file);
+    Node running = running_document(pipeline);
+    take_passwords_out(stored);
+    take_passwords_out(running);
+    return to_yaml(stored) == to_yaml(running);
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+}  // namespace edgepipe

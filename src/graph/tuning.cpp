@@ -1,0 +1,134 @@
+#include "graph/tuning.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "graph/arguments.hpp"
+
+namespace edgepipe {
+namespace {
+
+constexpr const char* kChangeOrigin = "not changed";
+
+bool hides_something(const Graph& filed, const StageSpec& stage) {
+  return !fixed_polygons(filed, stage.name).empty();
+}
+
+void require_fixed_polygons(const Graph& filed, const std::string& name, const Polygons& given) {
+  for (const Rows& polygon : fixed_polygons(filed, name)) {
+    if (std::ranges::find(given, polygon) != given.end()) continue;
+    throw Forbidden(kChangeOrigin,
+                    fmt::format("the file hides this part of '{}', so only the file can move or "
+                                "remove that polygon",
+                                name));
+  }
+}
+
+/// Keeps the key's place. Null takes it away.
+void put_key(Node& entry, const std::string& key, const Node* value) {
+  Node* old = find_named(entry.items, key);
+  if (value == nullptr || value->kind == Node::Kind::empty) {
+    std::erase_if(entry.items, [&](const Node& item) { return item.name == key; });
+  } else if (old != nullptr) {
+    *old = *value;
+  } else {
+    entry.items.push_back(*value);
+  }
+}
+
+void change_source(const Graph& filed, const Node& change, Graph& graph) {
+  for (const Node& key : change.items) {
+    if (key.name != "privacy")
+      throw Forbidden(kChangeOrigin, "only the file can set a source's keys, but for 'privacy'");
+    const Polygons privacy = key.kind == Node::Kind::empty ? Polygons{} : read_privacy(change);
+    require_fixed_polygons(filed, change.name, privacy);
+    graph.set_privacy(change.name, privacy);
+  }
+}
+
+void change_stage(const Graph& filed, const Node& change, const std::filesystem::path& folder,
+                  Graph& graph) {
+  const StageSpec& original = *find_named(filed.stages, change.name);
+  const std::vector<Parameter>& parameters = original.type->parameters;
+  refuse_unknown_keys(change, names_of(parameters), "stage " + original.type->name);
+  Node entry = find_named(graph.stages, change.name)->entry;
+  for (const Node& key : change.items) {
+    const std::string lock = lock_on(filed, original, *find_named(parameters, key.name));
+    if (!lock.empty()) throw Forbidden(kChangeOrigin, lock);
+    put_key(entry, key.name, &key);
+  }
+  const Arguments arguments =
+      read_arguments(entry, parameters, {"type", "name", "input"}, "stage " + original.type->name);
+  if (hides_something(filed, original))
+    require_fixed_polygons(filed, change.name, arguments.get<Polygons>("polygons"));
+  // A value that is back at the file's is written as the file has it.
+  for (const Node& key : change.items) {
+    if (arguments.value(key.name) == original.arguments.value(key.name))
+      put_key(entry, key.name, find_named(original.entry.items, key.name));
+  }
+  graph.set_keys(entry, folder);
+}
+
+}  // namespace
+
+Polygons fixed_polygons(const Graph& filed, const std::string& name) {
+  if (const SourceSpec* source = find_named(filed.sources, name)) return source->privacy;
+  const StageSpec& stage = *find_named(filed.stages, name);
+  return stage.type->name == "mask" ? stage.arguments.get<Polygons>("polygons") : Polygons{};
+}
+
+std::string lock_on(const Graph& filed, const StageSpec& stage, const Parameter& parameter) {
+  if (stage.type->name == "kernel") return "only the file can set a kernel and its keys";
+  if (std::holds_alternative<Path>(parameter.type)) return "only the file can set a path";
+  if (hides_something(filed, stage) && (parameter.name == "method" || parameter.name == "block"))
+    return "only the file can set how its mask hides";
+  if (!stage.type->moves_pixels) return "";
+  for (const StageSpec& mask : filed.stages) {
+    if (hides_something(filed, mask) && filed.upstream_of(mask.name).contains(stage.name))
+      return fmt::format("only the file can move the picture under the mask '{}'", mask.name);
+  }
+  return "";
+}
+
+Graph with_changes(const PipelineSpec& pipeline, const std::string& changes) {
+  const Node request = parse_option_value(changes, kChangeOrigin);
+  request.require(Node::Kind::mapping, R"(an object such as {"levels": {"gamma": 2}})");
+  const Graph& filed = *pipeline.filed;
+  Graph graph = *pipeline.graph;
+  for (const Node& change : request.items) {
+    change.require(Node::Kind::mapping, "an object of keys and values");
+    if (find_named(filed.sources, change.name) != nullptr) {
+      change_source(filed, change, graph);
+    } else if (find_named(filed.stages, change.name) != nullptr) {
+      change_stage(filed, change, pipeline.file.parent_path(), graph);
+    } else if (find_named(filed.outputs, change.name) != nullptr) {
+      throw Forbidden(kChangeOrigin, "only the file can set an output's keys");
+    } else {
+      throw UsageError(kChangeOrigin,
+                       fmt::format("no source or stage is named '{}'; {}", change.name,
+                                   suggest(change.name, names_of(filed.sources, filed.stages))));
+    }
+  }
+  return graph;
+}
+
+std::vector<std::string> differences(const Graph& before, const Graph& after) {
+  std::vector<std::string> found;
+  for (const SourceSpec& source : after.sources) {
+    if (source.privacy != find_named(before.sources, source.name)->privacy)
+      found.push_back(fmt::format("{}.privacy: {}", source.name, describe(source.privacy)));
+  }
+  for (const StageSpec& stage : after.stages) {
+    for (const Parameter& parameter : stage.type->parameters) {
+      const std::optional value = stage.arguments.value(parameter.name);
+      if (value == find_named(before.stages, stage.name)->arguments.value(parameter.name)) continue;
+      found.push_back(fmt::format("{}.{}: {}", stage.name, parameter.name,
+                                  value ? describe(parameter, *value) : "left out"));
+    }
+  }
+  return found;
+}
+
+}  // namespace edgepipe

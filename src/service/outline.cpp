@@ -1,0 +1,115 @@
+#include "service/outline.hpp"
+
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+#include "graph/pipeline_text.hpp"
+#include "graph/tuning.hpp"
+#include "runtime/json_text.hpp"
+
+namespace edgepipe {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename Type>
+Json control_for(const Type& /*type*/) {
+  return {{"kind", "text"}};
+}
+
+Json control_for(const Flag& /*type*/) { return {{"kind", "flag"}}; }
+Json control_for(const Color& /*type*/) { return {{"kind", "color"}, {"names", Color::by_name()}}; }
+Json control_for(const Outlines& /*type*/) { return {{"kind", "polygons"}}; }
+Json control_for(const Grid& /*type*/) { return {{"kind", "rows"}}; }
+Json control_for(const Tuples& /*type*/) { return {{"kind", "rows"}}; }
+Json control_for(const Choice& type) { return {{"kind", "choice"}, {"names", type.names}}; }
+
+Json control_for(const Number& type) {
+  return {{"kind", "number"}, {"min", type.min}, {"max", type.max}};
+}
+
+Json control_for(const Integer& type) {
+  return {{"kind", "number"}, {"min", type.min}, {"max", type.max}, {"step", type.odd ? 2 : 1}};
+}
+
+Json control_for(const Quantity& type) {
+  Json control = control_for(type.range);
+  control["unit"] = std::ranges::find(type.units, 1.0, &Quantity::Unit::size)->name;
+  return control;
+}
+
+template <typename Type>
+Json json_of(const Type& value) {
+  return value;
+}
+
+Json json_of(const std::string& text) { return without_secrets(text); }
+Json json_of(const Constants& constants) { return describe(constants); }
+
+/// Only free text can hold a password, and masking a choice would give one away.
+Json value_json(const Parameter& parameter, const std::optional<Value>& value) {
+  if (!value) return nullptr;
+  if (std::holds_alternative<Choice>(parameter.type) ||
+      std::holds_alternative<Color>(parameter.type))
+    return std::get<std::string>(*value);
+  return std::visit([](const auto& held) { return json_of(held); }, *value);
+}
+
+Json key_entry(const Parameter& parameter, const std::optional<Value>& running,
+               const std::optional<Value>& filed) {
+  Json entry{{"name", parameter.name}, {"help", parameter.help}};
+  entry.update(std::visit([](const auto& type) { return control_for(type); }, parameter.type));
+  entry["optional"] = !parameter.fallback && !parameter.required;
+  entry["value"] = value_json(parameter, running);
+  entry["filed"] = value_json(parameter, filed);
+  return entry;
+}
+
+Json source_outline(const SourceSpec& source, const Graph& filed) {
+  const Polygons fixed = fixed_polygons(filed, source.name);
+  Json privacy =
+      key_entry(*find_named(source_parameters(source.kind), "privacy"), source.privacy, fixed);
+  privacy["fixed"] = fixed;
+  return {{"name", source.name}, {"uri", source.label()}, {"keys", Json::array({privacy})}};
+}
+
+Json stage_outline(const StageSpec& stage, const Graph& filed) {
+  const StageSpec& original = *find_named(filed.stages, stage.name);
+  Json keys = Json::array();
+  for (const Parameter& parameter : stage.type->parameters) {
+    Json key = key_entry(parameter, stage.arguments.value(parameter.name),
+                         original.arguments.value(parameter.name));
+    if (const std::string lock = lock_on(filed, original, parameter); !lock.empty())
+      key["lock"] = lock;
+    if (std::holds_alternative<Outlines>(parameter.type))
+      key["fixed"] = fixed_polygons(filed, stage.name);
+    keys.push_back(std::move(key));
+  }
+  return {{"name", stage.name},
+          {"type", stage.type->name},
+          {"summary", stage.type->summary},
+          {"inputs", stage.inputs},
+          {"keys", std::move(keys)}};
+}
+
+}  // namespace
+
+std::string outline_json(const PipelineState& state, bool allows_changes) {
+  const PipelineSpec& spec = state.spec;
+  Json json{{"file", spec.file.filename().string()},
+            {"saved", is_saved(spec)},
+            {"allows_changes", allows_changes},
+            {"last", spec.graph->last_picture}};
+  for (const char* list : {"sources", "stages", "outputs", "events"}) json[list] = Json::array();
+  for (const SourceSpec& source : spec.graph->sources)
+    json["sources"].push_back(source_outline(source, *spec.filed));
+  for (const StageSpec& stage : spec.graph->stages)
+    json["stages"].push_back(stage_outline(stage, *spec.filed));
+  for (const OutputSpec& output : spec.graph->outputs) {
+    json["outputs"].push_back(
+        {{"name", output.name}, {"uri", output.label()}, {"inputs", Json::array({output.input})}});
+  }
+  for (const std::string& event : state.events) json["events"].push_back(Json::parse(event));
+  return json_text(json) + '\n';
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "service/subject.hpp"
+
+namespace edgepipe {
+
+/// What the page needs of a pipeline: its graph, each key with its declaration, its running value
+/// and the file's, and its latest events.
+std::string outline_json(const PipelineState& state, bool allows_changes);
+
+}  // namespace edgepipe

@@ -1,0 +1,79 @@
+import { make, pause, untilVisible } from "./dom.js";
+import { Histogram } from "./histogram.js";
+
+const FRAME_MS = 66;
+const RETRY_MS = 500;
+const WIDTHS = { least: 160, most: 1920 };
+
+/** One stage's live picture. It asks for each frame, so a slow link gets fewer, never older. */
+class Pane {
+  #api;
+  #stage;
+  #isOpen = true;
+  #canvas = make("canvas", { width: 640, height: 360 });
+  #note = make("p", { className: "note" }, "waiting for a picture");
+  #histogram = new Histogram();
+
+  constructor(api, label, stage) {
+    this.#api = api;
+    this.#stage = stage;
+    this.frame = make("div", { className: "frame" }, this.#canvas, this.#note);
+    const link = make("a", { href: api.pictureUrl(stage), target: "_blank" }, "Full size");
+    const caption = make("figcaption", {}, make("b", {}, label), make("span", {}, stage), link);
+    this.node = make("figure", { className: "card" }, caption, this.frame, this.#histogram.node);
+  }
+
+  async play() {
+    while (this.#isOpen) {
+      const turn = pause(FRAME_MS);
+      try {
+        this.#draw(await this.#api.picture(this.#stage, this.#width()));
+        this.#note.hidden = true;
+      } catch (error) {
+        this.#note.textContent = error.message.split(";")[0];
+        this.#note.hidden = false;
+        await pause(RETRY_MS);
+      }
+      await turn;
+      await untilVisible();
+    }
+  }
+
+  close() {
+    this.#isOpen = false;
+  }
+
+  #width() {
+    const pixels = 16 * Math.ceil((this.node.clientWidth * Math.min(devicePixelRatio, 2)) / 16);
+    return Math.min(WIDTHS.most, Math.max(WIDTHS.least, pixels));
+  }
+
+  #draw(picture) {
+    Object.assign(this.#canvas, { width: picture.width, height: picture.height });
+    this.#canvas.getContext("2d").drawImage(picture, 0, 0);
+    this.frame.style.setProperty("--aspect", picture.width / picture.height);
+    this.#histogram.show(picture);
+    picture.close();
+  }
+}
+
+/** The chosen picture, and beside it the one that it is made from. */
+export class Viewer {
+  #root;
+  #panes = [];
+
+  constructor(root) {
+    this.#root = root;
+  }
+
+  /** `overlay` goes on the first picture, since polygons are fractions of a stage's input. */
+  show(api, part, overlay) {
+    for (const pane of this.#panes) pane.close();
+    this.#panes = part.inputs
+      ? [new Pane(api, "Before", part.inputs[0]), new Pane(api, "After", part.name)]
+      : [new Pane(api, "Source", part.name)];
+    this.#panes[0].frame.append(overlay);
+    this.#root.replaceChildren(...this.#panes.map((pane) => pane.node));
+    for (const pane of this.#panes) pane.play();
+  }
+}
