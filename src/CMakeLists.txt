@@ -17,8 +17,8 @@ endif()
 add_subdirectory(stages)
 
 edgepipe_library(edgepipe_graph
-  SOURCES graph/access.cpp graph/arguments.cpp graph/broker_spec.cpp graph/costs.cpp graph/draft.cpp
-          graph/event_links.cpp graph/graph.cpp graph/output_spec.cpp
+  SOURCES graph/access.cpp graph/arguments.cpp graph/broker_spec.cpp graph/building.cpp graph/costs.cpp
+          graph/draft.cpp graph/event_links.cpp graph/graph.cpp graph/output_spec.cpp
           graph/overrides.cpp graph/pipeline_text.cpp graph/placement.cpp graph/plan.cpp graph/schema.cpp
           graph/service_file.cpp graph/source_spec.cpp graph/tuning.cpp graph/unseen.cpp graph/uri.cpp
           graph/optimizer/batches.cpp graph/optimizer/composition.cpp graph/optimizer/flow.cpp
@@ -29,8 +29,9 @@ edgepipe_library(edgepipe_graph
 edgepipe_library(edgepipe_media
   SOURCES media/argus.cpp media/bitstream_tags.cpp media/camera_setup.cpp media/cameras.cpp
           media/color_tags.cpp media/csi_feed.cpp media/cuda_memory.cpp media/decoder_choice.cpp
-          media/decoder_feed.cpp media/decoder_tally.cpp media/encoder.cpp media/encoder_types.cpp
-          media/excerpt.cpp media/file_ending.cpp media/file_feed.cpp media/file_output.cpp media/frame_maker.cpp
+          media/decoder_feed.cpp media/decoder_guards.cpp media/decoder_tally.cpp media/encoder.cpp
+          media/encoder_types.cpp media/excerpt.cpp media/file_ending.cpp media/file_feed.cpp
+          media/file_output.cpp media/frame_maker.cpp
           media/gst_caps.cpp media/gst_feed.cpp media/gst_log.cpp media/gst_pipeline.cpp
           media/gst_source.cpp media/intake.cpp media/lines_output.cpp media/live_source.cpp
           media/muxer.cpp media/output.cpp media/packet_output.cpp media/packing.cpp

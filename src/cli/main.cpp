@@ -67,9 +67,7 @@ void add_endpoint_options(CLI::App& command, Overrides& overrides) {
                  "A file, %05d.png, - for Y4M, /dev/videoN, csi://N, rtsp://, gst:// or test://");
   add_repeatable(command, "-o,--output", overrides.outputs, "[NAME=]URI",
                  "A .mp4 .mkv .ts .y4m .png .jpg or .jsonl file, %05d.png, - for Y4M, rtsp://, "
-                 "mqtt://, shm://, "
-                 "udp://, display://, "
-                 "gst:// or null://");
+                 "mqtt://, shm://, udp://, display://, gst:// or null://");
 }
 
 void add_frames_in_flight_option(CLI::App& command, int& frames) {
@@ -97,6 +95,7 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error) {
   }
   // It is not quoted: it may be a URI with a password.
   if (has_command) return "too many arguments; put -i before each input and -o before each output";
+  if (contains(shipped_pipeline_names(), word)) return "put 'run' before a pipeline's name";
   for (const CLI::App* command : app.get_subcommands({})) valid.push_back(command->get_name());
   return "unknown command; " + suggest(word, valid);
 }

@@ -45,7 +45,19 @@ void run_to_the_end(Job& job) {
   });
 }
 
-void print_summary(const Report& report) {
+std::string summary_of(const EndpointReport& end, bool has_pictures = true) {
+  std::vector<std::string> facts{end.codec};
+  if (has_pictures) facts.push_back(describe(end.format));
+  if (end.clips)
+    facts.push_back(fmt::format("{} {}", *end.clips, end.clips == 1 ? "clip" : "clips"));
+  if (end.in_nvmm) facts.emplace_back("in NVMM");
+  if (end.in_cuda_memory) facts.emplace_back("in GPU memory");
+  if (!end.sound.empty()) facts.back() += "; sound: " + end.sound;
+  if (end.dropped > 0) facts.push_back(fmt::format("{} dropped", end.dropped));
+  return end.uri + ": " + join(facts);
+}
+
+void print_summary(const Report& report, const Graph& graph) {
   const auto line = [](const char* label, const std::string& text) {
     fmt::print(stderr, "  {:<7} {}\n", label, printable(text));
   };
@@ -54,16 +66,11 @@ void print_summary(const Report& report) {
              report.frames_out == 1 ? "frame" : "frames", report.elapsed.count(), report.fps(),
              report.frames_dropped > 0 ? fmt::format(", {} dropped", report.frames_dropped) : "");
   line("device", describe_device(report.device_name, report.memory));
-  const auto endpoint = [](const EndpointReport& end) {
-    return fmt::format(
-        "{}: {}, {}{}{}{}{}{}", end.uri, end.codec, describe(end.format),
-        end.clips ? fmt::format(", {} {}", *end.clips, end.clips == 1 ? "clip" : "clips") : "",
-        end.in_nvmm ? ", in NVMM" : "", end.in_cuda_memory ? ", in GPU memory" : "",
-        end.sound.empty() ? "" : "; sound: " + end.sound,
-        end.dropped > 0 ? fmt::format(", {} dropped", end.dropped) : "");
-  };
-  for (const EndpointReport& source : report.sources) line("input", endpoint(source));
-  for (const EndpointReport& output : report.outputs) line("output", endpoint(output));
+  for (const EndpointReport& source : report.sources) line("input", summary_of(source));
+  for (const EndpointReport& output : report.outputs) {
+    const OutputSpec& spec = *find_named(graph.outputs, output.name);
+    line("output", summary_of(output, spec.kind != OutputKind::jsonl && !spec.is_broker()));
+  }
   if (report.cpu_copied_bytes > 0) {
     line("copied", byte_size(report.cpu_copied_bytes) + " of pixels, by the CPU");
   }
@@ -77,7 +84,9 @@ int run(const RunArguments& arguments) {
   const auto [graph, has_source] = load_pipeline(arguments, file, read_document(file));
   if (!has_source) throw UsageError(kNoSource);
   if (graph.outputs.empty()) {
-    throw UsageError("the pipeline has no output; give one, as in -o result.mp4 or -o null://");
+    throw UsageError(
+        "the pipeline has no output; give one, as in -o result.mp4 or -o null://, or watch it with "
+        "--preview");
   }
   for (const OutputSpec& output : graph.outputs) {
     if (output.path != "/dev/stdout" || isatty(STDOUT_FILENO) == 0) continue;
@@ -95,7 +104,7 @@ int run(const RunArguments& arguments) {
   run_to_the_end(job);
 
   const Report report = job.finish();
-  print_summary(report);
+  print_summary(report, graph);
   // A script must not take a shortened file for the whole.
   if (!report.damage.empty()) throw Error(describe_damage(report));
   return report.interrupted ? interrupted_status() : 0;

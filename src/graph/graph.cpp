@@ -1,172 +1,25 @@
 #include "graph/graph.hpp"
 
-#include <algorithm>
 #include <ranges>
-#include <utility>
 
 #include <fmt/core.h>
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "graph/arguments.hpp"
-#include "graph/event_links.hpp"
 
 namespace edgepipe {
-namespace {
-
-const StageType& read_type(const Node& entry) {
-  const std::vector<std::string> types = names_of(stage_types());
-  const Node* node = find_named(entry.items, "type");
-  if (node == nullptr) {
-    for (const Node& key : entry.items) {
-      if (suggest(key.name, {"type", "name", "input", "size"}).ends_with("'type'?")) {
-        throw UsageError(
-            key.origin, fmt::format("unknown key '{}' in a stage; did you mean 'type'?", key.name));
-      }
-    }
-    throw UsageError(entry.origin, "a stage needs a 'type', one of: " + join(types));
-  }
-  node->require(Node::Kind::scalar, "one of " + join(types));
-  const StageType* type = find_named(stage_types(), lower_case(node->text()));
-  if (type == nullptr) {
-    throw UsageError(node->origin, fmt::format("unknown stage type '{}'; {}", node->written,
-                                               suggest(node->text(), types)));
-  }
-  return *type;
-}
-
-bool is_path(const Parameter* parameter) {
-  return parameter != nullptr && std::holds_alternative<Path>(parameter->type);
-}
-
-StageSpec read_stage(const Node& entry, const std::filesystem::path& folder) {
-  const StageType& type = read_type(entry);
-  Arguments arguments =
-      read_arguments(entry, type.parameters, {"type", "name", "input"}, "stage " + type.name);
-  start_paths_at(folder, entry, type.parameters, arguments);
-  try {
-    return {
-        entry.name, &type, read_inputs(entry, type.inputs), arguments, type.configure(arguments),
-        entry};
-  } catch (const ArgumentError& error) {
-    throw UsageError(origin_of(entry, error.key()), error.what());
-  }
-}
-
-/// A stage of several inputs takes every source.
-std::vector<std::string> usual_inputs(const Graph& graph, const StageSpec& stage,
-                                      const std::string& above) {
-  const Integer& count = stage.type->inputs;
-  if (count.max == 1) return {above};
-  if (std::ssize(graph.sources) >= count.min && std::ssize(graph.sources) <= count.max)
-    return names_of(graph.sources);
-  throw UsageError(
-      stage.entry.origin,
-      fmt::format("stage {} needs an 'input', as in input: [first, second]", stage.type->name));
-}
-
-void link_inputs(Graph& graph) {
-  const std::vector<std::string> names = names_of(graph.sources, graph.stages);
-  const auto check = [&](const std::string& input, const Node& entry) {
-    if (contains(names, input)) return;
-    throw UsageError(origin_of(entry, "input"), fmt::format("input '{}' is no source or stage; {}",
-                                                            input, suggest(input, names)));
-  };
-  std::string above = graph.sources.front().name;
-  for (StageSpec& stage : graph.stages) {
-    if (stage.inputs.empty()) stage.inputs = usual_inputs(graph, stage, above);
-    for (const std::string& input : stage.inputs) check(input, stage.entry);
-    above = stage.name;
-  }
-  for (OutputSpec& output : graph.outputs) {
-    if (output.input.empty()) output.input = above;
-    check(output.input, output.entry);
-  }
-  graph.last_picture = above;
-}
-
-/// The first of these that the stage reads, or null.
-const StageSpec* input_among(const std::vector<StageSpec>& stages, const StageSpec& stage) {
-  for (const std::string& input : stage.inputs) {
-    if (const StageSpec* found = find_named(stages, input)) return found;
-  }
-  return nullptr;
-}
-
-[[noreturn]] void refuse_cycle(const std::vector<StageSpec>& unplaced) {
-  // Each of these reads another of them, so walking upstream ends in a cycle.
-  const StageSpec* stage = &unplaced.front();
-  for (std::size_t i = 0; i < unplaced.size(); ++i) stage = input_among(unplaced, *stage);
-
-  std::vector<const StageSpec*> cycle{stage};
-  while (input_among(unplaced, *cycle.back()) != stage)
-    cycle.push_back(input_among(unplaced, *cycle.back()));
-  // Blame the stage that is written first: it is the one that points forward.
-  std::ranges::rotate(cycle, std::ranges::min_element(cycle));
-  std::string chain = "'" + cycle.front()->name + "'";
-  for (const StageSpec* member : cycle) {
-    chain += fmt::format("{} reads '{}'", member == cycle.front() ? "" : ", which",
-                         input_among(unplaced, *member)->name);
-  }
-  throw UsageError(origin_of(cycle.front()->entry, "input"),
-                   fmt::format("the stages form a cycle: {}; change one 'input'", chain));
-}
-
-/// Keeps the file's order wherever that is possible.
-void sort_stages(Graph& graph) {
-  std::vector<StageSpec> unplaced = std::exchange(graph.stages, {});
-  while (!unplaced.empty()) {
-    const auto ready = std::ranges::find_if(
-        unplaced, [&](const StageSpec& stage) { return input_among(unplaced, stage) == nullptr; });
-    if (ready == unplaced.end()) refuse_cycle(unplaced);
-    graph.stages.push_back(std::move(*ready));
-    unplaced.erase(ready);
-  }
-}
-
-void find_junctions(Graph& graph) {
-  for (StageSpec& stage : graph.stages) {
-    stage.head = graph.head_of(stage.inputs.front());
-    if (std::ranges::all_of(stage.inputs, [&](const std::string& input) {
-          return graph.head_of(input) == stage.head;
-        }))
-      continue;
-    stage.head = stage.name;
-    for (const std::string& input : std::set(stage.inputs.begin(), stage.inputs.end())) {
-      OutputSpec inlet{
-          {}, input + '\t' + stage.name, input, stage.entry};  // No user's name has a tab.
-      inlet.kind = OutputKind::inlet;
-      inlet.location = stage.name;
-      // New polygons thus make a new inlet, and the junction lets go of the picture that lacks
-      // them.
-      for (const std::string& source : graph.sources_of(input))
-        inlet.options.set(source, find_named(graph.sources, source)->privacy);
-      graph.inlets.push_back(std::move(inlet));
-    }
-  }
-}
-
-/// A file that is streamed or shown would otherwise rush by.
-void pace_watched_sources(Graph& graph) {
-  for (const OutputSpec& output : graph.outputs) {
-    if (!output.needs_real_time()) continue;
-    for (const std::string& name : graph.sources_of(output.input)) {
-      SourceSpec& source = *find_named(graph.sources, name);
-      if (!source.is_endless() && !source.options.find<bool>("realtime"))
-        source.options.set("realtime", true);
-    }
-  }
-}
-
-}  // namespace
 
 std::string StageSpec::description() const { return type->name + " of " + join(inputs); }
+
+bool StageSpec::is_path(const std::string& key) const {
+  const Parameter* parameter = find_named(type->parameters, key);
+  return parameter != nullptr && std::holds_alternative<Path>(parameter->type);
+}
 
 std::vector<std::filesystem::path> StageSpec::files() const {
   std::vector<std::filesystem::path> paths = stage.included_files;
   for (const Node& key : entry.items) {
-    if (is_path(find_named(type->parameters, key.name)))
-      paths.emplace_back(arguments.get<std::string>(key.name));
+    if (is_path(key.name)) paths.emplace_back(arguments.get<std::string>(key.name));
   }
   return paths;
 }
@@ -244,39 +97,6 @@ void Graph::refuse_gpu_stages() const {
                                  "'edgepipe doctor' shows whether this machine has one",
                                  stage.name));
   }
-}
-
-void Graph::set_keys(const Node& entry, const std::filesystem::path& folder) {
-  StageSpec& stage = *find_named(stages, entry.name);
-  StageSpec revised = read_stage(entry, folder);
-  revised.inputs = stage.inputs;
-  revised.head = stage.head;
-  stage = std::move(revised);
-}
-
-void Graph::set_privacy(const std::string& source, const Polygons& privacy) {
-  find_named(sources, source)->privacy = privacy;
-  inlets.clear();
-  find_junctions(*this);
-}
-
-Graph build_graph(const Draft& draft, const std::filesystem::path& folder, Purpose purpose) {
-  Graph graph;
-  graph.is_optimized = draft.is_optimized;
-  for (const Node& entry : draft.sources)
-    graph.sources.push_back(read_source(entry, folder, purpose));
-  for (const Node& entry : draft.stages) graph.stages.push_back(read_stage(entry, folder));
-  for (const Node& entry : draft.outputs) {
-    OutputSpec output = read_output(entry, folder, purpose);
-    for (const OutputSpec& earlier : graph.outputs) check_apart(earlier, output);
-    graph.outputs.push_back(std::move(output));
-  }
-  link_inputs(graph);
-  sort_stages(graph);
-  find_junctions(graph);
-  pace_watched_sources(graph);
-  link_events(graph);
-  return graph;
 }
 
 }  // namespace edgepipe

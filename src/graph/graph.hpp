@@ -26,6 +26,8 @@ struct StageSpec {
   /// "mosaic of door, yard"
   std::string description() const;
 
+  bool is_path(const std::string& key) const;
+
   /// Those that it has read its settings from.
   std::vector<std::filesystem::path> files() const;
 };

@@ -26,8 +26,7 @@ Node& mapping_at(Node& parent, const std::string& key) {
 Node with_absolute_paths(const StageSpec& stage) {
   Node entry = stage.entry;
   for (Node& key : entry.items) {
-    const Parameter* parameter = find_named(stage.type->parameters, key.name);
-    if (key.from_command_line && parameter && std::holds_alternative<Path>(parameter->type))
+    if (key.from_command_line && stage.is_path(key.name))
       key.written = std::filesystem::absolute(key.written);
   }
   return entry;

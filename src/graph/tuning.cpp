@@ -81,7 +81,7 @@ Polygons fixed_polygons(const Graph& filed, const std::string& name) {
 
 std::string lock_on(const Graph& filed, const StageSpec& stage, const Parameter& parameter) {
   if (stage.type->name == "kernel") return "only the file can set a kernel and its keys";
-  if (std::holds_alternative<Path>(parameter.type)) return "only the file can set a path";
+  if (stage.is_path(parameter.name)) return "only the file can set a path";
   if (hides_something(filed, stage) && (parameter.name == "method" || parameter.name == "block"))
     return "only the file can set how its mask hides";
   if (!stage.type->moves_pixels) return "";

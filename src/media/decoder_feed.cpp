@@ -10,10 +10,10 @@
 #include "base/time.hpp"
 #include "media/color_tags.hpp"
 #include "media/cuda_memory.hpp"
+#include "media/decoder_guards.hpp"
 #include "media/decoder_tally.hpp"
 #include "media/feed.hpp"
 #include "media/files/container.hpp"
-#include "media/files/picture_file.hpp"
 #include "media/files/transport_times.hpp"
 #include "media/gst_caps.hpp"
 
@@ -40,14 +40,6 @@ std::string packages_for(std::string_view type) {
   return fmt::format("{} (and {} for parsers)", gst::kLibav, gst::kBad);
 }
 
-bool holds_whole_jpeg(GstBuffer* buffer) {
-  GstMapInfo mapped{};
-  if (gst_buffer_map(buffer, &mapped, GST_MAP_READ) == FALSE) return false;
-  const bool whole = is_whole_jpeg({reinterpret_cast<const char*>(mapped.data), mapped.size});
-  gst_buffer_unmap(buffer, &mapped);
-  return whole;
-}
-
 /// "rotate-90", or "flip-rotate-90" for one that is mirrored first.
 std::optional<Orientation> orientation_in(GstMessage* tag_message) {
   GstTagList* tags = nullptr;
@@ -65,37 +57,6 @@ std::optional<Orientation> orientation_in(GstMessage* tag_message) {
   return std::nullopt;
 }
 
-/// A file may start with a gap. Parsers then make up a picture size, and NVDEC (as of 1.22)
-/// crashes.
-void drop_gaps(GstElement* element) {
-  gst::add_probe(element, "sink", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, [](GstPadProbeInfo* info) {
-    const bool gap = gst_pad_probe_info_get_event(info)->type == GST_EVENT_GAP;
-    return gap ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
-  });
-}
-
-/// NVDEC (as of 1.22) starts anew when the size changes, and forgets the frames that it still has.
-void drain_before_resizing(GstElement* decoder) {
-  gst::watch_caps(decoder, [decoder](const GstCaps* next) -> gst::Ptr<GstCaps> {
-    const gst::Ptr<GstCaps> current = gst::caps_at(decoder);
-    if (!current || gst::size_of(current.get()) == gst::size_of(next)) return nullptr;
-    const gst::Ptr<GstPad> pad(gst_element_get_static_pad(decoder, "sink"));
-    for (const gboolean is_still : {1, 0})
-      gst_pad_send_event(pad.get(), gst_video_event_new_still_frame(is_still));
-    return nullptr;
-  });
-}
-
-/// A stream is joined anywhere, and decodes to smears until its next keyframe. One that refreshes
-/// itself bit by bit has none, and is let in once that is overdue.
-void start_at_keyframe(GstElement* parser, Clock::time_point due) {
-  gst::add_probe(parser, "src", GST_PAD_PROBE_TYPE_BUFFER, [due](GstPadProbeInfo* info) {
-    const bool is_delta = gst_buffer_has_flags(gst_pad_probe_info_get_buffer(info),
-                                               GST_BUFFER_FLAG_DELTA_UNIT) != FALSE;
-    return is_delta && Clock::now() < due ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_REMOVE;
-  });
-}
-
 /// The first video stream of anything that GStreamer can decode.
 class DecoderFeed final : public Feed {
  public:
@@ -110,7 +71,7 @@ class DecoderFeed final : public Feed {
     if (container != nullptr) {
       container_ = *container;
     } else {
-      drop_cut_off_jpegs();
+      drop_cut_off_jpegs(bin_, damaged_frames_);
       keyframe_due_ =
           Clock::now() + from_seconds(site.spec.options.get<double>("first_frame_timeout")) / 2;
     }
@@ -185,16 +146,6 @@ class DecoderFeed final : public Feed {
   }
 
  private:
-  /// USB loses packets. One such picture can stop a hardware decoder for good.
-  void drop_cut_off_jpegs() {
-    gst::add_probe(bin_, "sink", GST_PAD_PROBE_TYPE_BUFFER, [this](GstPadProbeInfo* info) {
-      if (media_type(gst::caps_at(bin_).get()) != "image/jpeg") return GST_PAD_PROBE_REMOVE;
-      if (holds_whole_jpeg(gst_pad_probe_info_get_buffer(info))) return GST_PAD_PROBE_OK;
-      ++damaged_frames_;
-      return GST_PAD_PROBE_DROP;
-    });
-  }
-
   static gboolean wants_decoded(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* caps,
                                 DecoderFeed* self) {
     const std::string_view type = media_type(caps);

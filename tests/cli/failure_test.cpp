@@ -53,6 +53,7 @@ wait $!)",
 
 TEST_F(Failures, BadArguments) {
   expect_refusal("edgepipe rnu edges", 2, "unknown command; did you mean 'run'?");
+  expect_refusal("edgepipe edges -i test://", 2, "put 'run' before a pipeline's name");
   expect_refusal("edgepipe run edges --overwirte", 2,
                  "unknown option '--overwirte'; did you mean '--overwrite'?");
   expect_refusal("edgepipe run", 2, "PIPELINE is required");

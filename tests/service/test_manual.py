@@ -13,6 +13,7 @@ import yaml
 from program import write_yaml
 
 ROOT = Path(__file__).parents[2]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 PROGRAM = Path(os.environ["EDGEPIPE_PROGRAM"]).resolve()
 LENS = {
     "width": 1280,
@@ -23,7 +24,7 @@ LENS = {
 
 
 def examples():
-    for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]):
+    for page in PAGES:
         blocks = re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
         for number, block in enumerate(map(yaml.safe_load, blocks), 1):
             content = {"stages": block} if isinstance(block, list) else block
@@ -61,6 +62,16 @@ def test_an_example_runs(edgepipe, tmp_path, name):
     process = edgepipe("run", file, "--device", "cpu", "--report", "report.json", *arguments)
     assert process.wait() == 0
     assert json.loads((tmp_path / "report.json").read_text())["frames_out"] >= 1
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https:)([\w./-]*)#?([\w-]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
 
 
 @pytest.mark.parametrize("kind", ["pipeline", "service"])
