@@ -6,10 +6,6 @@
 namespace edgepipe {
 namespace {
 
-std::optional<Fraction> forced_rate_of(const SourceSpec& spec, const Feed& feed) {
-  return spec.forced_rate().numerator > 0 ? spec.forced_rate() : feed.forced_rate();
-}
-
 /// Whether the matrix differs only because it was guessed from another size.
 bool is_guessed_anew(const VideoFormat& before, const VideoFormat& now) {
   return before.matrix == customary_matrix(before.height) &&
@@ -18,6 +14,10 @@ bool is_guessed_anew(const VideoFormat& before, const VideoFormat& now) {
 }
 
 }  // namespace
+
+std::optional<Fraction> forced_rate_of(const SourceSpec& spec, const Feed& feed) {
+  return spec.forced_rate().numerator > 0 ? spec.forced_rate() : feed.forced_rate();
+}
 
 Frame FrameMaker::make(Intake::Picture picture, GstSample* sample, const Feed& feed) {
   latest_ = format_for(picture.format, feed);

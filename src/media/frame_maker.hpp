@@ -7,6 +7,9 @@
 
 namespace edgepipe {
 
+/// The rate that takes the place of the frames' own times, if one does.
+std::optional<Fraction> forced_rate_of(const SourceSpec& spec, const Feed& feed);
+
 /// Gives a connection's pictures their times, and the format that its options ask for.
 class FrameMaker {
  public:

@@ -41,12 +41,6 @@ std::optional<Duration> deadline_of(const SourceSpec& spec, const char* key) {
   return kFrameDeadline;
 }
 
-/// GStreamer would play a file by its own times, which `fps` replaces.
-std::optional<Metronome> metronome_for(const SourceSpec& spec) {
-  if (!spec.is_paced() || spec.forced_rate().numerator == 0) return std::nullopt;
-  return Metronome(from_seconds(1 / spec.forced_rate().value()));
-}
-
 using Failure = SourceFailure;
 
 /// One that has found its streams has frames on their way, whatever it runs into.
@@ -68,7 +62,6 @@ class GstSource final : public Source {
         decoders_(std::move(decoders)),
         is_live_(spec.is_endless() || spec.is_paced()),
         read_deadline_(deadline_of(spec, "read_timeout")),
-        metronome_(metronome_for(spec)),
         pipeline_([this](GstMessage* message) { on_message(message); }),
         sink_(add_sink()),
         intake_(pipeline_, sink_, context) {}
@@ -93,6 +86,11 @@ class GstSource final : public Source {
       feed_ = add_feed(may_borrow_our_memory);
     } catch (const Error& error) {
       return Failure{error.what(), error.what()};
+    }
+    if (const std::optional rate = forced_rate_of(spec_, *feed_); rate && spec_.is_paced()) {
+      // GStreamer would play it by its own times, which that rate replaces.
+      gst::set(sink_, "sync", "false");
+      metronome_.emplace(from_seconds(1 / stated_or_assumed(*rate).value()));
     }
     if (spec_.kind == SourceKind::gst && pipeline_.pause()) {
       is_live_ = true;
@@ -170,7 +168,7 @@ class GstSource final : public Source {
  private:
   GstElement* add_sink() {
     GstElement* sink = pipeline_.add({"appsink", gst::kBase});
-    const bool on_time = is_live_ && !spec_.is_camera() && !metronome_;
+    const bool on_time = is_live_ && !spec_.is_camera();
     g_object_set(sink, "sync", on_time ? TRUE : FALSE, "enable-last-sample", FALSE, nullptr);
     GstAppSinkCallbacks callbacks{};
     callbacks.new_sample = [](GstAppSink* full, gpointer self) {

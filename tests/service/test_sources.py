@@ -13,11 +13,14 @@ from program import pipeline, segments
 from support import stream_uri
 
 
-@pytest.mark.parametrize("fps", [8, 60])
-def test_a_file_with_an_fps_loops_at_that(serve, tmp_path, fps):
-    video.make(tmp_path / "clip.mp4", *video.encoder_options(), frames=10)
-    service = serve(pipeline({"uri": "clip.mp4", "fps": fps}))
+@pytest.mark.parametrize(
+    ("name", "keys"), [("clip.mp4", {"fps": 8}), ("clip.mp4", {"fps": 60}), ("%02d.png", {})]
+)
+def test_a_file_whose_times_are_replaced_loops_at_the_new_rate(serve, tmp_path, name, keys):
+    video.make(tmp_path / name, size=(64, 48), frames=40)
+    service = serve(pipeline({"uri": name, **keys}))
     service.pass_frames(12)
+    fps = keys.get("fps", 30)
     service.wait_until(lambda: abs(service.source()["fps"] / fps - 1) < 0.15, "that rate")
 
 
