@@ -32,6 +32,15 @@ bool lasts(const Plan& plan, const Picture& picture) {
   return std::ranges::all_of(picture.planes, [&](BufferId id) { return plan.buffers[id].lasts; });
 }
 
+/// A picture of another size may have been where the rows' padding is.
+void copy_with_padding(const Stream& stream, const ConstPlane& source, const Plane& copy) {
+  kernels::copy(stream.handle(), source, copy);
+  const PlaneShape padding{copy.stride - copy.row_samples(), copy.height};
+  if (padding.width == 0) return;
+  kernels::fill(stream.handle(), {padding, copy.data + copy.row_samples(), copy.stride},
+                {Pool::kPadding});
+}
+
 }  // namespace
 
 struct Executor::Slot {
@@ -53,8 +62,8 @@ struct Executor::Slot {
   std::vector<Plane> writes;
   std::vector<std::function<void()>> batches;
   StepMarks marks;
-  Tap tap;
-  Canvas tapped;
+  std::vector<Tap> taps;
+  std::vector<Canvas> tapped;  ///< One for each.
   bool is_plain = false;
   std::unique_ptr<Event> done;
   std::unique_ptr<Stream> stream;  ///< Last, so that its work ends before the memory is freed.
@@ -107,15 +116,16 @@ std::unique_ptr<Executor::Slot> Executor::make_slot(const FrameMemory& common, b
   return slot;
 }
 
-bool Executor::submit(Frame frame, Tap tap, const SurfaceSource& lend) {
+bool Executor::submit(Frame frame, std::vector<Tap> taps, const SurfaceSource& lend) {
   Slot* slot = free_.pop().value_or(nullptr);
   if (slot == nullptr) return false;
   const ProfilerRange range("submit frame");
   slot->time = frame.time;
   slot->memory.set_source(std::move(frame.planes));
   acquire_outputs(*slot, lend);
-  slot->tap = std::move(tap);
-  slot->is_plain = slot->tap.take && !lasts(plan_, *slot->tap.picture);
+  slot->taps = std::move(taps);
+  slot->is_plain =
+      !std::ranges::all_of(slot->taps, [&](const Tap& tap) { return lasts(plan_, *tap.picture); });
   if (slot->is_plain) {
     queue_plain_steps(*slot);
   } else {
@@ -153,7 +163,7 @@ void Executor::queue_batches(Slot& slot) {
     slot.batches[i]();
     if (batch.takes_turns) turns_[i]->record(*slot.stream);
   }
-  if (slot.tap.take) copy_for_tap(slot, slot.memory);
+  copy_for_taps(slot, slot.memory);
 }
 
 void Executor::queue_batch(Slot& slot, const StepBatch& batch) const {
@@ -169,23 +179,16 @@ void Executor::queue_plain_steps(Slot& slot) {
   memory.follow(slot.memory);
   for (const auto& turn : turns_) turn->precede(*slot.stream);
   for (const Step& step : plan_.plain_steps) slot.queue(step, memory);
-  copy_for_tap(slot, memory);
+  copy_for_taps(slot, memory);
   for (const auto& turn : turns_) turn->record(*slot.stream);
   memory.release();
 }
 
-void Executor::copy_for_tap(Slot& slot, const FrameMemory& memory) {
-  const Picture& picture = *slot.tap.picture;
-  slot.tapped = tapped_.acquire(picture.format);
-  for (std::size_t i = 0; i < picture.planes.size(); ++i) {
-    const Plane& copy = slot.tapped.planes[i];
-    kernels::copy(slot.stream->handle(), memory.to_read(picture.planes[i]), copy);
-    // A picture of another size may have been where the rows' padding is.
-    const PlaneShape padding{copy.stride - copy.row_samples(), copy.height};
-    if (padding.width > 0) {
-      kernels::fill(slot.stream->handle(), {padding, copy.data + copy.row_samples(), copy.stride},
-                    {Pool::kPadding});
-    }
+void Executor::copy_for_taps(Slot& slot, const FrameMemory& memory) {
+  for (const Tap& tap : slot.taps) {
+    const Canvas& canvas = slot.tapped.emplace_back(tapped_.acquire(tap.picture->format));
+    for (std::size_t i = 0; i < canvas.planes.size(); ++i)
+      copy_with_padding(*slot.stream, memory.to_read(tap.picture->planes[i]), canvas.planes[i]);
   }
 }
 
@@ -201,9 +204,10 @@ std::optional<FinishedFrame> Executor::collect() {
     finished.sightings.push_back(watch.look(slot->memory.to_read(watch.buffer)));
   for (const PlannedOutput& output : plan_.outputs)
     finished.products.push_back(product_of(output, slot->memory, slot->time));
-  if (const Tap tap = std::exchange(slot->tap, {}); tap.take) {
-    tap.take({tap.picture->format, std::exchange(slot->tapped, {}).finished(), finished.time});
-  }
+  for (std::size_t i = 0; i < slot->taps.size(); ++i)
+    slot->taps[i].take({slot->taps[i].picture->format, slot->tapped[i].finished(), finished.time});
+  slot->taps.clear();
+  slot->tapped.clear();
   slot->memory.release();
   free_.push(slot);
   return finished;

@@ -59,7 +59,7 @@ class Executor {
   /// Waits for a free slot, and queues the frame's steps. The device must be able to read the
   /// frame. Returns false once closed. `lend` is for the outputs that have rings; where it gives no
   /// planes, the frame is drawn in shared memory.
-  bool submit(Frame frame, Tap tap = {}, const SurfaceSource& lend = {});
+  bool submit(Frame frame, std::vector<Tap> taps = {}, const SurfaceSource& lend = {});
 
   /// Waits for the oldest frame. Returns nothing once closed and drained.
   std::optional<FinishedFrame> collect();
@@ -74,7 +74,7 @@ class Executor {
   void queue_batches(Slot& slot);
   void queue_batch(Slot& slot, const StepBatch& batch) const;
   void queue_plain_steps(Slot& slot);
-  void copy_for_tap(Slot& slot, const FrameMemory& memory);
+  void copy_for_taps(Slot& slot, const FrameMemory& memory);
 
   const Plan& plan_;
   Device& device_;

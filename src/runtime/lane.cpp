@@ -117,7 +117,7 @@ void Lane::feed() {
       return leg.wiring->outputs[output]->lend(plan.outputs[output].picture.format,
                                                options_.context);
     };
-    if (!leg.route->executor->submit(std::move(*frame), take_snapshot_request(plan), lend)) break;
+    if (!leg.route->executor->submit(std::move(*frame), take_snapshot_requests(plan), lend)) break;
     meter_.count_fed();
     if (leg.wiring->has_enough()) break;
   }
@@ -274,19 +274,22 @@ LaneStatus Lane::status() const {
 
 std::shared_future<Frame> Lane::snapshot(const std::string& picture) {
   const std::scoped_lock lock(mutex_);
-  if (const Snapshot* wanted = find_named(snapshots_, picture)) return wanted->future;
-  return snapshots_.emplace_back(Snapshot{picture}).future;
+  std::shared_ptr<Snapshot>& wanted = snapshots_[picture];
+  if (!wanted) wanted = std::make_shared<Snapshot>();
+  return wanted->future;
 }
 
-Executor::Tap Lane::take_snapshot_request(const Plan& plan) {
+std::vector<Executor::Tap> Lane::take_snapshot_requests(const Plan& plan) {
   const std::scoped_lock lock(mutex_);
-  if (snapshots_.empty()) return {};
-  const auto wanted = std::make_shared<Snapshot>(std::move(snapshots_.front()));
-  snapshots_.pop_front();
-  const PlannedStage* stage = find_named(plan.stages, wanted->name);
-  if (stage == nullptr && wanted->name != name_) return {};  // A reload has taken it away.
-  return {stage != nullptr ? &stage->picture : &plan.shown,
-          [wanted](Frame frame) { wanted->promise.set_value(std::move(frame)); }};
+  std::vector<Executor::Tap> taps;
+  for (const auto& [picture, request] : std::exchange(snapshots_, {})) {
+    const PlannedStage* stage = find_named(plan.stages, picture);
+    if (stage == nullptr && picture != name_) continue;  // A reload has taken it away.
+    taps.push_back(
+        {stage != nullptr ? &stage->picture : &plan.shown,
+         [wanted = request](Frame frame) { wanted->promise.set_value(std::move(frame)); }});
+  }
+  return taps;
 }
 
 }  // namespace edgepipe

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <functional>
 #include <future>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -131,8 +131,7 @@ class Lane {
   };
 
   struct Snapshot {
-    std::string name;
-    std::promise<Frame> promise = {};
+    std::promise<Frame> promise;
     std::shared_future<Frame> future = promise.get_future();
   };
 
@@ -145,7 +144,7 @@ class Lane {
   void close_legs();
   std::shared_ptr<Route> make_route(const std::shared_ptr<const Graph>& graph, const Supply& supply,
                                     const Route* before) const;
-  Executor::Tap take_snapshot_request(const Plan& plan);
+  std::vector<Executor::Tap> take_snapshot_requests(const Plan& plan);
   std::vector<std::shared_ptr<Output>> all_outputs() const;
 
   std::string name_;
@@ -164,7 +163,7 @@ class Lane {
   std::optional<Supply> supply_;
   std::shared_ptr<Route> being_fed_;
   std::vector<std::shared_ptr<Output>> closing_;
-  std::deque<Snapshot> snapshots_;  ///< A frame serves one, so they wait in line.
+  std::map<std::string, std::shared_ptr<Snapshot>> snapshots_;
 
   std::vector<std::shared_future<void>> threads_;
 };

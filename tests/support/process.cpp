@@ -52,8 +52,8 @@ std::vector<Outcome> Backend::process_all(const Graph& graph, const std::vector<
     for (; sent < std::min(inputs.size(), outcomes.size() + in_flight); ++sent) {
       Frame frame = to_frame(inputs[sent], *device, padding);
       frame.time.start = sent * std::chrono::milliseconds(40);
-      executor.submit(frame,
-                      !snapshot.picture.empty() && sent == snapshot.frame ? tap : Executor::Tap{});
+      const bool is_tapped = !snapshot.picture.empty() && sent == snapshot.frame;
+      executor.submit(frame, std::vector(is_tapped ? 1 : 0, tap));
     }
     outcomes.push_back(outcome_of(plan, executor.collect().value_or(FinishedFrame{})));
     if (const auto image = std::exchange(taken, {})) outcomes.back().images["snapshot"] = *image;
