@@ -7,7 +7,7 @@ _edgepipe_offer() { mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -W "$
 # _edgepipe_offer_pipelines HELP: the shipped ones, folders and YAML files.
 _edgepipe_offer_pipelines() {
   _edgepipe_offer "$(sed -n '/^ *PIPELINE/{s/.*one of: //;s/,//gp}' <<<"$1")"
-  compopt -o filenames 2>/dev/null
+  [[ -z $word ]] || compopt -o filenames 2>/dev/null # It would list custom/x as x.
   mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(
     compgen -d -- "$word"
     compgen -f -- "$word" | grep -iE '\.ya?ml$'
@@ -43,6 +43,9 @@ _edgepipe() {
   value=$(_edgepipe_value_of "$previous" "$help")
   if [[ -n $value ]]; then
     [[ $value != *\|* ]] || _edgepipe_offer "${value//|/ }"
+    [[ $value =~ FILE|DIR|URI ]] || compopt +o default 2>/dev/null
+  elif [[ $previous == : ]]; then
+    compopt +o default 2>/dev/null # It is within a URI.
   elif [[ $word == -* ]]; then
     _edgepipe_offer "$(awk '/^  -/ { gsub(",", " ", $1); print $1 }' <<<"$help")"
   elif _edgepipe_is_first_positional "$help"; then

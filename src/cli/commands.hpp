@@ -25,7 +25,7 @@ struct JobArguments : PipelineArguments {
 struct RunArguments : JobArguments {
   std::string trace;
   bool preview = false;
-  std::string listen = "127.0.0.1:8080";
+  std::string listen;
 };
 
 struct BatchArguments : JobArguments {

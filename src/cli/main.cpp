@@ -122,13 +122,10 @@ void add_run(CLI::App& app, Command& chosen) {
   command->add_option("--trace", arguments->trace, "Writes a timeline that Perfetto opens")
       ->type_name("FILE");
   add_frames_in_flight_option(*command, arguments->frames_in_flight);
-  CLI::Option* preview = command->add_flag(
-      "--preview", arguments->preview, "Loops the video, and serves a page to see and tune it on");
-  for (const char* option : {"--overwrite", "--report", "--trace", "--frames-in-flight"})
-    preview->excludes(option);
+  command->add_flag("--preview", arguments->preview,
+                    "Loops the video, and serves a page to see and tune it on");
   command->add_option("--listen", arguments->listen, "For that page (default: 127.0.0.1:8080)")
-      ->type_name("[ADDRESS:]PORT")
-      ->needs(preview);
+      ->type_name("ADDRESS:PORT");
   command->footer(kExample);
 }
 

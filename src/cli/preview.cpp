@@ -14,8 +14,19 @@ namespace {
 
 constexpr const char* kPreviewOption = "--preview";
 
+void refuse_options_of_whole_runs(const RunArguments& arguments) {
+  for (const auto& [option, is_given] : {std::pair{"--start", !arguments.overrides.start.empty()},
+                                         {"--duration", !arguments.overrides.duration.empty()},
+                                         {"--report", !arguments.report.empty()},
+                                         {"--trace", !arguments.trace.empty()},
+                                         {"--overwrite", arguments.overwrite},
+                                         {"--frames-in-flight", arguments.frames_in_flight != 0}}) {
+    if (is_given) throw UsageError(option, "it does not go with --preview; leave one out");
+  }
+}
+
 HttpSpec preview_http(const std::string& listen) {
-  const std::optional address = parse_listen_address(listen);
+  const std::optional address = parse_listen_address(listen.empty() ? "8080" : listen);
   if (!address || !address->is_numeric()) {
     throw UsageError("--listen", "give a port, or an IP address and a port, as in 0.0.0.0:8080");
   }
@@ -43,6 +54,15 @@ void discard_outputs_of_file(Draft& draft) {
   }
 }
 
+/// A picture would otherwise come once a second, and a control take that long to show.
+void repeat_stills_often(const std::filesystem::path& folder, Draft& draft) {
+  for (Node& source : draft.sources) {
+    const SourceSpec spec = read_source(source, folder, Purpose::serve);
+    if (has_picture_extension(spec.path) && !spec.is_sequence && !spec.options.find<double>("fps"))
+      set_text(source, "fps", "10", kPreviewOption);
+  }
+}
+
 PipelineSpec preview_pipeline(const RunArguments& arguments) {
   const std::filesystem::path file = find_pipeline(arguments.pipeline);
   const auto document = std::make_shared<const Node>(read_document(file));
@@ -52,6 +72,7 @@ PipelineSpec preview_pipeline(const RunArguments& arguments) {
   overrides.no_audio = overrides.no_audio || overrides.outputs.empty();  // Nobody would miss it.
   apply_overrides(overrides, draft);
   discard_outputs_of_file(draft);
+  repeat_stills_often(file.parent_path(), draft);
   return {file.stem(), file, document,
           std::make_shared<const Graph>(build_graph(draft, file.parent_path(), Purpose::serve))};
 }
@@ -69,6 +90,7 @@ ServiceSpec preview_service(const RunArguments& arguments) {
 }  // namespace
 
 int preview(const RunArguments& arguments) {
+  refuse_options_of_whole_runs(arguments);
   MainLoop loop;
   const ServiceSpec spec = preview_service(arguments);
   check_endpoints(spec);

@@ -80,6 +80,7 @@ void print_summary(const Report& report, const Graph& graph) {
 
 int run(const RunArguments& arguments) {
   if (arguments.preview) return preview(arguments);
+  if (!arguments.listen.empty()) throw UsageError("--listen", "it is for --preview; add that");
   const std::filesystem::path file = find_pipeline(arguments.pipeline);
   const auto [graph, has_source] = load_pipeline(arguments, file, read_document(file));
   if (!has_source) throw UsageError(kNoSource);

@@ -107,19 +107,21 @@ std::string running_yaml(const PipelineSpec& pipeline) {
                      join(variables), to_yaml(document));
 }
 
-bool is_saved(const PipelineSpec& pipeline) {
-  std::error_code ignored;
-  // Reading a pipe again would wait for ever.
-  if (!std::filesystem::is_regular_file(pipeline.file, ignored)) return false;
+FileState file_state(const PipelineSpec& pipeline) {
+  const auto gist = [](Node document) {
+    take_passwords_out(document);
+    return to_yaml(document);
+  };
+  const std::string loaded = gist(*pipeline.document);
+  std::string stored;
   try {
-    Node stored = read_document(pipeline.file);
-    Node running = running_document(pipeline);
-    take_passwords_out(stored);
-    take_passwords_out(running);
-    return to_yaml(stored) == to_yaml(running);
+    std::error_code ignored;
+    const bool is_pipe = std::filesystem::is_other(pipeline.file, ignored);  // It has been emptied.
+    stored = is_pipe ? loaded : gist(read_document(pipeline.file));
   } catch (const UsageError&) {
-    return false;
+    return {.is_saved = false, .is_edited = true};
   }
+  return {stored == gist(running_document(pipeline)), stored != loaded};
 }
 
 }  // namespace edgepipe

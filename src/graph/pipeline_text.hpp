@@ -10,7 +10,12 @@ namespace edgepipe {
 /// a `${NAME}` stands for each value that may hold a password.
 std::string running_yaml(const PipelineSpec& pipeline);
 
-/// Whether the file, as it is now, says the same.
-bool is_saved(const PipelineSpec& pipeline);
+/// How the file stands now, passwords and comments aside.
+struct FileState {
+  bool is_saved;   ///< Whether it says what is running.
+  bool is_edited;  ///< Whether it has changed since it was loaded.
+};
+
+FileState file_state(const PipelineSpec& pipeline);
 
 }  // namespace edgepipe

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "graph/arguments.hpp"
@@ -10,7 +11,7 @@
 namespace edgepipe {
 namespace {
 
-constexpr const char* kChangeOrigin = "not changed";
+constexpr const char* kChangeOrigin = "the change";
 
 bool hides_something(const Graph& filed, const StageSpec& stage) {
   return !fixed_polygons(filed, stage.name).empty();
@@ -84,15 +85,18 @@ std::string lock_on(const Graph& filed, const StageSpec& stage, const Parameter&
   if (stage.is_path(parameter.name)) return "only the file can set a path";
   if (hides_something(filed, stage) && (parameter.name == "method" || parameter.name == "block"))
     return "only the file can set how its mask hides";
-  if (!stage.type->moves_pixels) return "";
+  if (stage.type->keeps_places) return "";
   for (const StageSpec& mask : filed.stages) {
-    if (hides_something(filed, mask) && filed.upstream_of(mask.name).contains(stage.name))
-      return fmt::format("only the file can move the picture under the mask '{}'", mask.name);
+    const bool follows = filed.upstream_of(mask.name).contains(stage.name);
+    if (follows && hides_something(filed, mask))
+      return fmt::format("only the file can change what could move or spread what '{}' hides",
+                         mask.name);
   }
   return "";
 }
 
 Graph with_changes(const PipelineSpec& pipeline, const std::string& changes) {
+  if (!nlohmann::json::accept(changes)) throw UsageError(kChangeOrigin, "the body is not JSON");
   const Node request = parse_option_value(changes, kChangeOrigin);
   request.require(Node::Kind::mapping, R"(an object such as {"levels": {"gamma": 2}})");
   const Graph& filed = *pipeline.filed;

@@ -147,6 +147,11 @@ void HttpServer::add_routes() {
     send(*refusal, response);
     return httplib::Server::HandlerResponse::Handled;
   });
+  server_->set_error_handler(httplib::Server::Handler([](const Request&, Response& response) {
+    if (response.status == 413) send(Answer::text(413, "a body has 64 KiB at most"), response);
+    if (response.status == 404 && response.body.empty())
+      send(Answer::text(404, "there is no such route; see /"), response);
+  }));
   const auto answering = [](auto answer_to) -> httplib::Server::Handler {
     return [answer_to](const Request& request, Response& response) {
       send(answer_to(request), response);

@@ -42,15 +42,12 @@ Json json_of(const Type& value) {
   return value;
 }
 
-Json json_of(const std::string& text) { return without_secrets(text); }
 Json json_of(const Constants& constants) { return describe(constants); }
 
-/// Only free text can hold a password, and masking a choice would give one away.
 Json value_json(const Parameter& parameter, const std::optional<Value>& value) {
   if (!value) return nullptr;
-  if (std::holds_alternative<Choice>(parameter.type) ||
-      std::holds_alternative<Color>(parameter.type))
-    return std::get<std::string>(*value);
+  if (std::holds_alternative<Text>(parameter.type))
+    return without_secrets(std::get<std::string>(*value));
   return std::visit([](const auto& held) { return json_of(held); }, *value);
 }
 
@@ -95,8 +92,10 @@ Json stage_outline(const StageSpec& stage, const Graph& filed) {
 
 std::string outline_json(const PipelineState& state, bool allows_changes) {
   const PipelineSpec& spec = state.spec;
+  const FileState file = file_state(spec);
   Json json{{"file", spec.file.filename().string()},
-            {"saved", is_saved(spec)},
+            {"saved", file.is_saved},
+            {"edited", file.is_edited},
             {"allows_changes", allows_changes},
             {"last", spec.graph->last_picture}};
   for (const char* list : {"sources", "stages", "outputs", "events"}) json[list] = Json::array();

@@ -65,6 +65,7 @@ const StageRegistration kClaheStage({
             smoothing_parameter(),
         },
     .configure = configure_clahe,
+    .keeps_places = true,
 });
 
 }  // namespace

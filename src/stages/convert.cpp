@@ -42,6 +42,7 @@ const StageRegistration kConvertStage({
              "If left out, that of the input; full from gray or RGB."},
         },
     .configure = configure_convert,
+    .keeps_places = true,
 });
 
 }  // namespace

@@ -101,7 +101,6 @@ const StageRegistration kConvolveStage({
              "auto is all for a blur (no negative weight, and a sum of one), and luma otherwise."},
         },
     .configure = configure_convolve,
-    .moves_pixels = true,
 });
 
 }  // namespace

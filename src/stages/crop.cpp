@@ -48,7 +48,6 @@ const StageRegistration kCropStage({
             {"height", Integer{1, kMaxPictureSide}, {}, "If left out, all that is below y."},
         },
     .configure = configure_crop,
-    .moves_pixels = true,
 });
 
 }  // namespace

@@ -43,6 +43,7 @@ const StageRegistration kDenoiseStage({
              "stillest quarter of each frame; give it for a camera that moves."},
         },
     .configure = configure_denoise,
+    .keeps_places = true,
 });
 
 }  // namespace

@@ -33,6 +33,7 @@ const StageRegistration kEqualizeStage({
     .example = "smoothing: 0.9",
     .parameters = {smoothing_parameter()},
     .configure = configure_equalize,
+    .keeps_places = true,
 });
 
 }  // namespace

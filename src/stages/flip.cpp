@@ -23,7 +23,6 @@ const StageRegistration kFlipStage({
              "horizontal swaps left and right."},
         },
     .configure = configure_flip,
-    .moves_pixels = true,
 });
 
 }  // namespace

@@ -69,6 +69,7 @@ const StageRegistration kHistogramStage({
              "How many equal parts 0 to 255 is cut into. The other figures stay exact."},
         },
     .configure = configure_histogram,
+    .keeps_places = true,
 });
 
 }  // namespace

@@ -70,6 +70,7 @@ const StageRegistration kLevelsStage({
             {"saturation", Number{0, 10}, 1.0, "Scales chroma: 0 is gray, and above 1 more vivid."},
         },
     .configure = configure_levels,
+    .keeps_places = true,
 });
 
 }  // namespace

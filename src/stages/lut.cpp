@@ -87,6 +87,7 @@ const StageRegistration kLutStage({
             {"file", Path{}, {}, "The .cube file.", true},
         },
     .configure = configure_lut,
+    .keeps_places = true,
 });
 
 }  // namespace

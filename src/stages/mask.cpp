@@ -44,6 +44,7 @@ const StageRegistration kMaskStage({
              "For pixelate: about how many pixels a block is across."},
         },
     .configure = configure_mask,
+    .keeps_places = true,
 });
 
 }  // namespace

@@ -153,7 +153,6 @@ const StageRegistration kMosaicStage({
     .configure = configure_mosaic,
     .inputs = {1, kMaxTiles},
     .has_first_inputs_size = false,
-    .moves_pixels = true,
 });
 
 }  // namespace

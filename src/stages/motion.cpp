@@ -118,6 +118,7 @@ const StageRegistration kMotionStage({
              "background, and white where it moves."},
         },
     .configure = configure_motion,
+    .keeps_places = true,
     .gives_events = true,
 });
 

@@ -78,7 +78,6 @@ const StageRegistration kResizeStage({
             {"color", Color{}, "black", "Of the bars."},
         },
     .configure = configure_resize,
-    .moves_pixels = true,
 });
 
 }  // namespace

@@ -45,7 +45,6 @@ const StageRegistration kRotateStage({
             border_color_parameter(),
         },
     .configure = configure_rotate,
-    .moves_pixels = true,
 });
 
 }  // namespace

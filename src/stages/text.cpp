@@ -48,6 +48,7 @@ const StageRegistration kTextStage({
             {"backing", Number{0, 1}, 0.6, "The opacity of the black strip behind them."},
         },
     .configure = configure_text,
+    .keeps_places = true,
 });
 
 }  // namespace

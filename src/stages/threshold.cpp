@@ -61,6 +61,7 @@ const StageRegistration kThresholdStage({
             {"invert", Flag{}, false, "Swaps black and white."},
         },
     .configure = configure_threshold,
+    .keeps_places = true,
 });
 
 }  // namespace

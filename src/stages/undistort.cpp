@@ -70,7 +70,6 @@ const StageRegistration kUndistortStage({
             border_color_parameter(),
         },
     .configure = configure_undistort,
-    .moves_pixels = true,
 });
 
 }  // namespace

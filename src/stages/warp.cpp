@@ -94,7 +94,6 @@ const StageRegistration kWarpStage({
             border_color_parameter(),
         },
     .configure = configure_warp,
-    .moves_pixels = true,
 });
 
 }  // namespace

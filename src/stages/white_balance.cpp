@@ -66,6 +66,7 @@ const StageRegistration kWhiteBalanceStage({
             smoothing_parameter(),
         },
     .configure = configure_white_balance,
+    .keeps_places = true,
 });
 
 }  // namespace

@@ -71,8 +71,9 @@ def test_the_yaml_is_what_runs_and_a_reload_goes_back_to_the_file(serve, tmp_pat
     assert service.try_reload() is None
     assert (service.values("levels")["black"], service.outline()["saved"]) == (0, True)
     assert service.change(changes).code == 200
+    assert not service.outline()["edited"]
     (tmp_path / "main.yaml").write_text(text)
-    assert service.outline()["saved"]
+    assert (service.outline()["saved"], service.outline()["edited"]) == (True, True)
     assert service.try_reload() is None
     assert {name: service.values(name) for name in changes} == tuned
 
@@ -119,9 +120,10 @@ def test_what_only_the_file_can_set_and_bad_values_are_refused(serve, tmp_path):
         ([], 400, "must be an object"),
         ({"levels": 2}, 400, "must be an object"),
         ({"levels": {"gamma": json.loads("[" * 30 + "]" * 30)}}, 400, "nested"),
-        ({"levels": {"gamma": "1" * 70000}}, 413, ""),
+        ({"levels": {"gamma": "1" * 70000}}, 413, "64 KiB"),
     ]:
         assert cause in refusal(service, changes, code)
+    assert b"not JSON" in service.ask("/api/pipelines/main", method="PATCH", body="{a").body
     assert service.ask("/api/pipelines/other", method="PATCH", body="{}").code == 404
     service.pass_frames(1)
 
@@ -141,6 +143,7 @@ def test_the_files_privacy_stays(serve, camera):
 def test_the_files_mask_stays_over_what_it_hides(serve):
     stages = [
         {"type": "flip"},
+        {"type": "morphology", "operation": "dilate"},
         {"type": "levels"},
         {"type": "mask", "polygons": [LOWER_HALF]},
         {"type": "resize", "width": 160},
@@ -151,6 +154,7 @@ def test_the_files_mask_stays_over_what_it_hides(serve):
         {"mask": {"method": "pixelate"}},
         {"mask": {"block": 2}},
         {"flip": {"direction": "vertical"}},
+        {"morphology": {"size": 15}},
     ):
         assert "only the file" in refusal(service, changes, 403)
     allowed = {**BRIGHTER, "mask": {"polygons": [LOWER_HALF, SPECK]}, "resize": {"width": 80}}

@@ -74,6 +74,14 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
 
 
+def test_the_contributors_stage_compiles():
+    stage = re.search(r"```cpp\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.DOTALL)[1]
+    options = ["-std=c++20", "-fsyntax-only", "-DEDGEPIPE_WITH_CUDA=0", "-I.", "-Isrc", "-xc++"]
+    compiler = os.environ.get("CXX", "c++")
+    result = subprocess.run([compiler, *options, "-"], input=stage, text=True, cwd=ROOT)
+    assert result.returncode == 0
+
+
 @pytest.mark.parametrize("kind", ["pipeline", "service"])
 def test_a_schema_is_current(kind):
     made = subprocess.run([PROGRAM, "schema", kind], capture_output=True, check=True).stdout
@@ -119,6 +127,7 @@ def test_the_schema_refuses_what_check_refuses(edgepipe, tmp_path, content):
         ("run e", ["edges", "enhance", "evening.yaml", "exposure"]),
         ("run --no-audio -i a=b.mp4 ev", ["evening.yaml"]),
         ("run custom/f", ["custom/focus-peaking"]),
+        ("run --preview bin", ["binarize"]),
         ("run edges --pre", ["--preview"]),
         ("check edges --device c", ["cpu", "cuda"]),
         ("run -i e", []),

@@ -87,6 +87,14 @@ def test_a_mask_is_drawn_moved_and_removed_but_not_the_files(serve, camera, visi
     assert page.gray(0, 0.9, 0.8) <= 5
 
 
+def test_an_edit_of_the_file_is_not_to_be_saved_over(serve, visit):
+    service = serve(pipeline(pattern()), http=TUNABLE)
+    page = visit(service)
+    page.wait_for_text("#file-state", "has the values")
+    service.files.write({"main": pipeline(pattern(), video.BRIGHTEN)})
+    page.wait_for_text("#file-state", "would lose that edit")
+
+
 def test_on_a_phone_a_zone_is_drawn_and_its_events_are_shown(serve, visit):
     stages = [{"type": "gaussian"}] * 4 + [{"type": "motion", "min_duration": "0s"}]
     page = visit(serve(pipeline(pattern(pattern="ball"), *stages), http=TUNABLE), size=PHONE)

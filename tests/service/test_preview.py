@@ -56,19 +56,27 @@ def test_frames_that_a_snapshot_leaves_untimed_do_not_count_in_the_means(serve):
     service.wait_until(lambda: untimed() == 5, "five frames without times")
 
 
-def test_each_stage_gets_its_turn_however_eager_the_watchers_of_another(serve):
-    service = serve(pipeline(pattern(fps=10), {"type": "flip", "name": "z"}))
+def test_one_frame_serves_the_watchers_of_several_stages(serve, clip):
+    stages = [{"type": "gaussian"}, video.BRIGHTEN]
+    service = serve(pipeline({"uri": clip, "fps": 1}, *stages))
     service.pass_frames(1)
-    done = []
+    names = ["cam", "gaussian", "levels"]
 
-    def watch_the_source():
-        while not done:
-            service.get(f"{SNAPSHOT}?stage=cam")
+    def fetch(name):
+        file = clip.with_name(f"{name}.jpg")
+        file.write_bytes(service.get(f"{SNAPSHOT}?stage={name}").body)
+        return video.decode(file)[0]
 
-    with ThreadPoolExecutor() as threads:
-        threads.submit(watch_the_source)
-        done += [service.get(f"{SNAPSHOT}?stage=z").code for _ in range(3)]
-    assert done == [200] * 3
+    with ThreadPoolExecutor(len(names)) as threads:
+
+        def of_one_frame():  # A frame may come between two requests.
+            pictures = list(threads.map(fetch, names))
+            return len({picture.number for picture in pictures}) == 1 and pictures
+
+        source, blurred, brightened = service.wait_until(of_one_frame, "three of one frame")
+    assert source.shows(video.GRAY)
+    assert blurred.shows(video.GRAY)
+    assert brightened.shows(video.BRIGHTENED)
 
 
 def test_twenty_stalled_clients_cost_no_frame_and_leave_health_answering(serve, keep):
@@ -118,6 +126,15 @@ def test_a_pipeline_is_tuned_on_a_file_and_deployed_unchanged(keep, serve, camer
     assert service.picture().shows(video.BRIGHTENED)
 
 
+def test_a_still_picture_is_repeated_often_enough_to_tune_on(keep, tmp_path):
+    write_yaml(tmp_path / "main.yaml", {"stages": []})
+    video.make(tmp_path / "photo.png", frames=1)
+    preview = keep(Preview(tmp_path, "-i", "photo.png"))
+    preview.wait_until_ready()
+    preview.wait_until(lambda: preview.source("input")["fps"] > 2, "more than a still's own rate")
+    assert preview.outline()["saved"]
+
+
 def test_a_password_guards_it_and_sighup_reads_the_file_again(keep, clip, tmp_path):
     write_yaml(tmp_path / "main.yaml", {"stages": []})
     preview = keep(Preview(tmp_path, "-i", clip, password="made-up"))
@@ -141,6 +158,7 @@ def test_a_password_guards_it_and_sighup_reads_the_file_again(keep, clip, tmp_pa
         (["--preview", "-i", "test://", "--listen", "192.0.2.1:8080"], "EDGEPIPE_PASSWORD"),
         (["--preview", "-i", "test://", "--listen", "somewhere"], "give a port"),
         (["--preview", "-i", "test://", "--report", "a.json"], "--report"),
+        (["--preview", "-i", "test://", "--duration", "1s"], "--duration"),
         (["-i", "test://", "--listen", "8080"], "--preview"),
     ],
 )

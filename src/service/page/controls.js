@@ -37,11 +37,11 @@ class Control {
     this.node.classList.toggle("changed", !this.#undo.hidden);
   }
 
-  /** A refusal also puts the running value back. */
+  /** A refusal also puts the running value back, but for text, which can be mended. */
   report(refusal) {
     this.#error.textContent = refusal;
     this.#error.hidden = !refusal;
-    if (refusal) this.#shown = undefined;
+    if (refusal && !["text", "textarea"].includes(this.#field.input?.type)) this.#shown = undefined;
   }
 }
 
@@ -58,22 +58,24 @@ export class ControlPanel {
     this.#actions = actions;
   }
 
-  show(part, mayChange) {
+  show(part, mayChange, longestSide) {
     const declarations = part.keys.map((key) => ({ ...key, value: null }));
-    const layout = [{ ...part, keys: declarations }, mayChange];
-    if (!same(layout, this.#layout)) this.#build(part, mayChange);
+    const layout = [{ ...part, keys: declarations }, mayChange, longestSide];
+    if (!same(layout, this.#layout)) this.#build(part, mayChange, longestSide);
     this.#layout = layout;
     for (const key of part.keys) this.#controls.get(key.name).show(key);
   }
 
+  /** What was said of the other keys may no longer hold, and goes. */
   report(keyName, refusal) {
-    this.#controls.get(keyName)?.report(refusal);
+    for (const [name, control] of this.#controls) control.report(name === keyName ? refusal : "");
   }
 
-  #build(part, mayChange) {
+  #build(part, mayChange, longestSide) {
     const actionsOf = ({ name }) => ({
       change: (value) => this.#actions.change(name, value),
       draw: () => this.#actions.draw(name),
+      longestSide,
     });
     this.#controls = new Map(
       part.keys.map((key) => [key.name, new Control(key, mayChange, actionsOf(key))]),

@@ -5,38 +5,50 @@ import { button, make } from "./dom.js";
 import { isFixed } from "./polygons.js";
 
 const SLIDER_STEPS = 1000;
-const FEW_STEPS = 512;
+const PIXELS_FROM = 4096; // Only a size or a place in pixels has so wide a range.
 
 /** Between a value and a share of the slider. Wide ranges are stretched where values are small. */
 function scaleOf({ min, max, step, filed }) {
-  let [warp, unwarp] = [(value) => value, (place) => place];
   const small = filed > 0 && filed < 0.1 ? filed : 1;
-  if (step ? max - min > FEW_STEPS : max >= 10 * small)
-    [warp, unwarp] = [(value) => Math.asinh(value / small), (place) => small * Math.sinh(place)];
+  let [warp, unwarp] = [(value) => value, (place) => place];
   if (!step && min > 0 && max / min >= 50) [warp, unwarp] = [Math.log, Math.exp];
+  else if (!step && max >= 10 * small)
+    [warp, unwarp] = [(value) => Math.asinh(value / small), (place) => small * Math.sinh(place)];
   const span = warp(max) - warp(min);
   return {
+    steps: step ? (max - min) / step : SLIDER_STEPS,
     shareOf: (value) => (warp(value) - warp(min)) / span,
     valueAt(share) {
       const exact = unwarp(warp(min) + share * span);
-      const round = step ? min + step * Math.round((exact - min) / step) : +exact.toPrecision(3);
-      return Math.min(max, Math.max(min, round));
+      return Math.min(max, Math.max(min, step ? Math.round(exact) : +exact.toPrecision(3)));
     },
   };
 }
 
-function numberField(key, { change }) {
+/** The part of a key's range that its slider has. The box beside it takes the rest. */
+function sliderRange(key, longestSide) {
+  if (key.step && key.max >= PIXELS_FROM) return { ...key, max: longestSide, isSize: true };
+  const isSignedAmount = key.min < 0 && key.max < PIXELS_FROM;
+  return isSignedAmount ? { ...key, step: 1 } : key;
+}
+
+function numberField(key, { change, longestSide }) {
   const { min, max, step, unit } = key;
-  const scale = scaleOf(key);
-  const steps = step && max - min <= FEW_STEPS ? (max - min) / step : SLIDER_STEPS;
+  const range = sliderRange(key, longestSide);
+  const { steps, shareOf, valueAt } = scaleOf(range);
   const slider = make("input", { type: "range", min: 0, max: steps, ariaLabel: key.name });
   const box = make("input", { type: "number", min, max, step: step ?? "any", placeholder: "auto" });
-  const send = (value) => change(unit && value !== null ? `${value}${unit}` : value);
-  slider.oninput = () => {
-    box.value = scale.valueAt(slider.valueAsNumber / steps);
-    send(box.valueAsNumber);
+  const send = () => {
+    if (box.validity.badInput) return box.reportValidity();
+    change(box.value === "" ? null : `${box.valueAsNumber}${unit ?? ""}`);
   };
-  box.onchange = () => send(box.value === "" ? null : box.valueAsNumber);
+  slider.oninput = () => {
+    box.value = valueAt(slider.valueAsNumber / steps);
+    if (!range.isSize) send();
+  };
+  // Each new size restarts the encoders, and with them the recordings.
+  if (range.isSize) slider.onchange = send;
+  box.onchange = send;
   return {
     input: box,
     nodes: [slider, box, unit && make("span", { className: "faint" }, unit)],
@@ -44,8 +56,8 @@ function numberField(key, { change }) {
       box.value = value ?? "";
       slider.classList.toggle("unset", value === null);
       // Several steps may give one value, and the arrow keys must get through them.
-      if (scale.valueAt(slider.valueAsNumber / steps) !== value)
-        slider.value = steps * scale.shareOf(value ?? min);
+      if (valueAt(slider.valueAsNumber / steps) !== value)
+        slider.value = steps * shareOf(value ?? min);
     },
   };
 }

@@ -1,6 +1,6 @@
 import { button, make, makeSvg, same } from "./dom.js";
 
-const BOX = { width: 124, height: 48 };
+const BOX = { width: 136, height: 48 };
 const GAP = { x: 32, y: 12 };
 
 const xOf = (column) => column * (BOX.width + GAP.x);

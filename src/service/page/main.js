@@ -45,7 +45,7 @@ function changeKey(key, value) {
   changes.add(JSON.stringify([api.name, name, key]), async () => {
     const refusal = await api.change(name, { [key]: value }).then(
       () => "",
-      (error) => error.message,
+      (error) => error.message.replace(/^the change: /, ""),
     );
     if (chosenPart().name === name) controls.report(key, refusal);
   });
@@ -57,6 +57,7 @@ function showTrouble(text) {
 }
 
 function showHealth(word, isGood) {
+  document.body.classList.toggle("offline", word === "offline");
   fill(byId("health"), word);
   byId("health").className = `badge ${isGood ? "good" : "bad"}`;
 }
@@ -84,24 +85,28 @@ function showChosen() {
   }
   watched = subject;
   graph.show(outline, status, part.name);
-  controls.show(part, outline.allows_changes);
+  const sides = Object.values(status.sources).flatMap(({ width, height }) => [width, height]);
+  controls.show(part, outline.allows_changes, Math.max(...sides, 0) || 1920);
   editor.show(part.keys, outline.allows_changes);
+}
+
+function describeFile({ saved, edited }) {
+  if (saved && edited) return "Saved. Until edgepipe is reloaded, Undo goes back to the old file.";
+  if (saved) return "The file has the values that are running.";
+  if (edited) {
+    return "The file was edited after it was loaded, so saving this would lose that edit. Reload edgepipe (SIGHUP) to run the file.";
+  }
+  return "The running values differ from the file, and a reload or a restart ends them. To keep them, save this in its place. It lacks the file's comments.";
 }
 
 function showFile() {
   const { api, outline, yaml } = known;
   const keys = [...outline.sources, ...outline.stages].flatMap((part) => part.keys);
   byId("unsaved").hidden = outline.saved;
-  byId("revert").hidden = keys.every((key) => same(key.value, key.filed));
+  byId("revert").hidden = outline.edited || keys.every((key) => same(key.value, key.filed));
   Object.assign(byId("download"), { href: api.yamlUrl, download: outline.file });
   fill(byId("file-name"), outline.file);
-  fill(
-    byId("file-state"),
-    outline.saved
-      ? "The file has the values that are running."
-      : "The running values differ from the file, and a reload or a restart ends them. To keep " +
-          "them, save this in its place. It lacks the file's comments.",
-  );
+  fill(byId("file-state"), describeFile(outline));
   fill(byId("yaml"), yaml);
 }
 
@@ -130,6 +135,7 @@ async function refresh() {
 byId("pipelines").onchange = (event) => choose("pipeline", event.target.value);
 byId("revert").onclick = () => {
   const { api } = known;
+  controls.report();
   changes.add("all", () => api.revert().catch((error) => alert(error.message)));
 };
 

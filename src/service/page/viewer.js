@@ -5,11 +5,10 @@ const FRAME_MS = 66;
 const RETRY_MS = 500;
 const WIDTHS = { least: 160, most: 1920 };
 
-/** One stage's live picture. It asks for each frame, so a slow link gets fewer, never older. */
+/** One stage's picture. */
 class Pane {
   #api;
   #stage;
-  #isOpen = true;
   #canvas = make("canvas", { width: 640, height: 360 });
   #note = make("p", { className: "note" }, "waiting for a picture");
   #histogram = new Histogram();
@@ -23,24 +22,16 @@ class Pane {
     this.node = make("figure", { className: "card" }, caption, this.frame, this.#histogram.node);
   }
 
-  async play() {
-    while (this.#isOpen) {
-      const turn = pause(FRAME_MS);
-      try {
-        this.#draw(await this.#api.picture(this.#stage, this.#width()));
-        this.#note.hidden = true;
-      } catch (error) {
-        this.#note.textContent = error.message.split(";")[0];
-        this.#note.hidden = false;
-        await pause(RETRY_MS);
-      }
-      await turn;
-      await untilVisible();
+  /** Returns whether a picture came. */
+  async update() {
+    try {
+      this.#draw(await this.#api.picture(this.#stage, this.#width()));
+      this.#note.hidden = true;
+    } catch (error) {
+      this.#note.textContent = error.message.split(";")[0];
+      this.#note.hidden = false;
     }
-  }
-
-  close() {
-    this.#isOpen = false;
+    return this.#note.hidden;
   }
 
   #width() {
@@ -68,12 +59,21 @@ export class Viewer {
 
   /** `overlay` goes on the first picture, since polygons are fractions of a stage's input. */
   show(api, part, overlay) {
-    for (const pane of this.#panes) pane.close();
     this.#panes = part.inputs
       ? [new Pane(api, "Before", part.inputs[0]), new Pane(api, "After", part.name)]
       : [new Pane(api, "Source", part.name)];
     this.#panes[0].frame.append(overlay);
     this.#root.replaceChildren(...this.#panes.map((pane) => pane.node));
-    for (const pane of this.#panes) pane.play();
+    this.#play(this.#panes);
+  }
+
+  /** Asks for each frame, so a slow link gets fewer, never older; and together, so for the same. */
+  async #play(panes) {
+    while (panes === this.#panes) {
+      const turn = pause(FRAME_MS);
+      const arrivals = await Promise.all(panes.map((pane) => pane.update()));
+      await (arrivals.includes(false) ? pause(RETRY_MS) : turn);
+      await untilVisible();
+    }
   }
 }

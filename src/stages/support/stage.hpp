@@ -49,7 +49,7 @@ struct StageType {
   Stage (*configure)(const Arguments&);  ///< May throw `ArgumentError`, as may its result.
   Integer inputs{1, 1};                  ///< How many it takes.
   bool has_first_inputs_size = true;
-  bool moves_pixels = false;  ///< Whether its keys decide where things are in its picture.
+  bool keeps_places = false;  ///< Whether no value of its keys moves or spreads what it sees.
   bool gives_events = false;  ///< Whether it adds a `Watch`.
   bool needs_gpu = false;
 };
