@@ -31,7 +31,8 @@ HttpSpec preview_http(const std::string& listen) {
     throw UsageError("--listen", "give a port, or an IP address and a port, as in 0.0.0.0:8080");
   }
   HttpSpec http{.address = *address, .credentials = {}, .allows_changes = true};
-  if (const char* password = std::getenv("EDGEPIPE_PASSWORD"); password && *password != '\0') {
+  if (const char* password = std::getenv("EDGEPIPE_PASSWORD");
+      password != nullptr && *password != '\0') {
     keep_secret(password);
     http.credentials = {"edgepipe", password};
   } else if (!address->is_loopback()) {

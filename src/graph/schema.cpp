@@ -1,5 +1,7 @@
 #include "graph/schema.hpp"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
@@ -81,11 +83,11 @@ Json described(const std::string& description, const Json& schema) {
 
 /// A name may be declared more than once, for several kinds of source or output.
 Json schema_of_key(const std::string& name, const std::vector<Parameter>& parameters) {
-  Json forms = Json::array();
+  std::vector<Json> forms;
   for (const Parameter& parameter : parameters) {
     if (parameter.name != name) continue;
     const Json form = std::visit([](const auto& type) { return schema_of(type); }, parameter.type);
-    if (std::find(forms.begin(), forms.end(), form) == forms.end()) forms.push_back(form);
+    if (std::ranges::find(forms, form) == forms.end()) forms.push_back(form);
   }
   return described(find_named(parameters, name)->help,
                    forms.size() == 1 ? forms[0] : Json{{"anyOf", forms}});

@@ -8,12 +8,14 @@ find_program(EDGEPIPE_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 set(environment EDGEPIPE_PROGRAM=$<TARGET_FILE:edgepipe> PYTHONPATH=${PROJECT_SOURCE_DIR}/clients
                 CXX=${CMAKE_CXX_COMPILER})
+file(GLOB files CONFIGURE_DEPENDS test_*.py)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   list(APPEND environment EDGEPIPE_SANITIZED=1)
+  # These are about scripts and docs. test_changes and test_preview take the page's routes.
+  list(FILTER files EXCLUDE REGEX "test_(manual|page)\\.py$")
 endif()
 set(racy_files test_changes test_composition test_events test_reconnection test_reload test_viewers)
 
-file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)
   cmake_path(GET file STEM name)
   add_test(NAME service.${name}
