@@ -13,10 +13,14 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(mosquitto REQUIRED IMPORTED_TARGET libmosquitto>=2.0)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
-# Only two modules are needed, and Debian ships OpenCV's CMake files only with all of them.
+# Only three modules are needed, and Debian ships OpenCV's CMake files only with all of them.
 find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
 find_library(OPENCV_CORE_LIBRARY opencv_core REQUIRED)
 find_library(OPENCV_IMGPROC_LIBRARY opencv_imgproc REQUIRED)
 add_library(opencv INTERFACE IMPORTED)
 target_include_directories(opencv INTERFACE ${OPENCV_INCLUDE_DIR})
 target_link_libraries(opencv INTERFACE ${OPENCV_IMGPROC_LIBRARY} ${OPENCV_CORE_LIBRARY})
+
+find_library(OPENCV_CALIB3D_LIBRARY opencv_calib3d REQUIRED)
+add_library(opencv_calib3d INTERFACE IMPORTED)
+target_link_libraries(opencv_calib3d INTERFACE ${OPENCV_CALIB3D_LIBRARY} opencv)

@@ -9,6 +9,9 @@ libraries=(
   libcpp-httplib-dev libmosquitto-dev libsystemd-dev
 )
 opencv_libraries=(libopencv-{core,imgproc}-dev)
+# calib3d and what it includes. Their packages depend on highgui, and so on Qt and GDAL, though
+# neither their headers nor their libraries do.
+calibration_libraries=(libopencv-{calib3d,features2d,flann}-dev)
 test_libraries=(libgtest-dev libgmock-dev libbenchmark-dev)
 plugins=(gstreamer1.0-plugins-{base,good,bad,ugly} gstreamer1.0-libav)
 # The unit reloads with kill, and the package makes its user with systemd-sysusers.
@@ -35,8 +38,8 @@ missing_packages() {
 # missing_libraries ROOT: JetPack has an OpenCV of its own, which conflicts with Ubuntu's.
 missing_libraries() {
   missing_packages "$1" "${libraries[@]}"
-  [[ -e $1/usr/include/opencv4/opencv2/imgproc.hpp || -z $(missing_packages "$1" libopencv-dev) ]] ||
-    missing_packages "$1" "${opencv_libraries[@]}"
+  [[ -e $1/usr/include/opencv4/opencv2/calib3d.hpp || -z $(missing_packages "$1" libopencv-dev) ]] ||
+    missing_packages "$1" "${opencv_libraries[@]}" "${calibration_libraries[@]}"
 }
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }

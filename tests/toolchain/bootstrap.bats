@@ -19,9 +19,12 @@ make_mirror() {
   echo example >"package/$lib/libexample.so.1"
   local package
   for package in base-files ffmpeg libstdc++-1{1,2,3}-dev $(bash -c 'source "$0"; echo "${libraries[@]}" \
-    "${opencv_libraries[@]}" "${test_libraries[@]}" "${plugins[@]}"' "$toolchain/packages.sh"); do
+    "${opencv_libraries[@]}" "${calibration_libraries[@]}" "${test_libraries[@]}" "${plugins[@]}"' \
+    "$toolchain/packages.sh") libopencv-calib3d4.5d libopencv-highgui-dev; do
     printf 'Package: %s\nVersion: 1\nArchitecture: arm64\nMaintainer: -\nDescription: -\n' "$package" \
       >package/DEBIAN/control
+    [[ $package != libopencv-calib3d-dev ]] ||
+      echo 'Depends: libopencv-highgui-dev (= 1), libopencv-calib3d4.5d (= 1)' >>package/DEBIAN/control
     dpkg-deb --root-owner-group --build package mirror/pool >/dev/null
     rm -f "package/$lib"/*
   done
@@ -56,11 +59,13 @@ field() { "$toolchain/deb-field" "$1" "$sysroot" - -; }
   [[ $("$toolchain/bootstrap-sysroot" jetpack6) == "$sysroot" ]]
 }
 
-@test "jetpack7.2 is noble" {
+@test "jetpack7.2 is noble, and has calib3d without highgui" {
   make_mirror noble
   sysroot=$("$toolchain/bootstrap-sysroot" jetpack7.2)
   [[ $(field system-id) == jetpack7.2 ]]
   grep -x 'Package: libstdc++-13-dev' "$sysroot/var/lib/dpkg/status"
+  grep -x 'Package: libopencv-calib3d4.5d' "$sysroot/var/lib/dpkg/status"
+  run -1 grep -x 'Package: libopencv-highgui-dev' "$sysroot/var/lib/dpkg/status"
 }
 
 @test "packages that the keyring does not vouch for are refused" {
