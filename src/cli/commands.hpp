@@ -64,6 +64,17 @@ struct SelftestArguments {
   bool json = false;
 };
 
+struct CalibrateArguments {
+  std::vector<std::string> inputs;
+  std::vector<std::string> settings;
+  std::string output;
+  std::string board = "9x6";
+  std::string model = "pinhole";
+  std::string camera_name = "camera";
+  int views = 30;
+  bool overwrite = false;
+};
+
 int run(const RunArguments& arguments);
 int preview(const RunArguments& arguments);
 int run_batch(const BatchArguments& arguments);
@@ -73,5 +84,6 @@ int stages(const StagesArguments& arguments);
 int schema(const SchemaArguments& arguments);
 int doctor(const DoctorArguments& arguments);
 int selftest(const SelftestArguments& arguments);
+int run_calibrate(const CalibrateArguments& arguments);
 
 }  // namespace edgepipe::cli

@@ -200,14 +200,37 @@ void add_selftest(CLI::App& app, Command& chosen) {
   command->add_flag("--json", arguments->json, "Prints JSON instead");
 }
 
+void add_calibrate(CLI::App& app, Command& chosen) {
+  const auto [command, arguments] = add_command(
+      app, chosen, "calibrate", "Makes a lens file from views of a chessboard", run_calibrate);
+  command->add_option("INPUT", arguments->inputs, "Pictures, folders of them, a video or a camera")
+      ->required()
+      ->type_name("");
+  command->add_option("-o,--output", arguments->output, "The lens file, for undistort and ROS")
+      ->required()
+      ->type_name("FILE.yaml");
+  command->add_option("--board", arguments->board, "Its inner corners, not squares (default: 9x6)")
+      ->type_name("NxM");
+  add_choice(*command, "--model", arguments->model, {"pinhole", "fisheye"}, "The kind of lens");
+  command->add_option("--views", arguments->views, "How many from a video or camera (default: 30)")
+      ->check(CLI::Range(3, 100).description(""))
+      ->type_name("N");
+  command->add_option("--name", arguments->camera_name, "The camera's, for ROS (default: camera)")
+      ->type_name("NAME");
+  add_repeatable(*command, "--set", arguments->settings, "input.KEY=VALUE",
+                 "Changes a key of the source");
+  command->add_flag("--overwrite", arguments->overwrite, "Replaces a lens file that exists");
+  command->footer("Example:\n  edgepipe calibrate photos/ --board 9x6 -o lens.yaml");
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Runs video through a YAML graph of GPU image stages.", "edgepipe");
   app.set_version_flag("--version", program_version());
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);
   Command chosen;
-  for (const auto add :
-       {add_run, add_batch, add_serve, add_check, add_stages, add_schema, add_doctor, add_selftest})
+  for (const auto add : {add_run, add_batch, add_serve, add_check, add_stages, add_schema,
+                         add_doctor, add_selftest, add_calibrate})
     add(app, chosen);
   app.footer(kExample);  // Last, or every command would inherit it.
 
