@@ -10,6 +10,7 @@ add_executable(edgepipe-tests
   checkup/doctor_test.cpp
   checkup/selftest_test.cpp
   cli/batch_test.cpp
+  cli/calibrate_test.cpp
   cli/commands_test.cpp
   cli/failure_test.cpp
   cli/fidelity_test.cpp
@@ -49,22 +50,21 @@ add_executable(edgepipe-tests
   stages/picture_test.cpp
   stages/same_pixels_test.cpp
   stages/tones_test.cpp
+  support/chessboards.cpp
   support/clips.cpp
   support/library_leaks.cpp
   support/stand_ins.cpp
   support/workspace.cpp)
 target_link_libraries(edgepipe-tests PRIVATE edgepipe_test_pictures edgepipe_cli GTest::gmock_main
-                                             PkgConfig::gstreamer)
+                                             PkgConfig::gstreamer opencv_calib3d)
 # Optimising the tests' own code would take longer than running it does.
 target_compile_options(edgepipe-tests PRIVATE -O0)
 edgepipe_unite(edgepipe-tests)
 # Its Stream is the kernels', and everybody else's is the device's.
 set_source_files_properties(kernels/regions_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# The reference for lenses. It depends on too much for a sysroot.
-find_library(OPENCV_CALIB3D_LIBRARY opencv_calib3d)
-if(OPENCV_CALIB3D_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
+# Its reference maps and corner searches would be slow under qemu.
+if(NOT CMAKE_CROSSCOMPILING)
   target_sources(edgepipe-tests PRIVATE stages/lens_test.cpp)
-  target_link_libraries(edgepipe-tests PRIVATE ${OPENCV_CALIB3D_LIBRARY})
 endif()
 add_subdirectory(service)
 add_subdirectory(stand_in)

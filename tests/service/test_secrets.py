@@ -94,6 +94,17 @@ def test_run_and_check_keep_it_too(run, edgepipe, camera, source_for, tmp_path):
     assert_no_trace(failing.log(), *texts)
 
 
+def test_calibrate_keeps_it_too(edgepipe, camera):
+    arguments = ["calibrate", with_password(camera.uri), "-o", "lens.yaml"]
+    boardless = edgepipe(*arguments, "--set", "input.duration=1s", environment=DEBUG)
+    assert boardless.wait() == 1
+    assert "no board of 9x6" in boardless.log()
+    camera.stop()
+    failing = edgepipe(*arguments)
+    assert failing.wait() == 1
+    assert_no_trace(boardless.log(), failing.log())
+
+
 @pytest.mark.parametrize(
     "source",
     [
