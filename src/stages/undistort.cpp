@@ -48,7 +48,7 @@ const StageRegistration kUndistortStage({
     .summary = "Straightens the lines that a lens has bent.",
     .details = "Acts on every plane, like OpenCV's initUndistortRectifyMap and remap. A "
                "calibration is scaled to the picture, and refused if that has another shape; see "
-               "[lens files](pipelines.md#lens-files). The new fx, fy, cx and cy are shown by "
+               "[lens files](calibration.md#lens-files). The new fx, fy, cx and cy are shown by "
                "`check`, and given in the report and to a .jsonl output.",
     .example = "field_of_view: 110, view: crop",
     .parameters =
