@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <opencv2/imgproc.hpp>
 
+#include "graph/tuning.hpp"
 #include "stages/custom/kernel_cache.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/nvrtc.hpp"
@@ -55,6 +56,17 @@ TEST_F(KernelChecks, TheExamplesCompileWithoutAGpuAndSayThatTheyNeedOne) {
   for (const std::string slip : {"emboss", "custom/embos", "custom/emboss.yaml"})
     expect_refusal("edgepipe check " + slip, 2, "did you mean 'custom/emboss'?");
   EXPECT_THAT(files(), testing::ElementsAre("cache"));
+}
+
+TEST_F(KernelChecks, NoKeyOfItCanBeChangedWhileItRuns) {
+  write_kernel(kPixelHead + std::string("{ return params::level; }"), "parameters: {level: 1}");
+  Draft draft = read_draft(read_document(path("p.yaml")));
+  apply_overrides({{"test://"}, {}, {}}, draft);
+  const PipelineSpec pipeline{"p", path("p.yaml"), nullptr,
+                              std::make_shared<Graph>(build_graph(draft, path("")))};
+  for (const std::string key : {R"("file": "k.cu")", R"("entry": "other")", R"("block_width": 8)",
+                                R"("parameters": {"level": 2})"})
+    EXPECT_THROW(with_changes(pipeline, R"({"kernel": {)" + key + "}}"), Forbidden) << key;
 }
 
 TEST_F(KernelChecks, TheManualsKernelsCompile) {
