@@ -1,5 +1,5 @@
 import { button, make, same } from "./dom.js";
-import { FIELDS } from "./fields.js";
+import { FIELDS, isInPixels } from "./fields.js";
 
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
@@ -60,7 +60,11 @@ export class ControlPanel {
 
   show(part, mayChange, longestSide) {
     const declarations = part.keys.map((key) => ({ ...key, value: null }));
-    const layout = [{ ...part, keys: declarations }, mayChange, longestSide];
+    const layout = [
+      { ...part, keys: declarations },
+      mayChange,
+      part.keys.some(isInPixels) && longestSide,
+    ];
     if (!same(layout, this.#layout)) this.#build(part, mayChange, longestSide);
     this.#layout = layout;
     for (const key of part.keys) this.#controls.get(key.name).show(key);

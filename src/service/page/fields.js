@@ -25,9 +25,11 @@ function scaleOf({ min, max, step, filed }) {
   };
 }
 
+export const isInPixels = (key) => key.step && key.max >= PIXELS_FROM;
+
 /** The part of a key's range that its slider has. The box beside it takes the rest. */
 function sliderRange(key, longestSide) {
-  if (key.step && key.max >= PIXELS_FROM) return { ...key, max: longestSide, isSize: true };
+  if (isInPixels(key)) return { ...key, max: longestSide, isSize: true };
   const isSignedAmount = key.min < 0 && key.max < PIXELS_FROM;
   return isSignedAmount ? { ...key, step: 1 } : key;
 }
