@@ -11,6 +11,7 @@
 #include "cli/commands.hpp"
 #include "cli/set_up.hpp"
 #include "media/context.hpp"
+#include "stages/support/calibration.hpp"
 
 namespace edgepipe::cli {
 namespace {
@@ -211,7 +212,8 @@ void add_calibrate(CLI::App& app, Command& chosen) {
       ->type_name("FILE.yaml");
   command->add_option("--board", arguments->board, "Its inner corners, not squares (default: 9x6)")
       ->type_name("NxM");
-  add_choice(*command, "--model", arguments->model, {"pinhole", "fisheye"}, "The kind of lens");
+  add_choice(*command, "--model", arguments->model, Choice::of<LensModel>().names,
+             "The kind of lens");
   command->add_option("--views", arguments->views, "How many from a video or camera (default: 30)")
       ->check(CLI::Range(3, 100).description(""))
       ->type_name("N");

@@ -230,7 +230,7 @@ SourceSpec read_source(const Node& entry, const fs::path& folder, Purpose purpos
   const Node options = uri.without_outdated(parameters, keys_of_any_source());
   SourceSpec spec{entry.name, kind, read_arguments(options, parameters, {"uri"}, owner)};
   spec.origin = uri.origin();
-  spec.privacy = read_privacy(entry);
+  spec.privacy = spec.options.find<Polygons>("privacy").value_or(Polygons{});
   spec.options.erase("privacy");
   read_location(entry, uri, folder, spec);
   spec.is_sequence = purpose != Purpose::batch && names_a_sequence(spec.path);

@@ -87,8 +87,7 @@ std::string lock_on(const Graph& filed, const StageSpec& stage, const Parameter&
     return "only the file can set how its mask hides";
   if (stage.type->keeps_places) return "";
   for (const StageSpec& mask : filed.stages) {
-    const bool follows = filed.upstream_of(mask.name).contains(stage.name);
-    if (follows && hides_something(filed, mask))
+    if (hides_something(filed, mask) && filed.upstream_of(mask.name).contains(stage.name))
       return fmt::format("only the file can change what could move or spread what '{}' hides",
                          mask.name);
   }
