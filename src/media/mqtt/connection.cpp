@@ -1,6 +1,7 @@
 #include "media/mqtt/connection.hpp"
 
 #include <cerrno>
+#include <mutex>
 #include <utility>
 
 #include <fmt/core.h>
@@ -52,6 +53,26 @@ mosquitto* new_client(const OutputTarget& target, Connection* owner) {
   return client;
 }
 
+/// The library sets TLS up in the first connection that needs it, and takes no lock for that. So
+/// such connections take turns until one has been opened.
+int open_socket(mosquitto* client, const OutputTarget& target) {
+  static std::mutex turn;
+  static bool is_tls_set_up = false;
+  const auto open = [&] {
+    return mosquitto_connect(client, target.address.host.c_str(), target.address.port,
+                             kKeepAliveSeconds);
+  };
+  if (target.kind == OutputKind::mqtts) {
+    const std::scoped_lock lock(turn);
+    if (!is_tls_set_up) {
+      const int code = open();
+      is_tls_set_up = code == MOSQ_ERR_SUCCESS;
+      return code;
+    }
+  }
+  return open();
+}
+
 const char* text_or_null(const std::optional<std::string>& text) {
   return text ? text->c_str() : nullptr;
 }
@@ -97,8 +118,7 @@ Connection::Connection(const OutputTarget& target, std::stop_token stop)
   set_callbacks();
   configure(target);
   knock(target.address, stop_);
-  check(mosquitto_connect(client_.get(), target.address.host.c_str(), target.address.port,
-                          kKeepAliveSeconds));
+  check(open_socket(client_.get(), target));
   wait_until([this] { return is_accepted_; });
   send(status_topic_, "online", /*retained=*/true);
   // An earlier connection's goodbye or last will may come after that, and must be set right.
