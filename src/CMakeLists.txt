@@ -26,35 +26,7 @@ edgepipe_library(edgepipe_graph
           graph/optimizer/pruning.cpp graph/optimizer/views.cpp
   PUBLIC edgepipe_stages edgepipe_device)
 
-edgepipe_library(edgepipe_media
-  SOURCES media/argus.cpp media/bitstream_tags.cpp media/camera_setup.cpp media/cameras.cpp
-          media/color_tags.cpp media/csi_feed.cpp media/cuda_memory.cpp media/decoder_choice.cpp
-          media/decoder_feed.cpp media/decoder_guards.cpp media/decoder_tally.cpp media/encoder.cpp
-          media/encoder_types.cpp media/excerpt.cpp media/file_ending.cpp media/file_feed.cpp
-          media/file_output.cpp media/frame_maker.cpp
-          media/gst_caps.cpp media/gst_feed.cpp media/gst_log.cpp media/gst_pipeline.cpp
-          media/gst_source.cpp media/intake.cpp media/lines_output.cpp media/live_source.cpp
-          media/muxer.cpp media/output.cpp media/packet_output.cpp media/packing.cpp
-          media/picture_feed.cpp media/pool_offer.cpp media/pushing_feed.cpp media/raw_output.cpp
-          media/rtsp_feed.cpp media/sender.cpp media/sending_output.cpp media/sequence_output.cpp
-          media/shared_allocator.cpp media/source.cpp media/task_threads.cpp media/test_feed.cpp
-          media/udp_sink.cpp media/unopened.cpp media/v4l2_feed.cpp media/y4m.cpp media/y4m_feed.cpp
-          media/files/byte_file.cpp media/files/container.cpp media/files/mp4_boxes.cpp
-          media/files/mp4_edits.cpp media/files/picture_file.cpp media/files/stream_reader.cpp media/files/transport_times.cpp
-          media/mqtt/connection.cpp media/mqtt/mqtt_output.cpp
-          media/nvmm/importer.cpp media/nvmm/library.cpp media/nvmm/registration.cpp
-          media/nvmm/surface.cpp media/nvmm/surface_pool.cpp media/recording/archive.cpp
-          media/recording/clip_gate.cpp media/recording/recorder.cpp media/recording/segment.cpp
-          media/rtsp/audience.cpp media/rtsp/clients.cpp media/rtsp/server.cpp media/shm/ring.cpp
-          media/shm/ring_output.cpp media/sound/sound.cpp media/sound/track_reader.cpp
-  PUBLIC edgepipe_graph
-  PRIVATE PkgConfig::gstreamer PkgConfig::mosquitto ${CMAKE_DL_LIBS})
-find_path(NVBUFSURFACE_INCLUDE_DIR nvbufsurface.h PATHS /usr/src/jetson_multimedia_api/include)
-if(NVBUFSURFACE_INCLUDE_DIR)
-  target_sources(edgepipe_media PRIVATE media/nvmm/abi_check.cpp)
-  set_source_files_properties(media/nvmm/abi_check.cpp PROPERTIES COMPILE_OPTIONS
-                              "-isystem${NVBUFSURFACE_INCLUDE_DIR}")
-endif()
+add_subdirectory(media)
 
 edgepipe_library(edgepipe_runtime
   SOURCES runtime/decoupled_output.cpp runtime/event_desk.cpp runtime/event_tracker.cpp

@@ -11,7 +11,7 @@
 #include "checkup/board.hpp"
 #include "checkup/codec_trials.hpp"
 #include "checkup/groups.hpp"
-#include "media/cameras.hpp"
+#include "media/cameras/cameras.hpp"
 
 namespace edgepipe {
 

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "device/device.hpp"
-#include "media/cameras.hpp"
+#include "media/cameras/cameras.hpp"
 
 namespace edgepipe {
 

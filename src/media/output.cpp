@@ -2,9 +2,9 @@
 
 #include <atomic>
 
-#include "media/gst_caps.hpp"
-#include "media/output_kinds.hpp"
-#include "media/packing.hpp"
+#include "media/gst/caps.hpp"
+#include "media/gst/packing.hpp"
+#include "media/outputs/output_kinds.hpp"
 
 namespace edgepipe {
 namespace {

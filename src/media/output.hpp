@@ -9,7 +9,7 @@
 #include "base/pending_file.hpp"
 #include "base/time.hpp"
 #include "graph/endpoints.hpp"
-#include "media/encoder.hpp"
+#include "media/outputs/encoder.hpp"
 
 namespace edgepipe {
 

@@ -7,8 +7,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "media/camera_setup.hpp"
-#include "media/gst_source.hpp"
+#include "media/cameras/camera_setup.hpp"
+#include "media/sources/gst_source.hpp"
 
 namespace edgepipe {
 namespace {

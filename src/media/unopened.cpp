@@ -1,7 +1,7 @@
 #include "media/unopened.hpp"
 
 #include "graph/arguments.hpp"
-#include "media/gst_pipeline.hpp"
+#include "media/gst/pipeline.hpp"
 #include "media/mqtt/connection.hpp"
 #include "media/source.hpp"
 

@@ -6,8 +6,8 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "media/excerpt.hpp"
-#include "media/live_source.hpp"
+#include "media/sources/excerpt.hpp"
+#include "media/sources/live_source.hpp"
 #include "runtime/decoupled_output.hpp"
 
 namespace edgepipe {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "graph/plan.hpp"
-#include "media/encoder.hpp"
+#include "media/outputs/encoder.hpp"
 #include "media/source.hpp"
 #include "runtime/executor.hpp"
 

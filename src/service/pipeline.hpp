@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "graph/service_file.hpp"
-#include "media/live_source.hpp"
+#include "media/sources/live_source.hpp"
 #include "runtime/junction.hpp"
 #include "runtime/lane.hpp"
 #include "service/subject.hpp"

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "device/cuda_driver.hpp"
-#include "media/live_source.hpp"
+#include "media/sources/live_source.hpp"
 #include "runtime/decoupled_output.hpp"
 #include "runtime/lane.hpp"
 #include "tests/bench/suite.hpp"

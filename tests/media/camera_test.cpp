@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 #include <linux/videodev2.h>
 
-#include "media/camera_setup.hpp"
+#include "media/cameras/camera_setup.hpp"
 #include "media/source.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/workspace.hpp"

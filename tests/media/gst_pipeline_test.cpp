@@ -1,6 +1,6 @@
-#include "media/gst_pipeline.hpp"
-
 #include <gmock/gmock.h>
+
+#include "media/gst/pipeline.hpp"
 
 namespace edgepipe::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "media/live_source.hpp"
+#include "media/sources/live_source.hpp"
 
 #include <future>
 #include <thread>

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "media/frame_clock.hpp"
+#include "media/sources/frame_clock.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/watched_device.hpp"
 #include "tests/support/workspace.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "media/gst_ptr.hpp"
+#include "media/gst/ptr.hpp"
 
 /// What stand-in elements are made of: a bin around software codecs, and filters of our own.
 namespace stand_in {

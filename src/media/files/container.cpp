@@ -7,7 +7,7 @@
 #include <numbers>
 
 #include "base/text.hpp"
-#include "media/gst_times.hpp"
+#include "media/gst/times.hpp"
 
 namespace edgepipe {
 namespace {

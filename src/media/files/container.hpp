@@ -8,7 +8,7 @@
 #include "base/format.hpp"
 #include "base/time.hpp"
 #include "media/files/mp4_boxes.hpp"
-#include "media/gst_pipeline.hpp"
+#include "media/gst/pipeline.hpp"
 
 namespace edgepipe {
 

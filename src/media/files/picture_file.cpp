@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/error.hpp"
-#include "media/gst_caps.hpp"
+#include "media/gst/caps.hpp"
 
 namespace edgepipe {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "base/format.hpp"
 #include "media/files/byte_file.hpp"
-#include "media/gst_pipeline.hpp"
+#include "media/gst/pipeline.hpp"
 
 namespace edgepipe {
 

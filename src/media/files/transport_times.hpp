@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "media/gst_pipeline.hpp"
+#include "media/gst/pipeline.hpp"
 
 namespace edgepipe {
 

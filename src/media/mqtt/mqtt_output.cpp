@@ -7,7 +7,7 @@
 
 #include "base/secrets.hpp"
 #include "media/mqtt/connection.hpp"
-#include "media/output_kinds.hpp"
+#include "media/outputs/output_kinds.hpp"
 
 namespace edgepipe {
 namespace {

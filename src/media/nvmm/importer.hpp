@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/frame.hpp"
-#include "media/gst_ptr.hpp"
+#include "media/gst/ptr.hpp"
 #include "media/nvmm/registration.hpp"
 
 namespace edgepipe::nvmm {

@@ -4,7 +4,7 @@
 
 #include "base/frame.hpp"
 #include "device/pool.hpp"
-#include "media/gst_ptr.hpp"
+#include "media/gst/ptr.hpp"
 #include "media/nvmm/registration.hpp"
 
 namespace edgepipe::nvmm {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "media/packet.hpp"
+#include "media/outputs/packet.hpp"
 
 namespace edgepipe {
 

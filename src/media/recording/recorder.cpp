@@ -7,7 +7,7 @@
 
 #include "base/channel.hpp"
 #include "base/text.hpp"
-#include "media/packet.hpp"
+#include "media/outputs/packet.hpp"
 #include "media/recording/archive.hpp"
 #include "media/recording/clip_gate.hpp"
 #include "media/recording/segment.hpp"

@@ -1,6 +1,6 @@
 #include "media/recording/segment.hpp"
 
-#include "media/packing.hpp"
+#include "media/gst/packing.hpp"
 
 namespace edgepipe {
 namespace {

@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "base/pending_file.hpp"
-#include "media/muxer.hpp"
-#include "media/packet.hpp"
+#include "media/outputs/muxer.hpp"
+#include "media/outputs/packet.hpp"
 
 namespace edgepipe {
 

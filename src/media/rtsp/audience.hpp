@@ -7,7 +7,7 @@
 
 #include <gst/rtsp-server/rtsp-server.h>
 
-#include "media/packet.hpp"
+#include "media/outputs/packet.hpp"
 
 namespace edgepipe::rtsp {
 

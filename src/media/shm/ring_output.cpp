@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "kernels/copy.hpp"
-#include "media/output_kinds.hpp"
+#include "media/outputs/output_kinds.hpp"
 #include "media/shm/ring.hpp"
 
 namespace edgepipe {

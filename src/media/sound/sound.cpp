@@ -7,8 +7,8 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "media/muxer.hpp"
-#include "media/packing.hpp"
+#include "media/gst/packing.hpp"
+#include "media/outputs/muxer.hpp"
 
 namespace edgepipe {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "media/files/mp4_edits.hpp"
 #include "media/output.hpp"
-#include "media/sender.hpp"
+#include "media/outputs/sender.hpp"
 #include "media/sound/track_reader.hpp"
 
 namespace edgepipe {

@@ -7,9 +7,9 @@
 #include <gst/pbutils/pbutils.h>
 
 #include "base/error.hpp"
-#include "media/frame_clock.hpp"
-#include "media/gst_caps.hpp"
-#include "media/gst_times.hpp"
+#include "media/gst/caps.hpp"
+#include "media/gst/times.hpp"
+#include "media/sources/frame_clock.hpp"
 
 namespace edgepipe {
 namespace {

@@ -1,0 +1,34 @@
+edgepipe_library(edgepipe_media
+  SOURCES output.cpp source.cpp unopened.cpp
+          cameras/argus.cpp cameras/camera_setup.cpp cameras/cameras.cpp
+          files/byte_file.cpp files/container.cpp files/mp4_boxes.cpp files/mp4_edits.cpp
+          files/picture_file.cpp files/stream_reader.cpp files/transport_times.cpp files/y4m.cpp
+          gst/caps.cpp gst/cuda_memory.cpp gst/log.cpp gst/packing.cpp gst/pipeline.cpp
+          gst/shared_allocator.cpp gst/task_threads.cpp
+          mqtt/connection.cpp mqtt/mqtt_output.cpp
+          nvmm/importer.cpp nvmm/library.cpp nvmm/registration.cpp nvmm/surface.cpp
+          nvmm/surface_pool.cpp
+          outputs/encoder.cpp outputs/encoder_types.cpp outputs/file_output.cpp
+          outputs/lines_output.cpp outputs/muxer.cpp outputs/packet_output.cpp
+          outputs/raw_output.cpp outputs/sender.cpp outputs/sending_output.cpp
+          outputs/sequence_output.cpp outputs/udp_sink.cpp
+          recording/archive.cpp recording/clip_gate.cpp recording/recorder.cpp recording/segment.cpp
+          rtsp/audience.cpp rtsp/clients.cpp rtsp/server.cpp
+          shm/ring.cpp shm/ring_output.cpp
+          sound/sound.cpp sound/track_reader.cpp
+          sources/bitstream_tags.cpp sources/color_tags.cpp sources/csi_feed.cpp
+          sources/decoder_choice.cpp sources/decoder_feed.cpp sources/decoder_guards.cpp
+          sources/decoder_tally.cpp sources/excerpt.cpp sources/file_ending.cpp
+          sources/file_feed.cpp sources/frame_maker.cpp sources/gst_feed.cpp sources/gst_source.cpp
+          sources/intake.cpp sources/live_source.cpp sources/picture_feed.cpp sources/pool_offer.cpp
+          sources/pushing_feed.cpp sources/rtsp_feed.cpp sources/test_feed.cpp sources/v4l2_feed.cpp
+          sources/y4m_feed.cpp
+  PUBLIC edgepipe_graph
+  PRIVATE PkgConfig::gstreamer PkgConfig::mosquitto ${CMAKE_DL_LIBS})
+
+find_path(NVBUFSURFACE_INCLUDE_DIR nvbufsurface.h PATHS /usr/src/jetson_multimedia_api/include)
+if(NVBUFSURFACE_INCLUDE_DIR)
+  target_sources(edgepipe_media PRIVATE nvmm/abi_check.cpp)
+  set_source_files_properties(nvmm/abi_check.cpp PROPERTIES COMPILE_OPTIONS
+                              "-isystem${NVBUFSURFACE_INCLUDE_DIR}")
+endif()

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "media/gst/pipeline.hpp"
+#include "media/outputs/encoder.hpp"
+
+namespace edgepipe {
+
+struct EncoderType {
+  gst::Factory factory;
+  VideoCodec codec;
+  bool is_hardware;
+  EncoderNeeds needs;
+
+  /// Throws if the element has no way to follow the settings.
+  void (*configure)(GstElement*, const EncoderSettings&);
+};
+
+/// The best first. For each codec, the last is the one in software.
+const std::vector<EncoderType>& encoder_types();
+
+}  // namespace edgepipe

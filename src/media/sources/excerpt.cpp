@@ -1,0 +1,76 @@
+#include "media/sources/excerpt.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "base/time.hpp"
+
+namespace edgepipe {
+namespace {
+
+class Excerpt final : public Source {
+ public:
+  Excerpt(std::unique_ptr<Source> source, std::string label, Duration start,
+          std::optional<Duration> length)
+      : source_(std::move(source)), label_(std::move(label)), start_(start), length_(length) {}
+
+  bool is_live() const override { return source_->is_live(); }
+  SourceStatus status() const override { return source_->status(); }
+  void interrupt() override { source_->interrupt(); }
+  bool gives_surfaces() const override { return source_->gives_surfaces(); }
+  void watch(const SourceWatcher& watcher) override { source_->watch(watcher); }
+  void close() override { source_->close(); }
+
+  std::optional<Duration> duration() const override {
+    const std::optional whole = source_->duration();
+    if (!whole) return length_;
+    return std::min(*whole - start_, length_.value_or(*whole));
+  }
+
+  std::optional<Frame> read() override {
+    while (std::optional<Frame> frame = source_->read()) {
+      FrameTime& time = frame->time;
+      reached_ = time.start + time.duration;
+      if (time.start + kRounding < start_) continue;
+      if (length_ && time.start + kRounding >= start_ + *length_) {
+        if (first_) return std::nullopt;
+        throw Error(fmt::format("no frame of '{}' begins in that time; the next is at {:.3f} s",
+                                label_, to_seconds(time.start)));
+      }
+      if (!first_) first_ = time;
+      time.index -= first_->index;
+      time.start -= first_->start;
+      time.origin += first_->start;
+      return frame;
+    }
+    if (!first_ && status().reached_end) {
+      throw Error(
+          fmt::format("'{}' ends at {:.2f} s, and has no frame from {:g} s on; start earlier",
+                      label_, to_seconds(reached_), to_seconds(start_)));
+    }
+    return std::nullopt;
+  }
+
+ private:
+  /// Matroska's times are whole milliseconds.
+  static constexpr std::chrono::microseconds kRounding{500};
+
+  std::unique_ptr<Source> source_;
+  std::string label_;
+  Duration start_;
+  std::optional<Duration> length_;
+  Duration reached_{};
+  std::optional<FrameTime> first_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> excerpt_of(std::unique_ptr<Source> source, const SourceSpec& spec) {
+  const std::optional start = spec.options.find<double>("start");
+  const std::optional length = spec.options.find<double>("duration");
+  if (!start && !length) return source;
+  return std::make_unique<Excerpt>(std::move(source), spec.label(), from_seconds(start.value_or(0)),
+                                   length ? std::optional(from_seconds(*length)) : std::nullopt);
+}
+
+}  // namespace edgepipe

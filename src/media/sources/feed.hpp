@@ -1,0 +1,103 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include <gst/video/video.h>
+
+#include "base/time.hpp"
+#include "device/device.hpp"
+#include "graph/endpoints.hpp"
+#include "media/gst/pipeline.hpp"
+#include "media/sources/decoder_choice.hpp"
+#include "media/sources/intake.hpp"
+
+namespace edgepipe {
+
+inline constexpr const char* kSoundIsLost = "its sound is not copied to the outputs";
+
+struct Container;
+
+/// The head of a source's pipeline: the elements that make raw video. One for each kind of source.
+class Feed {
+ public:
+  virtual ~Feed() = default;
+
+  /// "avdec_h264"
+  virtual std::string decoder() const = 0;
+
+  /// Nothing if it is endless, or unknown.
+  virtual std::optional<std::chrono::nanoseconds> duration() const { return std::nullopt; }
+
+  virtual StreamTags stream_tags() const { return {}; }
+
+  virtual std::optional<Orientation> orientation() const { return std::nullopt; }
+
+  /// The rate that its frames come at, if their stamps mean nothing. Zero for a single picture.
+  virtual std::optional<Fraction> forced_rate() const { return std::nullopt; }
+
+  /// Null unless a demuxer reads a file.
+  virtual const Container* container() const { return nullptr; }
+
+  virtual int sound_tracks() const { return 0; }
+
+  /// Once it has ended: why it did so early, if it knows that it did.
+  virtual std::string damage() const { return ""; }
+
+  /// Likewise, how many frames went into the decoder and did not come out.
+  virtual std::int64_t undecoded_frames() const { return 0; }
+
+  /// What the source has that will not reach the outputs.
+  virtual std::vector<std::string> caveats() const { return {}; }
+
+  /// How many pictures came cut off, and were left out.
+  virtual std::int64_t damaged_frames() const { return 0; }
+
+  /// Whether a driver was asked to write into the intake's buffers, which not all can.
+  virtual bool borrows_our_memory() const { return false; }
+
+  /// Sees every message of the pipeline, on the thread that posts it.
+  virtual void observe(GstMessage* /*message*/) {}
+
+  /// The cause of an error that an element posted.
+  virtual std::string explain(const gst::ErrorReport& report) const {
+    return report.error->message;
+  }
+
+  /// The same for frames that stop without one.
+  virtual std::string explain_silence(const std::string& symptom) const { return symptom; }
+};
+
+/// What a feed is built into. The pipeline must stop before the feed is destroyed.
+struct FeedSite {
+  const SourceSpec& spec;
+  const MediaContext& context;
+  gst::Pipeline& pipeline;
+  Intake& intake;
+  DecoderChoice& decoders;
+  std::stop_token closing;  ///< Ends a wait for a pipe.
+};
+
+/// Each adds its elements to the pipeline, and links them to the intake.
+std::unique_ptr<Feed> add_file_feed(const FeedSite& site);
+std::unique_ptr<Feed> add_test_feed(const FeedSite& site);
+std::unique_ptr<Feed> add_csi_feed(const FeedSite& site);
+std::unique_ptr<Feed> add_v4l2_feed(const FeedSite& site, bool may_borrow_our_memory);
+std::unique_ptr<Feed> add_rtsp_feed(const FeedSite& site);
+std::unique_ptr<Feed> add_gst_feed(const FeedSite& site);
+
+/// Decodes the first video stream in what `head` gives. `explain` is for errors that are not about
+/// the kind of stream.
+using Explain = std::function<std::string(const gst::ErrorReport&)>;
+std::unique_ptr<Feed> add_decoder_feed(const FeedSite& site, GstElement* head, Explain explain = {},
+                                       const Container* container = nullptr);
+
+// These are null if the file is of another kind.
+std::unique_ptr<Feed> add_y4m_feed(const FeedSite& site);
+std::unique_ptr<Feed> add_picture_feed(const FeedSite& site);
+
+}  // namespace edgepipe

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <variant>
+
+#include "media/source.hpp"
+#include "media/sources/decoder_choice.hpp"
+
+namespace edgepipe {
+
+struct SourceFailure {
+  std::string cause;        ///< In the words of whatever failed.
+  std::string explanation;  ///< What that means, if the source is to blame.
+  bool is_of_network = false;
+  bool had_started = false;          ///< Whether its elements had been built.
+  bool borrowed_our_memory = false;  ///< As `Feed::borrows_our_memory`.
+};
+
+/// One attempt at a source's first frame. After a failure, its elements are gone.
+std::variant<std::unique_ptr<Source>, SourceFailure> try_source(
+    const SourceSpec& spec, const MediaContext& context, std::shared_ptr<DecoderChoice> decoders,
+    bool may_borrow_our_memory, const std::stop_token& stop);
+
+std::string cannot_read(const std::string& label, const std::string& cause);
+
+}  // namespace edgepipe
