@@ -51,9 +51,10 @@ target_compile_definitions(edgepipe_checkup PRIVATE EDGEPIPE_VERSION="${PROJECT_
 add_subdirectory(calibrate)
 
 edgepipe_library(edgepipe_cli
-  SOURCES cli/batch.cpp cli/calibrate.cpp cli/check.cpp cli/doctor.cpp cli/preview.cpp
-          cli/progress_bar.cpp cli/run.cpp cli/schema.cpp cli/selftest.cpp cli/serve.cpp cli/set_up.cpp
-          cli/signals.cpp cli/stages.cpp cli/step_list.cpp
+  SOURCES cli/batch.cpp cli/calibrate.cpp cli/check.cpp cli/doctor.cpp cli/hardware.cpp
+          cli/pipelines.cpp cli/preview.cpp cli/progress_bar.cpp cli/run.cpp cli/schema.cpp
+          cli/selftest.cpp cli/serve.cpp cli/signals.cpp cli/stages.cpp cli/standard_output.cpp
+          cli/step_list.cpp
   PUBLIC edgepipe_batch edgepipe_calibrate edgepipe_checkup edgepipe_service)
 cmake_path(ABSOLUTE_PATH EDGEPIPE_PIPELINES_DIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
            OUTPUT_VARIABLE pipelines)

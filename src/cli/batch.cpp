@@ -9,9 +9,11 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/hardware.hpp"
+#include "cli/pipelines.hpp"
 #include "cli/progress_bar.hpp"
-#include "cli/set_up.hpp"
 #include "cli/signals.hpp"
+#include "cli/standard_output.hpp"
 #include "runtime/json_text.hpp"
 
 namespace edgepipe::cli {

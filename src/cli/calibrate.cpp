@@ -8,8 +8,8 @@
 #include "calibrate/collection.hpp"
 #include "calibrate/review.hpp"
 #include "cli/commands.hpp"
-#include "cli/set_up.hpp"
 #include "cli/signals.hpp"
+#include "cli/standard_output.hpp"
 #include "runtime/run_files.hpp"
 
 namespace edgepipe::cli {

@@ -4,7 +4,9 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/set_up.hpp"
+#include "cli/hardware.hpp"
+#include "cli/pipelines.hpp"
+#include "cli/standard_output.hpp"
 #include "cli/step_list.hpp"
 #include "graph/service_file.hpp"
 #include "graph/unseen.hpp"

@@ -2,7 +2,7 @@
 
 #include "checkup/checkup.hpp"
 #include "cli/commands.hpp"
-#include "cli/set_up.hpp"
+#include "cli/standard_output.hpp"
 #include "runtime/json_text.hpp"
 
 namespace edgepipe::cli {

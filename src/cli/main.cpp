@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "checkup/checkup.hpp"
 #include "cli/commands.hpp"
-#include "cli/set_up.hpp"
+#include "cli/pipelines.hpp"
 #include "media/context.hpp"
 #include "stages/support/calibration.hpp"
 

@@ -6,7 +6,8 @@
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/set_up.hpp"
+#include "cli/hardware.hpp"
+#include "cli/pipelines.hpp"
 #include "service/main_loop.hpp"
 
 namespace edgepipe::cli {

@@ -1,7 +1,7 @@
 #include "graph/schema.hpp"
 
 #include "cli/commands.hpp"
-#include "cli/set_up.hpp"
+#include "cli/standard_output.hpp"
 
 namespace edgepipe::cli {
 

@@ -7,7 +7,7 @@
 #include "checkup/codec_checks.hpp"
 #include "checkup/stage_checks.hpp"
 #include "cli/commands.hpp"
-#include "cli/set_up.hpp"
+#include "cli/standard_output.hpp"
 #include "runtime/json_text.hpp"
 
 namespace edgepipe::cli {

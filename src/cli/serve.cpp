@@ -2,7 +2,7 @@
 
 #include "base/log.hpp"
 #include "cli/commands.hpp"
-#include "cli/set_up.hpp"
+#include "cli/hardware.hpp"
 #include "service/main_loop.hpp"
 
 namespace edgepipe::cli {

@@ -1,17 +1,13 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "cli/commands.hpp"
-#include "device/device.hpp"
 #include "graph/graph.hpp"
-#include "runtime/job.hpp"
 
-/// From the arguments that commands share to what they stand for.
+/// From the PIPELINE argument to its graph.
 namespace edgepipe::cli {
 
 std::vector<std::string> shipped_pipeline_names();
@@ -34,21 +30,5 @@ struct LoadedPipeline {
 
 LoadedPipeline load_pipeline(const PipelineArguments& arguments, const std::filesystem::path& file,
                              const Node& document);
-
-/// Without the report and the trace.
-JobOptions job_options(const JobArguments& arguments, const std::filesystem::path& pipeline_file);
-
-/// Returns the real standard output, and leads what else is printed there to standard error:
-/// NVIDIA's plugins print their status, which would land in a video or in JSON.
-std::FILE* take_standard_output();
-
-/// Throws if the text cannot be written.
-void print_whole(std::FILE* out, const std::string& text);
-
-/// For "auto", says why if it falls back to the CPU.
-std::unique_ptr<Device> open_device(const std::string& choice);
-
-/// "cuda (NVIDIA Orin), memory mode mapped"
-std::string describe_device(const std::string& name, MemoryMode mode);
 
 }  // namespace edgepipe::cli

@@ -1,13 +1,9 @@
-#include "cli/set_up.hpp"
+#include "cli/pipelines.hpp"
 
 #include <algorithm>
-#include <cerrno>
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include "base/log.hpp"
 #include "base/text.hpp"
 #include "graph/service_file.hpp"
 
@@ -86,47 +82,6 @@ LoadedPipeline load_pipeline(const PipelineArguments& arguments, const fs::path&
     for (const char* key : {"width", "height"}) graph.sources.front().options.erase(key);
   }
   return {std::move(graph), is_fed};
-}
-
-JobOptions job_options(const JobArguments& arguments, const fs::path& pipeline_file) {
-  JobOptions options;
-  options.memory = chosen_memory_mode(arguments.memory);
-  if (arguments.frames_in_flight != 0) options.frames_in_flight = arguments.frames_in_flight;
-  options.nvmm = named<NvmmUse>(arguments.nvmm);
-  options.overwrite = arguments.overwrite;
-  options.pipeline_file = pipeline_file;
-  return options;
-}
-
-std::FILE* take_standard_output() {
-  std::FILE* own = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
-  if (own == nullptr) return stdout;
-  dup2(STDERR_FILENO, STDOUT_FILENO);
-  std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  return own;
-}
-
-void print_whole(std::FILE* out, const std::string& text) {
-  if (std::fputs(text.c_str(), out) >= 0 && std::fflush(out) == 0) return;
-  throw Error("cannot write to standard output: " + system_message(errno));
-}
-
-std::unique_ptr<Device> open_device(const std::string& choice) {
-  if (choice == "cpu") return open_cpu_device();
-  try {
-    return open_cuda_device();
-  } catch (const Error& error) {
-    if (choice == "cuda") {
-      throw Error(fmt::format("no GPU for --device cuda: {}; --device cpu gives the same pixels",
-                              error.what()));
-    }
-    log::note(fmt::format("falling back to the CPU: {}", error.what()));
-    return open_cpu_device();
-  }
-}
-
-std::string describe_device(const std::string& name, MemoryMode mode) {
-  return fmt::format("{} ({}), memory mode {}", device_kind(mode), name, name_of(mode));
 }
 
 }  // namespace edgepipe::cli
