@@ -227,7 +227,7 @@ Node read_document(const std::filesystem::path& file) {
   std::string yaml(kMaxDocumentBytes + 1, '\0');
   stream.read(yaml.data(), static_cast<std::streamsize>(yaml.size()));
   if (stream.fail() && !stream.eof()) {
-    throw UsageError(fmt::format("cannot read '{}': {}", file.string(), system_message(errno)));
+    throw UsageError(cannot_read(file.string(), system_message(errno)));
   }
   yaml.resize(static_cast<std::size_t>(stream.gcount()));
   return parse_document(yaml, file.string());

@@ -143,7 +143,7 @@ bool PendingFile::was_deleted() const {
 }
 
 void PendingFile::fail(const std::string& cause) const {
-  throw Error(fmt::format("cannot write '{}': {}", path_.string(), cause));
+  throw Error(cannot_write(path_.string(), cause));
 }
 
 void PendingFile::refuse_existing() const {

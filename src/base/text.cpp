@@ -78,6 +78,14 @@ std::string byte_size(std::uint64_t bytes) {
   return fmt::format("{} B", bytes);
 }
 
+std::string cannot_read(const std::string& name, const std::string& cause) {
+  return fmt::format("cannot read '{}': {}", name, cause);
+}
+
+std::string cannot_write(const std::string& name, const std::string& cause) {
+  return fmt::format("cannot write '{}': {}", name, cause);
+}
+
 std::string system_message(int error_number) {
   return std::generic_category().message(error_number);
 }

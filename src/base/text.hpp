@@ -22,6 +22,10 @@ double to_number(std::string_view text);
 /// "3.1 MB"
 std::string byte_size(std::uint64_t bytes);
 
+/// "cannot read 'NAME': CAUSE"
+std::string cannot_read(const std::string& name, const std::string& cause);
+std::string cannot_write(const std::string& name, const std::string& cause);
+
 /// What the C library says of an `errno` value.
 std::string system_message(int error_number);
 

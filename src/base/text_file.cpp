@@ -15,7 +15,7 @@ namespace {
 std::string read_bytes(const std::filesystem::path& file, std::size_t max_bytes,
                        const std::string& kind) {
   const auto refuse = [&](const std::string& cause) {
-    throw UsageError(fmt::format("cannot read '{}': {}", file.string(), cause));
+    throw UsageError(cannot_read(file.string(), cause));
   };
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(file, error);

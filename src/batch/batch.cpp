@@ -55,7 +55,7 @@ void Batch::work(const std::shared_ptr<Device>& device) {
 void Batch::attempt(TaskStatus& status, const std::shared_ptr<Device>& device) {
   const Task& task = status.task;
   if (!task.input.failure.empty())
-    throw Error(fmt::format("cannot read '{}': {}", task.input.path.string(), task.input.failure));
+    throw Error(cannot_read(task.input.path.string(), task.input.failure));
   const Ledger::Stamp stamp(task.input.path);
   ledger_.check_free(task, stamp, options_.job.overwrite);
   ledger_.begin(task, stamp);

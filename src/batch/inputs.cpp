@@ -80,8 +80,7 @@ Inputs find_inputs(const std::vector<fs::path>& named, const fs::path& results) 
     if (path.empty()) throw UsageError("an input's name is empty");
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
-    if (error && root.empty())
-      throw UsageError(fmt::format("cannot read '{}': {}", path.string(), error.message()));
+    if (error && root.empty()) throw UsageError(cannot_read(path.string(), error.message()));
     if (error) {
       inputs.files.push_back({path, located(path), error.message()});
     } else if (!fs::is_directory(status)) {

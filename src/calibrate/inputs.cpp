@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "media/source.hpp"
 
 namespace edgepipe::calibrate {
@@ -31,8 +32,7 @@ std::vector<fs::path> pictures_in(const fs::path& folder) {
     if (has_picture_extension(file) && !file.filename().string().starts_with('.'))
       pictures.push_back(file);
   }
-  if (error)
-    throw UsageError(fmt::format("cannot read '{}': {}", folder.string(), error.message()));
+  if (error) throw UsageError(cannot_read(folder.string(), error.message()));
   if (pictures.empty()) {
     throw UsageError(fmt::format("there are no pictures in '{}'; name their own folder, or a video",
                                  folder.string()));

@@ -24,8 +24,8 @@ PipelineSpec read_pipeline(const Node& entry, const fs::path& folder, bool is_op
   if (!fs::is_regular_file(file, error)) {
     const bool is_uri = entry.written.find("://") != std::string::npos;
     if (is_uri) entry.refuse("a pipeline file's path");
-    throw UsageError(entry.origin, fmt::format("cannot read '{}': {}", file.string(),
-                                               error ? error.message() : "it is not a file"));
+    throw UsageError(entry.origin,
+                     cannot_read(file.string(), error ? error.message() : "it is not a file"));
   }
   const auto document = std::make_shared<const Node>(read_document(file));
   Draft draft = read_draft(*document);

@@ -5,6 +5,7 @@
 #include "media/gst/caps.hpp"
 #include "media/gst/packing.hpp"
 #include "media/outputs/output_kinds.hpp"
+#include "media/outputs/sender.hpp"
 
 namespace edgepipe {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "base/log.hpp"
 #include "base/secrets.hpp"
+#include "base/text.hpp"
 
 namespace edgepipe {
 namespace {
@@ -142,8 +143,7 @@ void DecoupledOutput::note_failure(const std::string& cause) {
 }
 
 void DecoupledOutput::note_stall() {
-  const std::string cause =
-      "cannot write '" + label_ + "': it takes nothing, so its frames are dropped";
+  const std::string cause = cannot_write(label_, "it takes nothing, so its frames are dropped");
   const std::scoped_lock lock(mutex_);
   if (std::exchange(past_.error, cause) != cause) log::error(cause);
 }

@@ -23,7 +23,7 @@ Canvas Route::acquire_surface(std::size_t output) const {
   try {
     return encoders[output]->acquire_surface();
   } catch (const Error& error) {
-    throw Error("cannot write '" + outputs[output]->label() + "': " + error.what());
+    throw Error(cannot_write(outputs[output]->label(), error.what()));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/secrets.hpp"
+#include "base/text.hpp"
 #include "media/mqtt/connection.hpp"
 #include "media/outputs/output_kinds.hpp"
 
@@ -85,12 +86,12 @@ class MqttOutput final : public Output {
   std::string undelivered() const {
     return fmt::format(
         "{}; events left undelivered: {}",
-        status_.error.empty() ? cannot_write("the broker does not answer") : status_.error,
+        status_.error.empty() ? failure_of("the broker does not answer") : status_.error,
         queue_.size());
   }
 
-  std::string cannot_write(const std::string& cause) const {
-    return without_secrets(fmt::format("cannot write '{}': {}", target_.label(), cause));
+  std::string failure_of(const std::string& cause) const {
+    return without_secrets(cannot_write(target_.label(), cause));
   }
 
   void send_all() {
@@ -100,7 +101,7 @@ class MqttOutput final : public Output {
       try {
         return send_over_one_connection();
       } catch (const Error& error) {
-        if (!stop_.stop_requested()) note_failure(cannot_write(error.what()));
+        if (!stop_.stop_requested()) note_failure(failure_of(error.what()));
       }
       std::unique_lock lock(mutex_);
       const auto is_done = [this] { return closed_at_ && queue_.empty(); };
@@ -169,7 +170,7 @@ std::unique_ptr<Output> open_mqtt_output(const OutputTarget& target, const Outpu
   try {
     if (!setting.retries) mqtt::check(target);
   } catch (const Error& error) {
-    throw UsageError(fmt::format("cannot write '{}': {}", target.label(), error.what()));
+    throw UsageError(cannot_write(target.label(), error.what()));
   }
   return std::make_unique<MqttOutput>(target, setting);
 }

@@ -3,6 +3,7 @@
 #include "media/gst/packing.hpp"
 #include "media/outputs/muxer.hpp"
 #include "media/outputs/output_kinds.hpp"
+#include "media/outputs/sending_output.hpp"
 #include "media/sound/sound.hpp"
 
 namespace edgepipe {

@@ -2,8 +2,6 @@
 #include <cerrno>
 #include <fstream>
 
-#include <fmt/core.h>
-
 #include "base/text.hpp"
 #include "media/outputs/output_kinds.hpp"
 
@@ -38,7 +36,7 @@ class LinesOutput final : public Output {
 
   void append(const std::string& text) const {
     if (std::ofstream(path_, std::ios::app) << text << std::flush) return;
-    throw Error(fmt::format("cannot write '{}': {}", path_.string(), write_failure(errno)));
+    throw Error(cannot_write(path_.string(), write_failure(errno)));
   }
 
   std::filesystem::path path_;

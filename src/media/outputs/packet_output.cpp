@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "media/outputs/output_kinds.hpp"
+#include "media/outputs/sending_output.hpp"
 
 namespace edgepipe {
 namespace {

@@ -8,6 +8,7 @@
 #include "media/gst/caps.hpp"
 #include "media/gst/packing.hpp"
 #include "media/outputs/output_kinds.hpp"
+#include "media/outputs/sending_output.hpp"
 
 namespace edgepipe {
 namespace {

@@ -1,8 +1,10 @@
+#include "media/outputs/sending_output.hpp"
+
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "media/gst/packing.hpp"
-#include "media/outputs/output_kinds.hpp"
 
 namespace edgepipe {
 
@@ -11,7 +13,7 @@ void SendingOutput::naming_the_output(const Work& work) const {
   try {
     work();
   } catch (const gst::SendError& error) {
-    throw Error(fmt::format("cannot write '{}': {}", label_, error.what()));
+    throw Error(cannot_write(label_, error.what()));
   }
 }
 
@@ -38,7 +40,7 @@ void SendingOutput::restart(const VideoFormat& format, const std::shared_ptr<Enc
     if (encoder) encoder->append_to(*sender, format);
     codec = start(*sender, format);
   } catch (const Error& error) {
-    throw Error(fmt::format("cannot write '{}': {}", label_, error.what()));
+    throw Error(cannot_write(label_, error.what()));
   }
   const std::scoped_lock lock(mutex_);
   status_.codec = encoder ? encoder->name() : codec;

@@ -1,6 +1,7 @@
 #include "base/numbered_name.hpp"
 #include "media/gst/caps.hpp"
 #include "media/outputs/output_kinds.hpp"
+#include "media/outputs/sending_output.hpp"
 
 namespace edgepipe {
 namespace {

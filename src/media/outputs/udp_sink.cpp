@@ -1,5 +1,7 @@
+#include "base/text.hpp"
 #include "media/gst/packing.hpp"
 #include "media/outputs/output_kinds.hpp"
+#include "media/outputs/sender.hpp"
 
 namespace edgepipe {
 namespace {
@@ -19,7 +21,7 @@ class UdpSink final : public PacketSink {
                           &stats);
     const bool resolved = stats != nullptr && gst_structure_n_fields(stats) > 0;
     if (stats != nullptr) gst_structure_free(stats);
-    if (!resolved) throw Error("cannot write '" + target.label() + "': no host has that name");
+    if (!resolved) throw Error(cannot_write(target.label(), "no host has that name"));
     sender_.start_ended_chain();
   }
 

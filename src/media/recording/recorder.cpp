@@ -127,7 +127,7 @@ class Recorder final : public PacketSink {
       finish_segment();
     } catch (const gst::SendError& error) {
       give_up();
-      throw Error(fmt::format("cannot write '{}': {}", target_.label(), error.what()));
+      throw Error(cannot_write(target_.label(), error.what()));
     } catch (...) {
       give_up();
       throw;

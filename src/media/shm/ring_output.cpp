@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "kernels/copy.hpp"
 #include "media/outputs/output_kinds.hpp"
 #include "media/shm/ring.hpp"
@@ -95,7 +96,7 @@ class RingOutput final : public Output {
       ring_ = std::make_shared<shm::Ring>(target_.location, format, slots);
       made_at_ = Clock::now();
     } catch (const Error& error) {
-      return note_failure(fmt::format("cannot write '{}': {}", target_.label(), error.what()));
+      return note_failure(cannot_write(target_.label(), error.what()));
     }
     if (!std::exchange(status_.error, {}).empty())
       log::note("'" + target_.label() + "' works again");

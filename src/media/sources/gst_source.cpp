@@ -379,8 +379,4 @@ std::variant<std::unique_ptr<Source>, SourceFailure> try_source(
   return source;
 }
 
-std::string cannot_read(const std::string& label, const std::string& cause) {
-  return fmt::format("cannot read '{}': {}", label, cause);
-}
-
 }  // namespace edgepipe

@@ -23,6 +23,4 @@ std::variant<std::unique_ptr<Source>, SourceFailure> try_source(
     const SourceSpec& spec, const MediaContext& context, std::shared_ptr<DecoderChoice> decoders,
     bool may_borrow_our_memory, const std::stop_token& stop);
 
-std::string cannot_read(const std::string& label, const std::string& cause);
-
 }  // namespace edgepipe
