@@ -108,23 +108,27 @@ class Collector {
   bool read_picture(GrayReader& reader, const std::string& label) {
     std::optional frame = reader.read();
     if (!frame) return false;
-    const cv::Mat picture = upright(reader, std::move(*frame), label);
+    const Orientation orientation = frame->format.orientation;
+    const cv::Mat picture = reader.gray(std::move(*frame));
     reader.read();  // Only at its end does a source tell of damage.
     board_check_.look_at(picture);
     const std::optional corners = find_corners(picture, all_.board, Search::thorough);
-    if (!corners) return false;
-    const auto repeated = std::ranges::find_if(all_.views, [&](const BoardView& view) {
-      return all_.difference(view.corners, *corners) < kRepeatDifference;
-    });
-    if (repeated == all_.views.end()) {
-      all_.views.push_back({label, *corners});
-    } else {
-      leave_out(label, fmt::format("it repeats '{}'", repeated->label));
-    }
+    if (!corners) return false;  // Then it may well be of another camera.
+    require_one_camera(picture, orientation, label);
+    add({label, *corners});
     return true;
   }
 
-  /// Likewise. A file is read to its end, since its first views may all be from one side.
+  void add(const BoardView& view) {
+    const auto repeated = std::ranges::find_if(all_.views, [&](const BoardView& earlier) {
+      return all_.difference(earlier.corners, view.corners) < kRepeatDifference;
+    });
+    if (repeated == all_.views.end()) return all_.views.push_back(view);
+    leave_out(view.label, fmt::format("it repeats '{}'", repeated->label));
+  }
+
+  /// Returns whether it shows the board. A file is read to its end, since its first views may all
+  /// be from one side.
   bool read_video(GrayReader& reader, const std::string& label) {
     const bool is_live = reader.source().is_live();
     if (is_live) {
@@ -145,7 +149,9 @@ class Collector {
       if (time < next_search) continue;
       next_search = time + search_interval(reader.source());
 
-      const cv::Mat picture = upright(reader, std::move(*frame), label);
+      const Orientation orientation = frame->format.orientation;
+      const cv::Mat picture = reader.gray(std::move(*frame));
+      require_one_camera(picture, orientation, label);
       taken.picture = picture.size();
       const std::optional corners = find_corners(picture, all_.board, Search::quick);
       const std::optional speed = speedometer.measure(taken, corners, time);
@@ -192,12 +198,11 @@ class Collector {
       log::note(fmt::format("'{}': keeping {} of {} views; {} blurred or moving", label,
                             taken.count(), found, smeared));
     }
-    all_.views = joined(std::move(all_.views), taken.views);
+    for (const BoardView& view : taken.views) add(view);
   }
 
-  cv::Mat upright(GrayReader& reader, Frame frame, const std::string& label) {
-    const Orientation orientation = frame.format.orientation;
-    const cv::Mat picture = reader.gray(std::move(frame));
+  void require_one_camera(const cv::Mat& picture, Orientation orientation,
+                          const std::string& label) {
     if (all_.picture.empty()) {
       all_.picture = picture.size();
       first_label_ = label;
@@ -215,7 +220,6 @@ class Collector {
                               label == first_label_ ? "it began as" : "'" + first_label_ + "' is",
                               size_text(all_.picture)));
     }
-    return picture;
   }
 
   /// A user in front of a camera would otherwise wave the board for ever.

@@ -28,14 +28,18 @@ Input input_at(const std::string& uri, const std::vector<std::string>& settings)
 std::vector<fs::path> pictures_in(const fs::path& folder) {
   std::vector<fs::path> pictures;
   std::error_code error;
+  std::error_code ignored;
   for (const fs::path& file : fs::directory_iterator(folder, error)) {
-    if (has_picture_extension(file) && !file.filename().string().starts_with('.'))
+    if (has_picture_extension(file) && !file.filename().string().starts_with('.') &&
+        !fs::is_directory(file, ignored))
       pictures.push_back(file);
   }
   if (error) throw UsageError(cannot_read(folder.string(), error.message()));
   if (pictures.empty()) {
-    throw UsageError(fmt::format("there are no pictures in '{}'; name their own folder, or a video",
-                                 folder.string()));
+    throw UsageError(
+        fmt::format("there are no pictures in '{}' that are named as PNG, JPEG, BMP, TIFF or WebP; "
+                    "name their own folder, the files themselves, or a video",
+                    folder.string()));
   }
   std::ranges::sort(pictures);
   return pictures;

@@ -73,15 +73,23 @@ int run_calibrate(const CalibrateArguments& arguments) {
   std::FILE* out = take_standard_output();
   catch_stop_signals();
   std::stop_source stop;
-  auto work = std::async(std::launch::async, [&] {
-    const calibrate::Collection collection =
-        calibrate::collect_views(inputs, board, arguments.views, stop.get_token());
-    return std::pair(fit_to(collection, named<LensModel>(arguments.model)),
-                     collection.was_cut_short);
-  });
+  const std::shared_future work =
+      std::async(std::launch::async, [&] {
+        const calibrate::Collection collection =
+            calibrate::collect_views(inputs, board, arguments.views, stop.get_token());
+        return std::pair(fit_to(collection, named<LensModel>(arguments.model)),
+                         collection.was_cut_short);
+      }).share();
   wait_heeding_signals([&] { return work.wait_for(kTick) == std::future_status::ready; },
                        [&](Duration /*waited*/) { stop.request_stop(); });
-  const auto [result, was_cut_short] = work.get();
+  try {
+    work.get();
+  } catch (const Error& error) {
+    if (!stop.stop_requested()) throw;
+    log::error(fmt::format("stopped too early: {}", error.what()));
+    return interrupted_status();
+  }
+  const auto& [result, was_cut_short] = work.get();
 
   files.find(arguments.output)
       ->write(calibrate::to_camera_info(result.fit.calibration, arguments.camera_name));

@@ -105,9 +105,12 @@ TEST_F(Calibrate, FindsAPinholeLensAndNamesThePicturesThatItLeavesOut) {
   pictures.push_back(photograph(other, {{{320, 240}, 15, {10, 10, 0}}}).front());
   save_photos(pictures);
   write("photos/notes.txt", "not a picture");
+  write("photos/folder.png/notes.txt", "nor this");
+  succeed("ffmpeg -v error -i photos/13.png -s 80x60 photos/00.png");
 
   const Finished finished = calibrate("photos");
   expect_lens(kKnownPinhole);
+  EXPECT_THAT(finished.err, HasSubstr("'photos/00.png' is left out: no whole board of 9x6"));
   EXPECT_THAT(finished.err, HasSubstr("'photos/13.png' is left out: no whole board of 9x6"));
   EXPECT_THAT(finished.err, HasSubstr("'photos/14.png' is left out: its error is"));
   EXPECT_THAT(finished.out, HasSubstr("a pinhole lens at 640x480 from 12 views"));
@@ -190,6 +193,22 @@ TEST_F(Calibrate, ACameraStopsAtEnoughViewsOrAtASignal) {
                                       "wait $!");
   EXPECT_THAT(summary, HasSubstr("from 4 views"));
   expect_lens(kKnownPinhole, 0.01);
+}
+
+TEST_F(Calibrate, OneViewIsTooFewHoweverOftenItComes) {
+  encode(varied_photos(kKnownPinhole, 1),
+         "-vf tpad=stop=6:stop_mode=clone -pix_fmt yuv420p one.y4m");
+  const Finished repeated = shell(std::string(kCalibrate) + "one.y4m one.y4m one.y4m");
+  EXPECT_EQ(repeated.status, 1);
+  EXPECT_THAT(repeated.err, HasSubstr("too few views: 1 of the 3"));
+
+  const Finished stopped =
+      shell(std::string(kCalibrate) +
+            "one.y4m --set input.loop=true 2>log & "
+            "until grep -qs 'view 1 of' log || ! kill -0 $!; do sleep 0.1; done; "
+            "kill -INT $!; wait $!");
+  EXPECT_EQ(stopped.status, 130);
+  EXPECT_THAT(read("log"), HasSubstr("stopped too early: too few views"));
 }
 
 TEST_F(Calibrate, AdvisesOnViewsThatAreAlike) {
