@@ -59,8 +59,10 @@ bool may_hold_password(const Node& key) {
   static const std::regex kVariable(R"(\$\{\w{1,100}\})");
   const std::string literal = std::regex_replace(key.written, kVariable, "");
   if (key.name == "password") return !literal.empty();
+  if (key.name == "input" || key.name == "when") return false;  // Names are shown anyway.
   const std::size_t at = literal.rfind('@');
-  const bool has_login = at != std::string::npos && at > 0 && literal[at - 1] != ':';
+  const bool has_login =
+      at != std::string::npos && literal.find(':') < at && literal[at - 1] != ':';
   return (key.name == "uri" && (has_login || lower_case(literal).starts_with("gst://"))) ||
          without_secrets(literal) != literal;
 }
@@ -108,20 +110,19 @@ std::string running_yaml(const PipelineSpec& pipeline) {
 }
 
 FileState file_state(const PipelineSpec& pipeline) {
-  const auto gist = [](Node document) {
-    take_passwords_out(document);
-    return to_yaml(document);
-  };
-  const std::string loaded = gist(*pipeline.document);
+  const std::string loaded = to_yaml(*pipeline.document);
   std::string stored;
   try {
     std::error_code ignored;
     const bool is_pipe = std::filesystem::is_other(pipeline.file, ignored);  // It has been emptied.
-    stored = is_pipe ? loaded : gist(read_document(pipeline.file));
+    stored = is_pipe ? loaded : to_yaml(read_document(pipeline.file));
   } catch (const UsageError&) {
     return {.is_saved = false, .is_edited = true};
   }
-  return {stored == gist(running_document(pipeline)), stored != loaded};
+  const Node running = running_document(pipeline);
+  Node offered = running;
+  take_passwords_out(offered);
+  return {stored == to_yaml(running) || stored == to_yaml(offered), stored != loaded};
 }
 
 }  // namespace edgepipe

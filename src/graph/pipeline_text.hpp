@@ -10,9 +10,9 @@ namespace edgepipe {
 /// a `${NAME}` stands for each value that may hold a password.
 std::string running_yaml(const PipelineSpec& pipeline);
 
-/// How the file stands now, passwords and comments aside.
+/// How the file stands now, comments aside.
 struct FileState {
-  bool is_saved;   ///< Whether it says what is running.
+  bool is_saved;   ///< Whether it says what is running, or what `running_yaml` gives.
   bool is_edited;  ///< Whether it has changed since it was loaded.
 };
 

@@ -17,6 +17,19 @@ bool hides_something(const Graph& filed, const StageSpec& stage) {
   return !fixed_polygons(filed, stage.name).empty();
 }
 
+/// Whether it has the mask's picture in one input, and what that hides in another.
+bool joins_around(const Graph& filed, const StageSpec& stage, const StageSpec& mask) {
+  const auto is_masked = [&](const std::string& input) {
+    return filed.upstream_of(input).contains(mask.name);
+  };
+  const auto goes_around = [&, hidden = filed.sources_of(mask.name)](const std::string& input) {
+    const auto is_hidden = [&](const std::string& source) { return hidden.contains(source); };
+    return !is_masked(input) && std::ranges::any_of(filed.sources_of(input), is_hidden);
+  };
+  return std::ranges::any_of(stage.inputs, is_masked) &&
+         std::ranges::any_of(stage.inputs, goes_around);
+}
+
 void require_fixed_polygons(const Graph& filed, const std::string& name, const Polygons& given) {
   for (const Rows& polygon : fixed_polygons(filed, name)) {
     if (std::ranges::find(given, polygon) != given.end()) continue;
@@ -85,10 +98,11 @@ std::string lock_on(const Graph& filed, const StageSpec& stage, const Parameter&
   if (stage.is_path(parameter.name)) return "only the file can set a path";
   if (hides_something(filed, stage) && (parameter.name == "method" || parameter.name == "block"))
     return "only the file can set how its mask hides";
-  if (stage.type->keeps_places) return "";
+  if (stage.type->keeps_places && parameter.name != stage.type->moving_key) return "";
   for (const StageSpec& mask : filed.stages) {
-    if (hides_something(filed, mask) && filed.upstream_of(mask.name).contains(stage.name))
-      return fmt::format("only the file can change what could move or spread what '{}' hides",
+    if (mask.name == stage.name || !hides_something(filed, mask)) continue;
+    if (filed.upstream_of(mask.name).contains(stage.name) || joins_around(filed, stage, mask))
+      return fmt::format("only the file can change what could move, spread or show what '{}' hides",
                          mask.name);
   }
   return "";

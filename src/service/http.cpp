@@ -69,6 +69,12 @@ bool is_from_another_site(const Request& request) {
          !origin.ends_with("://" + request.get_header_value("Host"));
 }
 
+/// The library limits a body by its stated length alone.
+bool has_unmeasured_body(const Request& request) {
+  return request.has_header("Transfer-Encoding") || request.has_header("Content-Encoding") ||
+         (request.method != "DELETE" && !request.has_header("Content-Length"));
+}
+
 std::optional<Answer> refusal_of(const Request& request, const HttpSpec& rules) {
   const bool only_reads = request.method == "GET" || request.method == "HEAD";
   if (only_reads && request.path == "/healthz") return std::nullopt;
@@ -83,6 +89,8 @@ std::optional<Answer> refusal_of(const Request& request, const HttpSpec& rules) 
     return Answer::text(403, "changes need 'allow_changes: true' under the service file's 'http'");
   if (is_from_another_site(request))
     return Answer::text(403, "changes cannot come from another site's page");
+  if (has_unmeasured_body(request))
+    return Answer::text(411, "give the body's Content-Length, and neither chunk nor compress it");
   return std::nullopt;
 }
 

@@ -44,7 +44,6 @@ const StageRegistration kMaskStage({
              "For pixelate: about how many pixels a block is across."},
         },
     .configure = configure_mask,
-    .keeps_places = true,
 });
 
 }  // namespace

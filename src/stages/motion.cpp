@@ -119,6 +119,7 @@ const StageRegistration kMotionStage({
         },
     .configure = configure_motion,
     .keeps_places = true,
+    .moving_key = "show",
     .gives_events = true,
 });
 

@@ -78,7 +78,7 @@ def test_the_yaml_is_what_runs_and_a_reload_goes_back_to_the_file(serve, tmp_pat
     assert {name: service.values(name) for name in changes} == tuned
 
 
-def test_passwords_are_in_no_answer(serve):
+def test_passwords_are_in_no_answer(serve, tmp_path):
     port = stream_uri().split("/")[2]
     content = f"""
 # The old password was one-in-a-comment.
@@ -99,6 +99,23 @@ stages: [{{type: text, label: "${{KEPT}}", input: elements}}]
     assert sources["variable"]["uri"] == f"rtsp://u:${{KEPT}}@{port}/d"
     assert "KEYS_PASSWORD, URL_URI, QUERY_URI, ELEMENTS_URI" in service.yaml().splitlines()[0]
     assert service.outline()["saved"]
+
+    file = tmp_path / "main.yaml"
+    file.write_text(content.replace("/b", "/another"))
+    assert (service.outline()["saved"], service.outline()["edited"]) == (False, True)
+    file.write_text(content)
+    assert not service.outline()["edited"]
+
+
+def test_what_only_looks_like_a_password_stays_in_the_yaml(serve, tmp_path):
+    video.make(tmp_path / "photo@2x.png", frames=1)
+    name = LOGIN["password"]
+    filed = {
+        "sources": {name: {"uri": "photo@2x.png"}},
+        "outputs": {"none": {"uri": "null://", "input": name}},
+        "stages": [],
+    }
+    assert yaml.safe_load(serve(filed, http=TUNABLE).yaml()) == filed
 
 
 def test_what_only_the_file_can_set_and_bad_values_are_refused(serve, tmp_path):
@@ -124,6 +141,9 @@ def test_what_only_the_file_can_set_and_bad_values_are_refused(serve, tmp_path):
     ]:
         assert cause in refusal(service, changes, code)
     assert b"not JSON" in service.ask("/api/pipelines/main", method="PATCH", body="{a").body
+    for header in ("Transfer-Encoding: chunked", "Content-Encoding: gzip"):
+        headers = dict([header.split(": ")])
+        assert service.ask("/api/pipelines/main", method="PATCH", **headers).code == 411
     assert service.ask("/api/pipelines/other", method="PATCH", body="{}").code == 404
     service.pass_frames(1)
 
@@ -145,7 +165,10 @@ def test_the_files_mask_stays_over_what_it_hides(serve):
         {"type": "flip"},
         {"type": "morphology", "operation": "dilate"},
         {"type": "levels"},
+        {"type": "motion"},
+        {"type": "mask", "name": "spare", "polygons": []},
         {"type": "mask", "polygons": [LOWER_HALF]},
+        {"type": "blend", "input": ["cam", "mask"], "opacity": 1},
         {"type": "resize", "width": 160},
     ]
     service = serve(pipeline(pattern(), *stages), http=TUNABLE)
@@ -155,10 +178,13 @@ def test_the_files_mask_stays_over_what_it_hides(serve):
         {"mask": {"block": 2}},
         {"flip": {"direction": "vertical"}},
         {"morphology": {"size": 15}},
+        {"motion": {"show": "cells"}},
+        {"spare": {"method": "pixelate"}},
+        {"blend": {"opacity": 0}},
     ):
         assert "only the file" in refusal(service, changes, 403)
     allowed = {**BRIGHTER, "mask": {"polygons": [LOWER_HALF, SPECK]}, "resize": {"width": 80}}
-    assert service.change(allowed).code == 200
+    assert service.change(allowed | {"motion": {"sensitivity": 1}}).code == 200
 
 
 def test_new_privacy_reaches_a_mosaic(serve, camera):

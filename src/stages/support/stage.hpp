@@ -49,8 +49,9 @@ struct StageType {
   Stage (*configure)(const Arguments&);  ///< May throw `ArgumentError`, as may its result.
   Integer inputs{1, 1};                  ///< How many it takes.
   bool has_first_inputs_size = true;
-  bool keeps_places = false;  ///< Whether no value of its keys moves or spreads what it sees.
-  bool gives_events = false;  ///< Whether it adds a `Watch`.
+  bool keeps_places = false;    ///< Whether no value of its keys moves or spreads what it sees.
+  std::string moving_key = {};  ///< An exception to that.
+  bool gives_events = false;    ///< Whether it adds a `Watch`.
   bool needs_gpu = false;
 };
 
