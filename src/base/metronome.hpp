@@ -2,29 +2,29 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <stop_token>
 
 #include "base/time.hpp"
 
 namespace edgepipe {
 
-/// Holds a thread to a steady rate. After a delay it does not hurry to catch up.
+/// Holds a thread to the times of its frames. It makes up for a short delay, but not a long one.
 class Metronome {
  public:
-  explicit Metronome(Duration interval) : interval_(interval) {}
-
-  /// Until the next beat, or a stop. The first is at once.
-  void wait(const std::stop_token& stop) {
-    if (const Clock::time_point now = Clock::now(); now > beat_ + interval_) beat_ = now;
+  /// Until that time, or a stop. The first is at once, whatever it is.
+  void wait_for(Duration time, const std::stop_token& stop) {
+    const Clock::time_point now = Clock::now();
+    if (!zero_ || now > *zero_ + time + kLongestMadeUp) zero_ = now - time;
     std::mutex unshared;
     std::unique_lock lock(unshared);
-    std::condition_variable_any().wait_until(lock, stop, beat_, [] { return false; });
-    beat_ += interval_;
+    std::condition_variable_any().wait_until(lock, stop, *zero_ + time, [] { return false; });
   }
 
  private:
-  Duration interval_;
-  Clock::time_point beat_;
+  static constexpr std::chrono::seconds kLongestMadeUp{1};
+
+  std::optional<Clock::time_point> zero_;
 };
 
 }  // namespace edgepipe

@@ -62,6 +62,7 @@ class GstSource final : public Source {
         decoders_(std::move(decoders)),
         is_live_(spec.is_endless() || spec.is_paced()),
         read_deadline_(deadline_of(spec, "read_timeout")),
+        wanted_from_(from_seconds(spec.options.find<double>("start").value_or(0))),
         pipeline_([this](GstMessage* message) { on_message(message); }),
         sink_(add_sink()),
         intake_(pipeline_, sink_, context) {}
@@ -87,10 +88,10 @@ class GstSource final : public Source {
     } catch (const Error& error) {
       return Failure{error.what(), error.what()};
     }
-    if (const std::optional rate = forced_rate_of(spec_, *feed_); rate && spec_.is_paced()) {
-      // GStreamer would play it by its own times, which that rate replaces.
+    if (spec_.is_paced() && (spec_.kind == SourceKind::file || forced_rate_of(spec_, *feed_))) {
+      // GStreamer would go by the stamps as they are, and sit out all before the first wanted one.
       gst::set(sink_, "sync", "false");
-      metronome_.emplace(from_seconds(1 / stated_or_assumed(*rate).value()));
+      metronome_.emplace();
     }
     if (spec_.kind == SourceKind::gst && pipeline_.pause()) {
       is_live_ = true;
@@ -214,8 +215,7 @@ class GstSource final : public Source {
   /// Times count from the first frame, so that is decoded first. The reader drops what is too
   /// early.
   void seek_towards_start(Duration patience) {
-    const Duration skipped =
-        from_seconds(spec_.options.find<double>("start").value_or(0)) - kSeekMargin;
+    const Duration skipped = wanted_from_ - kSeekMargin;
     const Container* container = feed_->container();
     if (skipped <= Duration{} || container == nullptr || !container->is_indexed ||
         spec_.forced_rate().numerator > 0)
@@ -290,7 +290,10 @@ class GstSource final : public Source {
       return fail(
           Failure{symptom, feed_->explain_silence(symptom), spec_.kind == SourceKind::rtsp});
     }
-    if (spec_.loops()) return queue_live({});
+    if (spec_.loops()) {
+      frames_.push({});
+      return;
+    }
     ended_ = true;
     frames_.close();
   }
@@ -303,9 +306,13 @@ class GstSource final : public Source {
 
   GstFlowReturn on_sample(GstSample* sample) {
     try {
-      if (metronome_) metronome_->wait(closing_.get_token());
       Frame frame = to_frame(sample);
-      if (!is_live_) return frames_.push(std::move(frame)) ? GST_FLOW_OK : GST_FLOW_FLUSHING;
+      if (!is_live_ || frame.time.start < wanted_from_)
+        return frames_.push(std::move(frame)) ? GST_FLOW_OK : GST_FLOW_FLUSHING;
+      if (metronome_) {
+        metronome_->wait_for(frame.time.start, closing_.get_token());
+        frame.time.received = Clock::now();
+      }
       queue_live(std::move(frame));
       return GST_FLOW_OK;
     } catch (const std::exception& error) {
@@ -340,6 +347,7 @@ class GstSource final : public Source {
   std::shared_ptr<DecoderChoice> decoders_;
   std::atomic<bool> is_live_;
   std::optional<Duration> read_deadline_;
+  Duration wanted_from_;
   std::optional<Metronome> metronome_;
   Channel<Frame> frames_{kQueuedFrames};
   std::optional<Frame> first_;
