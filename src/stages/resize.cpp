@@ -46,11 +46,15 @@ Stage configure_resize(const Arguments& arguments) {
              Recipe& recipe, const Picture& input) {
     const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
     const VideoFormat& from = source.format;
-    const VideoFormat to = with_size(
+    VideoFormat to = with_size(
         from, width != 0 ? width : matching_side(from.width, from.height, height, "height"),
         height != 0 ? height : matching_side(from.height, from.width, width, "width"));
-    const Fitting fitting = fit_into(from, {0, 0, to.width, to.height}, fit);
-    if (fit != Fit::stretch) report(recipe, fitting);
+    const Fitting fitting =
+        fit_into(from, {0, 0, to.width, to.height}, fit, from.pixel_aspect.value());
+    if (fit != Fit::stretch) {
+      to.pixel_aspect = {1, 1};  // A model knows no other.
+      report(recipe, fitting);
+    }
     const Picture fitted = scaled(recipe, cropped(recipe, source, fitting.taken),
                                   fitting.placed.width, fitting.placed.height, method);
     return composed(recipe, to, bars, {{fitting.placed, fitted.planes}});
@@ -73,7 +77,8 @@ const StageRegistration kResizeStage({
             {"method", Choice::of<Scaling>(), "bilinear",
              "Use area to go below half size, where bilinear skips pixels and shimmers."},
             {"fit", Choice::of<Fit>(), "stretch",
-             "letterbox and crop keep the picture's shape, with bars or by cutting it. Their scale "
+             "letterbox and crop keep the picture's shape in square pixels, with bars or by "
+             "cutting it. Their scale "
              "and offset are reported, as undistort's intrinsics are."},
             {"color", Color{}, "black", "Of the bars."},
         },

@@ -206,6 +206,27 @@ TEST_F(Video, RealTimeReplayTakesTheFilesOwnTime) {
   EXPECT_EQ(read_json("report.json")["frames_in"], 10);
 }
 
+// A wait for what is left out would be killed as a hang.
+TEST_F(Video, RealTimeReplayBeginsWithTheFirstFrameThatIsWanted) {
+  succeed(
+      "ffmpeg -v error -f lavfi -i testsrc2=s=64x48:r=10:d=0.2 -output_ts_offset 3600 late.mp4 && "
+      "ffmpeg -v error -f lavfi -i testsrc2=s=64x48:r=1/30:d=3000 -pix_fmt yuv420p slow.y4m");
+  run("", "-i late.mp4 -o null:// --set input.realtime=true --report late.json");
+  EXPECT_EQ(read_json("late.json")["frames_in"], 2);
+  run("", "-i slow.y4m -o null:// --set input.realtime=true --start 2970 --report slow.json");
+  EXPECT_EQ(read_json("slow.json")["frames_out"], 1);
+}
+
+TEST_F(Video, ALetterboxHasSquarePixels) {
+  succeed(
+      "ffmpeg -v error -f lavfi -i color=white:s=64x64:d=0.04 -vf setsar=2 -pix_fmt yuv420p "
+      "wide.y4m");
+  run("{type: resize, width: 32, height: 32, fit: letterbox}", "-i wide.y4m -o boxed.y4m");
+  EXPECT_EQ(probe("boxed.y4m", "stream=sample_aspect_ratio"), "1:1");
+  const cv::Mat boxed = decode("boxed.y4m", "-pix_fmt gray", {32, 32}).at(0);
+  EXPECT_EQ(cv::boundingRect(boxed > 128), cv::Rect(0, 8, 32, 16));
+}
+
 TEST_F(Video, TheDecoderIsDrainedAndEachFrameKeepsItsTime) {
   std::vector<cv::Mat> numbered;
   numbered.reserve(10);
