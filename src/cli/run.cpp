@@ -48,6 +48,8 @@ void run_to_the_end(Job& job) {
 }
 
 std::string summary_of(const EndpointReport& end, bool has_pictures = true) {
+  if (end.codec.empty() && end.frames == 0)
+    return end.uri + (has_pictures ? ": no picture" : ": no event");
   std::vector<std::string> facts{end.codec};
   if (has_pictures) facts.push_back(describe(end.format));
   if (end.clips)

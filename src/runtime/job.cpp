@@ -53,6 +53,17 @@ void warn_of_silent_outputs(const Graph& graph, const SourceSpec& source) {
   }
 }
 
+/// The longest `duration` of the sources before a stage. Nothing if one has none.
+std::optional<Duration> longest_duration(const Graph& graph, const std::string& stage) {
+  double longest = 0;
+  for (const std::string& source : graph.sources_of(stage)) {
+    const std::optional own = find_named(graph.sources, source)->options.find<double>("duration");
+    if (!own) return std::nullopt;
+    longest = std::max(longest, *own);
+  }
+  return from_seconds(longest);
+}
+
 /// Nothing if it has none to give.
 std::optional<SoundSource> sound_of(const SourceSpec* spec, const std::shared_ptr<Source>& source) {
   const int tracks = source->status().sound_tracks;
@@ -174,6 +185,8 @@ Job::Flow Job::add_junction(const std::string& name, const LaneOptions& options,
     flow.is_endless = flow.is_endless || upstream.at(source).is_endless;
     flow.is_irreplaceable = flow.is_irreplaceable || upstream.at(source).is_irreplaceable;
   }
+  if (const std::optional length = longest_duration(*graph_, name); length && junction->is_live())
+    junction->end_after(*length);
   add_lane(name, junction, flow, options);
   return flow;
 }

@@ -108,6 +108,11 @@ void Junction::change(const StageSpec& stage) {
   changed_.notify_all();
 }
 
+void Junction::end_after(Duration length) {
+  const std::scoped_lock lock(mutex_);
+  length_ = length;
+}
+
 std::shared_ptr<Output> Junction::open_inlet(const std::string& input, Pace pace) {
   auto inlet = std::make_shared<Inlet>(shared_from_this(), input);
   const std::scoped_lock lock(mutex_);
@@ -150,7 +155,8 @@ std::optional<Frame> Junction::read() {
     return feed.has_ended && feed.ahead.empty() &&
            (feed.pace == Pace::live || feed.has_run_out(now_));
   };
-  if (interrupted_ || (frames_ > 0 && every_feed(is_over))) return std::nullopt;
+  if (interrupted_ || (frames_ > 0 && (now_ + kRounding >= length_ || every_feed(is_over))))
+    return std::nullopt;
   return gather();
 }
 

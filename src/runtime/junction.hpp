@@ -27,6 +27,9 @@ class Junction final : public Source, public std::enable_shared_from_this<Juncti
   /// Inputs that stay keep their pictures.
   void change(const StageSpec& stage);
 
+  /// A camera that never comes up never ends either.
+  void end_after(Duration length);
+
   /// It takes the place of any earlier one, and of its picture. Its `write` waits while a timed
   /// input is a few frames ahead.
   std::shared_ptr<Output> open_inlet(const std::string& input, Pace pace);
@@ -77,6 +80,7 @@ class Junction final : public Source, public std::enable_shared_from_this<Juncti
   std::string leader_;  ///< The input, if any, without whose size there can be no first frame.
   std::optional<double> asked_rate_;
   Duration timeout_{};
+  Duration length_ = Duration::max();
   Fraction rate_ = kAssumedFrameRate;
   bool has_begun_ = false;
   Clock::time_point began_;  ///< When, by the clock, its time was zero.

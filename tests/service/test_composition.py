@@ -94,6 +94,14 @@ def test_a_mosaic_goes_on_while_a_camera_is_dead(serve, keep, camera, view):
     service.stop()
 
 
+def test_a_duration_ends_a_mosaic_whose_camera_never_comes(run):
+    content = pipeline(pattern(), {"type": "mosaic", "width": 320, "height": 120})
+    content["sources"]["dead"] = {"uri": stream_uri()}
+    process = run(content, "--duration", "0.5")
+    assert process.wait() == 0
+    assert f"{content['sources']['dead']['uri']}: no picture" in process.log()
+
+
 def test_a_mosaic_drops_a_picture_that_lacks_new_polygons(serve, camera):
     tiles = {"tiles": [[0, 0, 0.1, 0.1], [0, 0, 1, 1]], "width": 320, "height": 240}
     main = pipeline(pattern(), {"type": "mosaic", "timeout": "1min", **tiles})
