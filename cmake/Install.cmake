@@ -15,6 +15,7 @@ install(TARGETS edgepipe)
 install(DIRECTORY pipelines/ DESTINATION ${EDGEPIPE_PIPELINES_DIR})
 install(FILES clients/edgepipe/shm.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/edgepipe)
 install(FILES clients/edgepipe_shm.py DESTINATION lib/python3/dist-packages)
+install(SCRIPT toolchain/install-module.cmake)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN edgepipe.1 EXCLUDE)
 install(FILES config/pipeline.schema.json config/service.schema.json
         DESTINATION ${CMAKE_INSTALL_DATADIR}/edgepipe)
