@@ -183,8 +183,8 @@ TEST_F(Calibrate, TakesTheSharpAndDifferentViewsOfAVideoThatIsTurned) {
 TEST_F(Calibrate, ACameraStopsAtEnoughViewsOrAtASignal) {
   encode(varied_photos(kKnownPinhole, 4),
          "-vf setpts=16*PTS,fps=10,tpad=stop=6:stop_mode=clone "
-         "-pix_fmt yuv420p camera.y4m");
-  const std::string camera = "camera.y4m --set input.loop=true --overwrite ";
+         "-pix_fmt yuv420p -preset ultrafast -crf 12 camera.mp4");
+  const std::string camera = "camera.mp4 --set input.loop=true --overwrite ";
   EXPECT_THAT(calibrate(camera + "--views 3").err, HasSubstr("view 3 of 3"));
 
   const std::string summary = succeed(kCalibrate + camera +
@@ -197,14 +197,14 @@ TEST_F(Calibrate, ACameraStopsAtEnoughViewsOrAtASignal) {
 
 TEST_F(Calibrate, OneViewIsTooFewHoweverOftenItComes) {
   encode(varied_photos(kKnownPinhole, 1),
-         "-vf tpad=stop=6:stop_mode=clone -pix_fmt yuv420p one.y4m");
-  const Finished repeated = shell(std::string(kCalibrate) + "one.y4m one.y4m one.y4m");
+         "-vf tpad=stop=6:stop_mode=clone -pix_fmt yuv420p -preset ultrafast -crf 12 one.mp4");
+  const Finished repeated = shell(std::string(kCalibrate) + "one.mp4 one.mp4 one.mp4");
   EXPECT_EQ(repeated.status, 1);
   EXPECT_THAT(repeated.err, HasSubstr("too few views: 1 of the 3"));
 
   const Finished stopped =
       shell(std::string(kCalibrate) +
-            "one.y4m --set input.loop=true 2>log & "
+            "one.mp4 --set input.loop=true 2>log & "
             "until grep -qs 'view 1 of' log || ! kill -0 $!; do sleep 0.1; done; "
             "kill -INT $!; wait $!");
   EXPECT_EQ(stopped.status, 130);
