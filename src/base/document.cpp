@@ -163,6 +163,12 @@ class Reader : private YAML::EventHandler {
   std::size_t bytes_ = 0;
 };
 
+/// Of text, only UTF-32 has three zero bytes in a row, and its first four bytes have a BOM.
+bool is_binary(const std::string& bytes) {
+  const bool has_bom = bytes.starts_with("\xFF\xFE") || bytes.find("\xFE\xFF") == 2;
+  return !has_bom && bytes.find(std::string(3, '\0')) != std::string::npos;
+}
+
 std::string shown(const Node& node) {
   constexpr std::size_t kLongestQuote = 60;
   switch (node.kind) {
@@ -219,6 +225,7 @@ Node parse_document(const std::string& yaml, const std::string& file_name) {
                                  "a video goes after -i",
                                  byte_size(kMaxDocumentBytes)));
   }
+  if (is_binary(yaml)) throw UsageError(file_name, "this is not text; a video goes after -i");
   return Reader(yaml, file_name, false).read();
 }
 

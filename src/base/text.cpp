@@ -99,18 +99,25 @@ std::string write_failure(int error_number) {
                                : "");
 }
 
-std::string suggest(std::string_view unknown, const std::vector<std::string>& valid) {
-  if (valid.empty()) return "there is none to choose from";
+std::optional<std::string> near_name(std::string_view unknown,
+                                     const std::vector<std::string>& valid) {
+  if (valid.empty()) return std::nullopt;
   constexpr std::size_t kLongestCompared = 100;
   const std::string word = lower_case(unknown.substr(0, kLongestCompared));
   const auto distance = [&](const std::string& name) {
     return edit_distance(word, lower_case(name));
   };
   const std::string& nearest = *std::ranges::min_element(valid, {}, distance);
-  if (distance(nearest) <= std::max<std::size_t>(2, nearest.size() / 2)) {
-    return fmt::format("did you mean '{}'?", nearest);
-  }
-  return "use one of: " + join(valid);
+  // Two letters may be swapped. Two other slips make a short name another word: "blur" and "lut".
+  const std::size_t most = std::ranges::is_permutation(word, nearest) ? 2 : 1;
+  if (distance(nearest) > std::max(most, nearest.size() / 2)) return std::nullopt;
+  return nearest;
+}
+
+std::string suggest(std::string_view unknown, const std::vector<std::string>& valid) {
+  if (const std::optional meant = near_name(unknown, valid))
+    return fmt::format("did you mean '{}'?", *meant);
+  return valid.empty() ? "there is none to choose from" : "use one of: " + join(valid);
 }
 
 }  // namespace edgepipe

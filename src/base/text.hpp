@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,10 @@ std::string system_message(int error_number);
 
 /// The same for a file that cannot be written, with the remedy under systemd's sandbox.
 std::string write_failure(int error_number);
+
+/// The valid name that an unknown one may be a slip for.
+std::optional<std::string> near_name(std::string_view unknown,
+                                     const std::vector<std::string>& valid);
 
 /// The remedy for an unknown name: the nearest valid one, or all of them when none is near.
 std::string suggest(std::string_view unknown, const std::vector<std::string>& valid);

@@ -1,3 +1,4 @@
+#include <regex>
 #include <sstream>
 
 #include <fmt/core.h>
@@ -22,6 +23,12 @@ void print_wrapped(const std::string& text, std::size_t indent, std::size_t colu
   fmt::print("{:{}}{}\n", "", indent, line);
 }
 
+/// "lens files (docs/calibration.md)" for a Markdown link.
+std::string with_plain_links(const std::string& text) {
+  static const std::regex kLink(R"(\[([^\]]+)\]\(([\w-]+\.md)[^)]*\))");
+  return std::regex_replace(text, kLink, "$1 (docs/$2)");
+}
+
 std::string example_of(const StageType& type) {
   return fmt::format("- {{type: {}{}{}}}", type.name, type.example.empty() ? "" : ", ",
                      type.example);
@@ -35,14 +42,14 @@ void print_list() {
 void print_text(const StageType& type) {
   constexpr std::size_t kColumns = 80;
   fmt::print("{}: {}\n\n", type.name, type.summary);
-  print_wrapped(type.details, 0, kColumns);
+  print_wrapped(with_plain_links(type.details), 0, kColumns);
   fmt::print("\n  {}\n", example_of(type));
   for (const Parameter& parameter : type.parameters) {
     fmt::print(
         "\n{}: {}{}{}\n", parameter.name, describe(parameter.type),
         parameter.required ? " (required)" : "",
         parameter.fallback ? " (default " + describe(parameter, *parameter.fallback) + ")" : "");
-    print_wrapped(parameter.help, 4, kColumns);
+    print_wrapped(with_plain_links(parameter.help), 4, kColumns);
   }
 }
 

@@ -18,7 +18,9 @@ const StageType& read_type(const Node& entry) {
   const Node* node = find_named(entry.items, "type");
   if (node == nullptr) {
     for (const Node& key : entry.items) {
-      if (suggest(key.name, {"type", "name", "input", "size"}).ends_with("'type'?")) {
+      if (key.name.starts_with("type:"))
+        throw UsageError(key.origin, "put a space after the colon of 'type:'");
+      if (near_name(key.name, {"type", "name", "input", "size"}) == "type") {
         throw UsageError(
             key.origin, fmt::format("unknown key '{}' in a stage; did you mean 'type'?", key.name));
       }

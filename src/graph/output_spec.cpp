@@ -145,10 +145,10 @@ void read_file(const Uri& uri, const fs::path& folder, Purpose purpose, OutputSp
                          return spec.options.find<double>(parameter.name).has_value();
                        });
   if (!spec.is_continuous || spec.is_compressed() || spec.kind == OutputKind::jsonl) return;
-  uri.refuse(
-      fmt::format("the service writes no {} file; record to .mp4, .mkv or .ts, and fetch "
-                  "pictures from /api/pipelines/NAME/snapshot.jpg",
-                  std::ranges::find(kExtensions, spec.kind, &Form::kind)->name));
+  uri.refuse(fmt::format(
+      "the service writes no {} file, nor does a preview; record to .mp4, .mkv or .ts, and fetch "
+      "pictures from /api/pipelines/NAME/snapshot.jpg",
+      std::ranges::find(kExtensions, spec.kind, &Form::kind)->name));
 }
 
 /// Why the two cannot both be served; empty if they can.

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "graph/draft.hpp"
 
@@ -113,6 +114,12 @@ void apply_outputs(const std::vector<std::string>& arguments, Draft& draft) {
     if (taps) given.name = unused_name(tapped, names_of(draft.outputs));
     Node& output = outputs.set(given, taps ? std::vector{given.name} : pictures, {});
     if (taps) set_text(output, "input", tapped, "-o");
+    if (tapped.empty() || contains(known, tapped)) continue;
+    if (const std::optional meant = near_name(tapped, pictures)) {
+      log::warning(fmt::format(
+          "-o: no stage is named '{}', so that output takes the last; did you mean '{}'?", tapped,
+          *meant));
+    }
   }
 }
 

@@ -67,10 +67,11 @@ Picture for_y4m(Recipe& recipe, const Picture& picture) {
 
 Findings findings_for(const Recipe& recipe, const OutputSpec& output) {
   if (const Findings* findings = recipe.findings_of(output.input)) return *findings;
-  throw UsageError(origin_of(output.entry, "input"),
-                   fmt::format("'{}' gives no results to write to '{}'; make that output's input "
-                               "an analysis stage, such as histogram or motion",
-                               output.input, output.label()));
+  throw UsageError(
+      origin_of(output.entry, "input"),
+      fmt::format("'{}' gives no results to write to '{}'; make that output's input "
+                  "an analysis stage, such as histogram or motion, as -o STAGE=FILE does",
+                  output.input, output.label()));
 }
 
 PlannedOutput plan_output(Recipe& recipe, const Picture& picture, const OutputSpec& output,

@@ -67,6 +67,11 @@ TEST_F(Failures, BadArguments) {
   write("bad.yaml", "stages:\n  - {type: sobel, szie: 3}\n");
   expect_refusal("edgepipe check bad.yaml", 2,
                  "bad.yaml:2: unknown key 'szie' in stage sobel; did you mean 'size'?");
+  expect_refusal("edgepipe stages blur", 2, "use one of: bilateral");
+  write("small.mp4", std::string(3, '\0') + " ftypisom");
+  expect_refusal("edgepipe run small.mp4 -o a.mp4", 2, "a video goes after -i");
+  EXPECT_THAT(shell("edgepipe check exposure -o befor=a.jsonl").err,
+              HasSubstr("takes the last; did you mean 'before'?"));
 }
 
 TEST_F(Failures, AskingForAGpuThatIsNotThere) {

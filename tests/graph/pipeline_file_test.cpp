@@ -44,6 +44,7 @@ TEST(PipelineFile, RefusesAMistakeWithItsLineAndRemedy) {
       {"stages: {type: sobel}", "1: 'stages' must be a list"},
       {"stages:\n- sobel", "2: this must be a mapping such as {type: gaussian}, not 'sobel'"},
       {"stages:\n- {size: 3}", "2: a stage needs a 'type'"},
+      {"stages:\n- {type:sobel}", "2: put a space after the colon"},
       {"stages:\n- {tpye: sobel}", "2: unknown key 'tpye' in a stage; did you mean 'type'?"},
       {"stages:\n- name: a\n  type: gausian",
        "3: unknown stage type 'gausian'; did you mean 'gaussian'?"},
