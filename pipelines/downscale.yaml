@@ -1,4 +1,4 @@
-# A small copy for previews, with its shape kept.
+# A copy for previews, 360 rows high. Its width follows, unless you set that too.
 #
 #   edgepipe run downscale -i video.mp4 -o small.mp4 --set resize.height=240
 stages:

@@ -2,6 +2,8 @@
 #
 #   edgepipe run motion-record -i /dev/video0 -o clips/door.mp4 --set output.max_disk=5GB
 #   edgepipe run motion-record -i day.mp4 -o clips/day.mp4 -o motion=events.jsonl
+#
+# Without a plain -o, the clips go to the service's folder, as below.
 stages:
   - type: motion
     sensitivity: 0.5            # higher sees fainter things
