@@ -9,6 +9,7 @@
 #include "base/document_text.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "graph/uri.hpp"
 
 namespace edgepipe {
 namespace {
@@ -60,11 +61,11 @@ bool may_hold_password(const Node& key) {
   const std::string literal = std::regex_replace(key.written, kVariable, "");
   if (key.name == "password") return !literal.empty();
   if (key.name == "input" || key.name == "when") return false;  // Names are shown anyway.
+  if (without_secrets(literal) != literal) return true;
+  if (key.name != "uri" || literal.find(':') == std::string::npos) return false;
   const std::size_t at = literal.rfind('@');
-  const bool has_login =
-      at != std::string::npos && literal.find(':') < at && literal[at - 1] != ':';
-  return (key.name == "uri" && (has_login || lower_case(literal).starts_with("gst://"))) ||
-         without_secrets(literal) != literal;
+  const bool has_login = at != std::string::npos && at > 0 && literal[at - 1] != ':';
+  return has_login || has_likely_secret(literal) || lower_case(literal).starts_with("gst://");
 }
 
 /// "CAM_PASSWORD"

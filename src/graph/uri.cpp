@@ -1,5 +1,6 @@
 #include "graph/uri.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <regex>
 
@@ -27,12 +28,17 @@ std::string percent_decoded(std::string_view text) {
 }
 
 /// Cameras take passwords in their paths and queries, and GStreamer's elements as properties.
-void keep_likely_secrets(const std::string& text) {
+const std::regex& likely_secret() {
   static const std::regex kLikely(
       R"re((?:pass[a-z]{0,8}|pwd?|token|secret|key|auth)\s?=\s?(?:"([^"]*)"|'([^']*)'|([^\s&]+)))re"
       R"re(|://[^:/\s]*:([^\s]*)@|:([^/\s]*)@)re",
       std::regex::icase);
-  for (std::sregex_iterator found(text.begin(), text.end(), kLikely), end; found != end; ++found) {
+  return kLikely;
+}
+
+void keep_likely_secrets(const std::string& text) {
+  for (std::sregex_iterator found(text.begin(), text.end(), likely_secret()), end; found != end;
+       ++found) {
     for (std::size_t group = 1; group < found->size(); ++group) {
       keep_secret(found->str(group));
       keep_secret(percent_decoded(found->str(group)));
@@ -43,6 +49,15 @@ void keep_likely_secrets(const std::string& text) {
 }
 
 }  // namespace
+
+bool has_likely_secret(const std::string& uri) {
+  if (uri.size() > kLongestUri) return true;
+  const std::sregex_iterator first(uri.begin(), uri.end(), likely_secret());
+  return std::any_of(first, {}, [](const std::smatch& found) {
+    return std::any_of(found.begin() + 1, found.end(),
+                       [](const auto& group) { return group.length() > 0; });
+  });
+}
 
 Uri::Uri(const Node& entry, const std::string& noun, const std::vector<std::string>& schemes)
     : entry_(entry), noun_(noun), node_(find_named(entry.items, "uri")) {
