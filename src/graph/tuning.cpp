@@ -17,6 +17,12 @@ bool hides_something(const Graph& filed, const StageSpec& stage) {
   return !fixed_polygons(filed, stage.name).empty();
 }
 
+bool keeps_places(const StageSpec& stage, const std::string& key) {
+  if (stage.type->name == "mask")
+    return key != "method" && stage.arguments.get<std::string>("method") == "fill";
+  return stage.type->keeps_places && key != stage.type->moving_key;
+}
+
 /// Whether it has the mask's picture in one input, and what that hides in another.
 bool joins_around(const Graph& filed, const StageSpec& stage, const StageSpec& mask) {
   const auto is_masked = [&](const std::string& input) {
@@ -98,7 +104,7 @@ std::string lock_on(const Graph& filed, const StageSpec& stage, const Parameter&
   if (stage.is_path(parameter.name)) return "only the file can set a path";
   if (hides_something(filed, stage) && (parameter.name == "method" || parameter.name == "block"))
     return "only the file can set how its mask hides";
-  if (stage.type->keeps_places && parameter.name != stage.type->moving_key) return "";
+  if (keeps_places(stage, parameter.name)) return "";
   for (const StageSpec& mask : filed.stages) {
     if (mask.name == stage.name || !hides_something(filed, mask)) continue;
     if (filed.upstream_of(mask.name).contains(stage.name) || joins_around(filed, stage, mask))

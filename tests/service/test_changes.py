@@ -184,7 +184,8 @@ def test_the_files_mask_stays_over_what_it_hides(serve):
     ):
         assert "only the file" in refusal(service, changes, 403)
     allowed = {**BRIGHTER, "mask": {"polygons": [LOWER_HALF, SPECK]}, "resize": {"width": 80}}
-    assert service.change(allowed | {"motion": {"sensitivity": 1}}).code == 200
+    allowed |= {"motion": {"sensitivity": 1}, "spare": {"polygons": [SPECK]}}
+    assert service.change(allowed).code == 200
 
 
 def test_new_privacy_reaches_a_mosaic(serve, camera):
