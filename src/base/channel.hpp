@@ -39,6 +39,12 @@ class Channel {
     return full;
   }
 
+  /// Never waits, and discards nothing: for a mark that must not cost an item its place.
+  void push_beyond_capacity(Item item) {
+    const std::scoped_lock lock(mutex_);
+    append(std::move(item));
+  }
+
   /// Waits for an item. Returns nothing once the channel is closed and empty.
   std::optional<Item> pop() {
     std::unique_lock lock(mutex_);

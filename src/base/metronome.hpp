@@ -9,7 +9,8 @@
 
 namespace edgepipe {
 
-/// Holds a thread to the times of its frames. It makes up for a short delay, but not a long one.
+/// Holds a thread to the times of its frames. After a delay it does not hurry to catch up, since
+/// the frames would come at once and be dropped.
 class Metronome {
  public:
   /// Until that time, or a stop. The first is at once, whatever it is.
@@ -22,7 +23,7 @@ class Metronome {
   }
 
  private:
-  static constexpr std::chrono::seconds kLongestMadeUp{1};
+  static constexpr std::chrono::milliseconds kLongestMadeUp{50};
 
   std::optional<Clock::time_point> zero_;
 };

@@ -290,10 +290,7 @@ class GstSource final : public Source {
       return fail(
           Failure{symptom, feed_->explain_silence(symptom), spec_.kind == SourceKind::rtsp});
     }
-    if (spec_.loops()) {
-      frames_.push({});
-      return;
-    }
+    if (spec_.loops()) return frames_.push_beyond_capacity({});
     ended_ = true;
     frames_.close();
   }
@@ -307,12 +304,14 @@ class GstSource final : public Source {
   GstFlowReturn on_sample(GstSample* sample) {
     try {
       Frame frame = to_frame(sample);
-      if (!is_live_ || frame.time.start < wanted_from_)
-        return frames_.push(std::move(frame)) ? GST_FLOW_OK : GST_FLOW_FLUSHING;
-      if (metronome_) {
+      const Duration since_wanted = frame.time.start - wanted_from_;
+      if (metronome_ && since_wanted >= Duration{}) {
         metronome_->wait_for(frame.time.start, closing_.get_token());
         frame.time.received = Clock::now();
       }
+      // Up to the first wanted frame, a drop would be of one that the reader leaves out anyway.
+      if (!is_live_ || (metronome_ && since_wanted < frame.time.duration))
+        return frames_.push(std::move(frame)) ? GST_FLOW_OK : GST_FLOW_FLUSHING;
       queue_live(std::move(frame));
       return GST_FLOW_OK;
     } catch (const std::exception& error) {
