@@ -64,6 +64,19 @@ std::optional<Duration> longest_duration(const Graph& graph, const std::string& 
   return from_seconds(longest);
 }
 
+/// A junction's time begins once it has waited for dead cameras. So where junctions alone read a
+/// source and last as long, they end it; or its tile would freeze before they were done.
+std::unique_ptr<Source> wanted_part(std::unique_ptr<Source> source, const Graph& graph,
+                                    SourceSpec spec) {
+  const std::optional length = spec.options.find<double>("duration");
+  const auto ends_it = [&](const OutputSpec* output) {
+    return output->is_inlet() && longest_duration(graph, output->location) == from_seconds(*length);
+  };
+  if (length && spec.is_endless() && std::ranges::all_of(graph.outputs_of(spec.name), ends_it))
+    spec.options.erase("duration");
+  return excerpt_of(std::move(source), spec);
+}
+
 /// Nothing if it has none to give.
 std::optional<SoundSource> sound_of(const SourceSpec* spec, const std::shared_ptr<Source>& source) {
   const int tracks = source->status().sound_tracks;
@@ -160,7 +173,8 @@ Job::Flow Job::add_source(const SourceSpec& spec, const LaneOptions& options,
   Flow flow{Junction::Pace::live, true, true};
   // A junction marks a dead camera, so there is no need to wait for it.
   if (spec.is_camera() && std::ranges::all_of(outputs, &OutputSpec::is_inlet)) {
-    add_lane(spec.name, excerpt_of(std::make_unique<LiveSource>(spec, options.context), spec), flow,
+    add_lane(spec.name,
+             wanted_part(std::make_unique<LiveSource>(spec, options.context), *graph_, spec), flow,
              options);
     return flow;
   }
@@ -173,7 +187,7 @@ Job::Flow Job::add_source(const SourceSpec& spec, const LaneOptions& options,
   if (source->status().sound_tracks > 0) warn_of_silent_outputs(*graph_, spec);
   if (flow.is_endless)
     source = std::make_unique<LiveSource>(spec, options.context, std::move(source));
-  add_lane(spec.name, excerpt_of(std::move(source), spec), flow, options);
+  add_lane(spec.name, wanted_part(std::move(source), *graph_, spec), flow, options);
   return flow;
 }
 

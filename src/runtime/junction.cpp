@@ -3,12 +3,17 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
+
+#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace edgepipe {
 namespace {
 
 constexpr std::size_t kFramesAhead = 3;
+constexpr std::chrono::seconds kFirstPicturePatience{
+    20};  ///< A camera's usual first_frame_timeout.
 
 /// Containers round their times to a millisecond.
 constexpr std::chrono::microseconds kRounding{1100};
@@ -155,16 +160,20 @@ std::optional<Frame> Junction::read() {
     return feed.has_ended && feed.ahead.empty() &&
            (feed.pace == Pace::live || feed.has_run_out(now_));
   };
-  if (interrupted_ || (frames_ > 0 && (now_ + kRounding >= length_ || every_feed(is_over))))
-    return std::nullopt;
+  const bool is_long_enough = length_ && now_ + kRounding >= *length_;
+  if (interrupted_ || (frames_ > 0 && (is_long_enough || every_feed(is_over)))) return std::nullopt;
   return gather();
 }
 
 void Junction::wait_for_first_pictures(std::unique_lock<std::mutex>& lock) {
   const auto is_there = [](const Feed& feed) { return feed.showing || feed.has_ended; };
   const auto are_there = [&] { return interrupted_ || every_feed(is_there); };
-  changed_.wait(lock,
-                [&] { return interrupted_ || leader_.empty() || is_there(feeds_.at(leader_)); });
+  const auto can_begin = [&] {
+    return interrupted_ || leader_.empty() || is_there(feeds_.at(leader_));
+  };
+  if (length_ && !changed_.wait_for(lock, kFirstPicturePatience + *length_, can_begin))
+    throw Error(fmt::format("no picture came from '{}', which sets the size", leader_));
+  changed_.wait(lock, can_begin);
   if (has_camera()) {
     changed_.wait_for(lock, timeout_, are_there);
   } else {

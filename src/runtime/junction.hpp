@@ -80,7 +80,7 @@ class Junction final : public Source, public std::enable_shared_from_this<Juncti
   std::string leader_;  ///< The input, if any, without whose size there can be no first frame.
   std::optional<double> asked_rate_;
   Duration timeout_{};
-  Duration length_ = Duration::max();
+  std::optional<Duration> length_;
   Fraction rate_ = kAssumedFrameRate;
   bool has_begun_ = false;
   Clock::time_point began_;  ///< When, by the clock, its time was zero.

@@ -1,5 +1,7 @@
 """Privacy and mosaics, through reloads and changing cameras."""
 
+import json
+
 import video
 from camera import Camera
 from program import pattern, pipeline, segments
@@ -94,12 +96,14 @@ def test_a_mosaic_goes_on_while_a_camera_is_dead(serve, keep, camera, view):
     service.stop()
 
 
-def test_a_duration_ends_a_mosaic_whose_camera_never_comes(run):
-    content = pipeline(pattern(), {"type": "mosaic", "width": 320, "height": 120})
+def test_a_duration_ends_a_mosaic_whose_camera_never_comes(run, tmp_path):
+    content = pipeline(pattern(), {"type": "mosaic", "width": 320, "height": 120, "timeout": "2s"})
     content["sources"]["dead"] = {"uri": stream_uri()}
-    process = run(content, "--duration", "0.5")
+    process = run(content, "--duration", "0.5", "--report", tmp_path / "report.json")
     assert process.wait() == 0
     assert f"{content['sources']['dead']['uri']}: no picture" in process.log()
+    # The other source outlasts the wait for that camera, so its tile does not freeze.
+    assert json.loads((tmp_path / "report.json").read_text())["frames_in"] > 15
 
 
 def test_a_mosaic_drops_a_picture_that_lacks_new_polygons(serve, camera):
