@@ -37,3 +37,5 @@ foreach(subject bootstrap compilers deploy package pixels sysroot)
   set_tests_properties(Toolchain.${subject} PROPERTIES TIMEOUT 900
                        ENVIRONMENT "CROSS_BUILD=${PROJECT_BINARY_DIR};SDK=${EDGEPIPE_SDK}")
 endforeach()
+# It is the longest, so it starts first.
+set_tests_properties(Toolchain.pixels PROPERTIES COST 100)
