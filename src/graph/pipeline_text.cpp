@@ -62,7 +62,10 @@ bool may_hold_password(const Node& key) {
   if (key.name == "password") return !literal.empty();
   if (key.name == "input" || key.name == "when") return false;  // Names are shown anyway.
   if (without_secrets(literal) != literal) return true;
-  if (key.name != "uri" || literal.find(':') == std::string::npos) return false;
+  if (key.name != "uri") return false;
+  // A path has no password, but a variable may hold the scheme of a URI.
+  if (literal.find(':') == std::string::npos)
+    return literal != key.written && has_likely_secret(literal);
   const std::size_t at = literal.rfind('@');
   const bool has_login = at != std::string::npos && at > 0 && literal[at - 1] != ':';
   return has_login || has_likely_secret(literal) || lower_case(literal).starts_with("gst://");

@@ -126,13 +126,19 @@ def test_a_pipeline_is_tuned_on_a_file_and_deployed_unchanged(keep, serve, camer
     assert service.picture().shows(video.BRIGHTENED)
 
 
-def test_passwords_of_what_the_preview_leaves_out_are_not_in_its_yaml(keep, clip, tmp_path):
+def test_passwords_of_what_the_preview_leaves_out_are_not_in_its_yaml(
+    keep, clip, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("BASE", f"rtsp://{LOOPBACK}:1")
     source = f"rtsp://{LOOPBACK}:1/live?user=ann&password=first-secret"
     broker = f"mqtt://ann:second-secret:@{LOOPBACK}:1/door"
-    write_yaml(tmp_path / "main.yaml", pipeline(source, broker=broker))
+    stream = "${BASE}/live?token=third-secret"
+    write_yaml(tmp_path / "main.yaml", pipeline(source, broker=broker, live=stream))
     preview = keep(Preview(tmp_path, "-i", clip))
     preview.wait_until_ready()
-    assert yaml.safe_load(preview.yaml()) == pipeline("${CAM_URI}", broker="${BROKER_URI}")
+    assert yaml.safe_load(preview.yaml()) == pipeline(
+        "${CAM_URI}", broker="${BROKER_URI}", live="${LIVE_URI}"
+    )
 
 
 def test_a_still_picture_is_repeated_often_enough_to_tune_on(keep, tmp_path):
