@@ -15,6 +15,8 @@ namespace edgepipe {
 /// path is that of one file, whatever is in its name.
 enum class Purpose { run, serve, batch };
 
+constexpr double kUsualFirstFrameSeconds = 20;
+
 enum class VideoCodec { h264, h265 };
 
 /// Which decoders or encoders may do the work.

@@ -48,11 +48,11 @@ std::vector<Parameter> declare(SourceKind kind) {
         {"fps", Number{0.1, 1000}, std::move(fps), "Frames a second."}};
   };
   const Quantity wait = Quantity::seconds(0.01, 600);
-  const std::vector<Parameter> deadlines{
-      {"first_frame_timeout", wait, 20.0, "From the start of an attempt to its first frame."},
-      {"read_timeout", wait, 5.0, "From one frame to the next."},
-      {"max_retry_delay", wait, to_seconds(Backoff::kUsualLimit),
-       "The longest wait between two attempts."}};
+  const std::vector<Parameter> deadlines{{"first_frame_timeout", wait, kUsualFirstFrameSeconds,
+                                          "From the start of an attempt to its first frame."},
+                                         {"read_timeout", wait, 5.0, "From one frame to the next."},
+                                         {"max_retry_delay", wait, to_seconds(Backoff::kUsualLimit),
+                                          "The longest wait between two attempts."}};
 
   switch (kind) {
     case SourceKind::file:

@@ -64,16 +64,30 @@ std::optional<Duration> longest_duration(const Graph& graph, const std::string& 
   return from_seconds(longest);
 }
 
-/// A junction's time begins once it has waited for dead cameras. So where junctions alone read a
-/// source and last as long, they end it; or its tile would freeze before they were done.
-std::unique_ptr<Source> wanted_part(std::unique_ptr<Source> source, const Graph& graph,
-                                    SourceSpec spec) {
+/// How long the slowest source before a stage may take to give a frame.
+Duration longest_start(const Graph& graph, const std::string& stage) {
+  double longest = kUsualFirstFrameSeconds;
+  for (const std::string& source : graph.sources_of(stage)) {
+    const Arguments& options = find_named(graph.sources, source)->options;
+    longest = std::max(longest, options.find<double>("first_frame_timeout").value_or(0));
+  }
+  return from_seconds(longest);
+}
+
+/// A junction's time begins once it has waited for dead cameras. So where junctions alone read an
+/// endless source and last as long, they end it; or its tile would freeze before they were done.
+bool ends_at_own_duration(const Graph& graph, const SourceSpec& spec) {
   const std::optional length = spec.options.find<double>("duration");
   const auto ends_it = [&](const OutputSpec* output) {
     return output->is_inlet() && longest_duration(graph, output->location) == from_seconds(*length);
   };
-  if (length && spec.is_endless() && std::ranges::all_of(graph.outputs_of(spec.name), ends_it))
-    spec.options.erase("duration");
+  return length &&
+         !(spec.is_endless() && std::ranges::all_of(graph.outputs_of(spec.name), ends_it));
+}
+
+std::unique_ptr<Source> wanted_part(std::unique_ptr<Source> source, const Graph& graph,
+                                    SourceSpec spec) {
+  if (!ends_at_own_duration(graph, spec)) spec.options.erase("duration");
   return excerpt_of(std::move(source), spec);
 }
 
@@ -198,9 +212,12 @@ Job::Flow Job::add_junction(const std::string& name, const LaneOptions& options,
   for (const std::string& source : graph_->sources_of(name)) {
     flow.is_endless = flow.is_endless || upstream.at(source).is_endless;
     flow.is_irreplaceable = flow.is_irreplaceable || upstream.at(source).is_irreplaceable;
+    if (upstream.at(source).pace == Junction::Pace::live &&
+        ends_at_own_duration(*graph_, *find_named(graph_->sources, source)))
+      junction->begin_with_first_picture();
   }
   if (const std::optional length = longest_duration(*graph_, name); length && junction->is_live())
-    junction->end_after(*length);
+    junction->end_after(*length, longest_start(*graph_, name));
   add_lane(name, junction, flow, options);
   return flow;
 }

@@ -12,8 +12,9 @@ namespace edgepipe {
 namespace {
 
 constexpr std::size_t kFramesAhead = 3;
-constexpr std::chrono::seconds kFirstPicturePatience{
-    20};  ///< A camera's usual first_frame_timeout.
+
+/// Sources that start together give their first frames within this.
+constexpr std::chrono::milliseconds kBriefWait{250};
 
 /// Containers round their times to a millisecond.
 constexpr std::chrono::microseconds kRounding{1100};
@@ -113,9 +114,15 @@ void Junction::change(const StageSpec& stage) {
   changed_.notify_all();
 }
 
-void Junction::end_after(Duration length) {
+void Junction::end_after(Duration length, Duration patience) {
   const std::scoped_lock lock(mutex_);
   length_ = length;
+  patience_ = patience;
+}
+
+void Junction::begin_with_first_picture() {
+  const std::scoped_lock lock(mutex_);
+  is_hurried_ = true;
 }
 
 std::shared_ptr<Output> Junction::open_inlet(const std::string& input, Pace pace) {
@@ -171,10 +178,17 @@ void Junction::wait_for_first_pictures(std::unique_lock<std::mutex>& lock) {
   const auto can_begin = [&] {
     return interrupted_ || leader_.empty() || is_there(feeds_.at(leader_));
   };
-  if (length_ && !changed_.wait_for(lock, kFirstPicturePatience + *length_, can_begin))
+  if (length_ && !changed_.wait_for(lock, patience_ + *length_, can_begin))
     throw Error(fmt::format("no picture came from '{}', which sets the size", leader_));
   changed_.wait(lock, can_begin);
-  if (has_camera()) {
+  if (is_hurried_) {
+    const auto is_no_live_picture = [](const Feed& feed) {
+      return feed.pace != Pace::live || !feed.showing;
+    };
+    changed_.wait_for(lock, timeout_,
+                      [&] { return interrupted_ || !every_feed(is_no_live_picture); });
+    changed_.wait_for(lock, kBriefWait, are_there);
+  } else if (has_camera()) {
     changed_.wait_for(lock, timeout_, are_there);
   } else {
     changed_.wait(lock, are_there);

@@ -106,6 +106,16 @@ def test_a_duration_ends_a_mosaic_whose_camera_never_comes(run, tmp_path):
     assert json.loads((tmp_path / "report.json").read_text())["frames_in"] > 15
 
 
+def test_a_source_that_ends_by_itself_is_not_used_up_by_the_wait_for_a_dead_camera(run, tmp_path):
+    mosaic = {"type": "mosaic", "width": 320, "height": 120, "fps": 10, "timeout": "5s"}
+    own = {"uri": "null://", "input": "cam"}
+    content = pipeline(pattern(fps=10), mosaic, both=tmp_path / "both.y4m", own=own)
+    content["sources"]["dead"] = {"uri": stream_uri()}
+    assert run(content, "--duration", "2").wait() == 0
+    frames = (tmp_path / "both.y4m").read_bytes().split(b"FRAME\n")[1:]
+    assert len(set(frames)) > len(frames) / 2
+
+
 def test_a_mosaic_drops_a_picture_that_lacks_new_polygons(serve, camera):
     tiles = {"tiles": [[0, 0, 0.1, 0.1], [0, 0, 1, 1]], "width": 320, "height": 240}
     main = pipeline(pattern(), {"type": "mosaic", "timeout": "1min", **tiles})
