@@ -83,7 +83,7 @@ struct Nv12ToRgb : OnNv12Patches {
         for (int c = 0; c < 3; ++c) out[i * Channels + c] = in.rgb(transform, black, row, i, c);
         if constexpr (Channels == 4) out[i * Channels + 3] = 255;
       }
-      Run<kWidth, Channels>::store_saturated(out, rgb, x, y + row);
+      Run<kWidth, Channels>::saturated(out).store(rgb, x, y + row);
     }
   }
 };

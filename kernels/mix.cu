@@ -3,7 +3,6 @@
 
 namespace edgepipe::kernels::cuda {
 
-template void for_each_patch(const Stream&, const PlaneShape&, const MixRuns<false>&);
-template void for_each_patch(const Stream&, const PlaneShape&, const MixRuns<true>&);
+template void patch_planes<MixRuns>(const Stream&, const PlaneJobs&, const PerPlane<Mixing>&);
 
 }  // namespace edgepipe::kernels::cuda

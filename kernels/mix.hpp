@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/plane.hpp"
+#include "kernels/jobs.hpp"
 #include "kernels/stream.hpp"
 
 namespace edgepipe::kernels {
@@ -17,14 +18,17 @@ struct Mix {
   int offset;
   LumaRange range;
   int threshold = 0;  ///< Where the two differ by less, the first is taken as it is.
+
+  /// For rgba. The second counts for only as much as its alpha says, and the first's is kept.
+  bool by_alpha = false;
 };
 
-/// For planes of one shape.
-void mix(const Stream& stream, const ConstPlane& first, const ConstPlane& second,
-         const Plane& target, const Mix& weights);
+/// What a job's source is mixed with: a plane of the same shape.
+struct Mixing {
+  ConstPlane second;
+  Mix weights;
+};
 
-/// For rgba planes. The second counts for only as much as its alpha says, and the first's is kept.
-void mix_by_alpha(const Stream& stream, const ConstPlane& first, const ConstPlane& second,
-                  const Plane& target, const Mix& weights);
+void mix(const Stream& stream, const PlaneJobs& jobs, const PerPlane<Mixing>& mixings);
 
 }  // namespace edgepipe::kernels

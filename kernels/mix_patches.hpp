@@ -5,30 +5,40 @@
 
 namespace edgepipe::kernels {
 
-/// On planes that are taken as one channel.
-template <bool ByAlpha>
+template <int Channels>
 struct MixRuns {
-  static constexpr int kWidth = 16;
-  static constexpr int kHeight = 1;
+  static constexpr int kWidth = 16 / Channels;
+  static constexpr int kHeight = 4;
+  using Pixels = Run<kWidth, Channels>;
 
   ConstPlane first;
-  ConstPlane second;
   Plane target;
-  Mix mix;
+  Mixing mixing;
 
-  EDGEPIPE_HOST_DEVICE void operator()(int x, int y) const {
-    const auto a = Run<kWidth>::load(first, x, y);
-    const auto b = Run<kWidth>::load(second, x, y);
-    int out[kWidth];
-    EDGEPIPE_UNROLL
-    for (int i = 0; i < kWidth; ++i) {
-      const int sum = (a.at(i) * mix.a + b.at(i) * mix.b + mix.offset) >> Mix::kBits;
-      out[i] = absolute(a.at(i) - b.at(i)) < mix.threshold
-                   ? a.at(i)
-                   : clamp(sum, mix.range.black, mix.range.white);
-      if constexpr (ByAlpha) out[i] = interpolate(a.at(i), out[i], i % 4 == 3 ? 0 : b.at(i | 3));
+  template <typename Writer>
+  EDGEPIPE_HOST_DEVICE void operator()(int x, int top, const Writer& writer) const {
+    for (int y = top; y < smaller(top + kHeight, target.height); ++y) {
+      writer.store(mixed(Pixels::load(first, x, y), Pixels::load(mixing.second, x, y)), target, x,
+                   y);
     }
-    Run<kWidth>::store_saturated(out, target, x, y);
+  }
+
+  EDGEPIPE_HOST_DEVICE Pixels mixed(const Pixels& a, const Pixels& b) const {
+    const Mix& mix = mixing.weights;
+    int out[Pixels::kBytes];
+    EDGEPIPE_UNROLL
+    for (int i = 0; i < Pixels::kBytes; ++i) {
+      const int sum = (a.bytes[i] * mix.a + b.bytes[i] * mix.b + mix.offset) >> Mix::kBits;
+      out[i] = absolute(a.bytes[i] - b.bytes[i]) < mix.threshold
+                   ? a.bytes[i]
+                   : clamp(sum, mix.range.black, mix.range.white);
+    }
+    if (Channels == 4 && mix.by_alpha) {
+      EDGEPIPE_UNROLL
+      for (int i = 0; i < Pixels::kBytes; ++i)
+        out[i] = interpolate(a.bytes[i], out[i], i % 4 == 3 ? 0 : b.bytes[i | 3]);
+    }
+    return Pixels::saturated(out);
   }
 };
 

@@ -53,9 +53,8 @@ struct Run {
     store_words(words, plane, x, y);
   }
 
-  /// The same for samples that are yet to be saturated.
-  static EDGEPIPE_HOST_DEVICE void store_saturated(const int (&samples)[kBytes], const Plane& plane,
-                                                   int x, int y) {
+  static EDGEPIPE_HOST_DEVICE Run saturated(const int (&samples)[kBytes]) {
+    Run run;
 #ifdef __CUDA_ARCH__
     Words words;
     EDGEPIPE_UNROLL
@@ -63,12 +62,11 @@ struct Run {
       words.word[i / 4] =
           saturate_to_word(samples[i], samples[i + 1], samples[i + 2], samples[i + 3]);
     }
-    store_words(words, plane, x, y);
+    std::memcpy(run.bytes, &words, kBytes);
 #else
-    Run run;
     for (int i = 0; i < kBytes; ++i) run.bytes[i] = saturate(samples[i]);
-    run.store(plane, x, y);
 #endif
+    return run;
   }
 
  private:

@@ -34,12 +34,9 @@ struct Blend {
     Picture result = convert(recipe, under, working);
     const Picture second = conformed(recipe, over, working);
     const LumaRange range = luma_range(working.range);
-    result.planes[0] =
-        mixed(recipe, "mix", result.planes[0], second.planes[0], weights(range.black, range),
-              over.format.has_alpha ? kernels::mix_by_alpha : kernels::mix);
-    if (is_yuv(working.pixels))
-      result.planes[1] =
-          mixed(recipe, "mix chroma", result.planes[1], second.planes[1], weights(128, {}));
+    kernels::Mix main = weights(range.black, range);
+    main.by_alpha = over.format.has_alpha;
+    result.planes = mixed(recipe, "mix", result.planes, second.planes, {main, weights(128, {})});
     return convert(recipe, result, format);
   }
 

@@ -104,8 +104,8 @@ void add_geometry(Operations& operations, const PlaneShape& plane) {
 
 void add_painting(Operations& operations, const PlaneShape& plane) {
   operations.push_back({"mix", {plane, plane}, {plane}, [](const Launch& launch) {
-                          kernels::mix(launch.stream, launch.in[0], launch.in[1], launch.out[0],
-                                       {0.7, 0.3});
+                          const kernels::Mixing mixing{launch.in[1], {0.7, 0.3}};
+                          kernels::mix(launch.stream, jobs_of(launch), {mixing, mixing});
                         }});
   cv::Mat mask = cv::Mat::zeros(plane.height / 2, divide_up(plane.width, 16), CV_8U);
   mask({0, 0, mask.cols / 2, mask.rows / 2}) = 255;

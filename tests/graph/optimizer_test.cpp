@@ -76,6 +76,9 @@ TEST(Optimizer, FoldsTablesAndHistogramsIntoTheirNeighbours) {
   EXPECT_EQ(outline(optimized("{type: flip}, {type: levels, gamma: 2}")), "mirror+levels");
   EXPECT_EQ(outline(optimized("{type: gaussian}, {type: equalize}, {type: median}")),
             "gaussian 5x5+equalize, equalizing table, median 3x3+equalize");
+  EXPECT_EQ(outline(optimized("{type: sharpen}, {type: levels, gamma: 2}, {type: histogram}",
+                              PixelFormat::gray, MemoryMode::host, {"null://", "a.jsonl"})),
+            "gaussian 7x7, unsharp mask+levels+histogram");
 }
 
 TEST(Optimizer, CountsAPlaneOnceForAllStages) {
@@ -108,6 +111,9 @@ TEST(Optimizer, TakesLumaAndChromaInOneLaunch) {
   EXPECT_EQ(costs_of(optimized("{type: gaussian}, {type: resize, width: 64}", PixelFormat::nv12))
                 .launches,
             2);
+  EXPECT_EQ(
+      outline(optimized("{type: flip}, {type: blend, input: [input, flip]}", PixelFormat::nv12)),
+      "mirror, mix");
 }
 
 TEST(Optimizer, NeedsTwoPicturesForAnyChainBesidesThoseInTransfer) {

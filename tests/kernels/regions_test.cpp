@@ -189,7 +189,8 @@ TEST_P(Regions, RankingAndMoving) {
                  warp(planes..., {{homography, {}}, {}});
                },
                [](const Stream& stream, const PlaneJobs& jobs) {
-                 mix(stream, jobs.main.source, jobs.main.source, jobs.main.target, {0.3, 0.4});
+                 const Mixing mixing{jobs.main.source, {0.3, 0.4}};
+                 mix(stream, jobs, {mixing, mixing});
                },
                [](const Stream& stream, const PlaneJobs& jobs) {
                  fill(stream, jobs.main.target, {1, 2, 3, 4});

@@ -16,13 +16,18 @@ struct FilterLaunch {
   kernels::PerPlane<std::span<const ConstPlane>> extras = {};  ///< What is read after the source.
   kernels::PerPlane<std::span<const Plane>> kept = {};  ///< What is written after the target.
 
-  /// Each plane's first extra; null for a plane that is not in this launch.
-  template <typename Data>
-  kernels::PerPlane<const Data*> extra_as() const {
+  /// One of a plane that is not in this launch has no data.
+  kernels::PerPlane<ConstPlane> first_extras() const {
     const auto first = [](std::span<const ConstPlane> planes) {
-      return planes.empty() ? nullptr : reinterpret_cast<const Data*>(planes.front().data);
+      return planes.empty() ? ConstPlane{} : planes.front();
     };
     return {first(extras.main), first(extras.chroma)};
+  }
+
+  template <typename Data>
+  kernels::PerPlane<const Data*> extra_as() const {
+    const auto [main, chroma] = first_extras();
+    return {reinterpret_cast<const Data*>(main.data), reinterpret_cast<const Data*>(chroma.data)};
   }
 };
 

@@ -1,15 +1,25 @@
 #include "stages/support/mixing.hpp"
 
+#include "stages/support/filter.hpp"
+
 namespace edgepipe {
 
-BufferId mixed(Recipe& recipe, std::string operation, BufferId first, BufferId second,
-               const kernels::Mix& weights, decltype(&kernels::mix) kernel) {
-  const BufferId result = recipe.add_plane(recipe.shape_of(first));
-  const auto run = [weights, kernel](const Launch& launch) {
-    kernel(launch.stream, launch.in[0], launch.in[1], launch.out[0], weights);
+BufferIds mixed(Recipe& recipe, const std::string& operation, const BufferIds& first,
+                const BufferIds& second, const kernels::PerPlane<kernels::Mix>& weights) {
+  const auto run = [weights](const FilterLaunch& launch) {
+    const kernels::PerPlane<ConstPlane> seconds = launch.first_extras();
+    kernels::mix(launch.stream, launch.jobs,
+                 {{seconds.main, weights.main}, {seconds.chroma, weights.chroma}});
   };
-  recipe.add_step({std::move(operation), Access::stream, {first, second}, {result}, run});
-  return result;
+  std::vector<PlaneShape> shapes;
+  for (const BufferId plane : first) shapes.push_back(recipe.shape_of(plane));
+  return add_filter(recipe, operation, first, shapes, {.run = run, .access = Access::stream},
+                    [&](std::size_t plane) { return FilterBuffers{{second[plane]}}; });
+}
+
+BufferId mixed(Recipe& recipe, const std::string& operation, BufferId first, BufferId second,
+               const kernels::Mix& weights) {
+  return mixed(recipe, operation, BufferIds{first}, BufferIds{second}, {weights, weights}).front();
 }
 
 }  // namespace edgepipe

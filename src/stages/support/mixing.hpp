@@ -7,8 +7,11 @@
 
 namespace edgepipe {
 
-/// Of two planes of one shape.
-BufferId mixed(Recipe& recipe, std::string operation, BufferId first, BufferId second,
-               const kernels::Mix& weights, decltype(&kernels::mix) kernel = kernels::mix);
+/// Of two pictures' planes, which have the same shapes.
+BufferIds mixed(Recipe& recipe, const std::string& operation, const BufferIds& first,
+                const BufferIds& second, const kernels::PerPlane<kernels::Mix>& weights);
+
+BufferId mixed(Recipe& recipe, const std::string& operation, BufferId first, BufferId second,
+               const kernels::Mix& weights);
 
 }  // namespace edgepipe
