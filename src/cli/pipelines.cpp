@@ -75,6 +75,8 @@ LoadedPipeline load_pipeline(const PipelineArguments& arguments, const fs::path&
   Draft draft = read_pipeline(document);
   Overrides overrides = arguments.overrides;
   const bool is_fed = has_source(draft, overrides);
+  if (!is_fed && !overrides.start.empty())
+    throw UsageError("--start", "there is no file to start in; give one with -i");
   if (!is_fed) overrides.inputs = {"test://"};
   apply_overrides(overrides, draft);
   Graph graph = build_graph(draft, file.parent_path());

@@ -35,6 +35,7 @@ TEST_F(Offline, AnExcerptThatCannotBeIsRefused) {
   expect_refusal(command + "-i in.mp4 --start 1,5", 2, "write decimals with a point");
   expect_refusal(command + "-i in.mp4 --duration 0", 2, "--duration: 'duration' must be");
   expect_refusal(command + "-i test:// --start 1", 2, "--start: unknown key 'start'");
+  expect_refusal("edgepipe check edges --start 1", 2, "--start: there is no file to start in");
   expect_refusal(command + "-i in.mp4 --start 1 --set input.loop=true", 2,
                  "a file that loops is played whole");
   expect_refusal(command + "-i in.mp4 --start 0.01 --duration 0.01", 1, "the next is at 0.040 s");
