@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
+#include <functional>
 #include <regex>
 
 #include <fmt/core.h>
@@ -56,19 +58,46 @@ void put_privacy(const Graph& graph, Node& document) {
   }
 }
 
+const std::regex& variable() {
+  static const std::regex kVariable(R"(\$\{(\w{1,100})\})");
+  return kVariable;
+}
+
+/// Whether the file itself has a part of a secret, however variables split the URI.
+bool spells_out_secret(std::string written) {
+  std::string uri;
+  std::vector<bool> is_written;
+  const auto append = [&](const std::string& part, bool is_in_file) {
+    uri += part;
+    is_written.resize(uri.size(), is_in_file);
+  };
+  std::smatch found;
+  for (; std::regex_search(written, found, variable()); written = found.suffix()) {
+    append(found.prefix(), true);
+    const char* value = std::getenv(found.str(1).c_str());
+    append(value != nullptr ? value : ":", false);  // It may be meant to hold a scheme.
+  }
+  append(written, true);
+  if (uri.find(':') == std::string::npos) return false;  // A path.
+
+  return std::ranges::any_of(likely_secrets(uri), [&](std::string_view secret) {
+    const auto first = is_written.begin() + (secret.data() - uri.data());
+    return std::any_of(first, first + std::ssize(secret), std::identity{});
+  });
+}
+
 bool may_hold_password(const Node& key) {
-  static const std::regex kVariable(R"(\$\{\w{1,100}\})");
-  const std::string literal = std::regex_replace(key.written, kVariable, "");
+  const std::string literal = std::regex_replace(key.written, variable(), "");
   if (key.name == "password") return !literal.empty();
   if (key.name == "input" || key.name == "when") return false;  // Names are shown anyway.
-  if (without_secrets(literal) != literal) return true;
-  if (key.name != "uri") return false;
-  // A path has no password, but a variable may hold the scheme of a URI.
-  if (literal.find(':') == std::string::npos)
-    return literal != key.written && has_likely_secret(literal);
-  const std::size_t at = literal.rfind('@');
-  const bool has_login = at != std::string::npos && at > 0 && literal[at - 1] != ':';
-  return has_login || has_likely_secret(literal) || lower_case(literal).starts_with("gst://");
+  return without_secrets(literal) != literal ||
+         (key.name == "uri" && spells_out_secret(key.written));
+}
+
+std::vector<std::string> variables_in(const Node& document) {
+  const std::string text = to_yaml(document);
+  const std::sregex_token_iterator first(text.begin(), text.end(), variable(), 1);
+  return {first, std::sregex_token_iterator()};
 }
 
 /// "CAM_PASSWORD"
@@ -82,13 +111,14 @@ std::string variable_for(const Node& entry, const Node& key) {
 
 /// Returns the variables that stand for them.
 std::vector<std::string> take_passwords_out(Node& document) {
+  const std::vector<std::string> in_use = variables_in(document);
   std::vector<std::string> variables;
   for (Node& section : document.items) {
     if (section.name == "stages") continue;
     for (Node& entry : section.items) {
       for (Node& key : entry.items) {
         if (!may_hold_password(key)) continue;
-        variables.push_back(unused_name(variable_for(entry, key), variables));
+        variables.push_back(unused_name(variable_for(entry, key), joined(in_use, variables)));
         key.written = "${" + variables.back() + "}";
       }
     }

@@ -50,13 +50,26 @@ void keep_likely_secrets(const std::string& text) {
 
 }  // namespace
 
-bool has_likely_secret(const std::string& uri) {
-  if (uri.size() > kLongestUri) return true;
-  const std::sregex_iterator first(uri.begin(), uri.end(), likely_secret());
-  return std::any_of(first, {}, [](const std::smatch& found) {
-    return std::any_of(found.begin() + 1, found.end(),
-                       [](const auto& group) { return group.length() > 0; });
-  });
+std::vector<std::string_view> likely_secrets(const std::string& uri) {
+  const std::string_view text = uri;
+  if (text.size() > kLongestUri) return {text};
+  const std::size_t scheme_end = text.find("://");
+  const std::string_view rest =
+      scheme_end != std::string::npos ? text.substr(scheme_end + 3) : text;
+  if (lower_case(uri).starts_with("gst://")) return {rest};
+
+  std::vector<std::string_view> secrets;
+  // A login without a password may be a token.
+  const std::string_view login = rest.substr(0, rest.rfind('@'));
+  if (login != rest && login.find(':') == std::string::npos) secrets.push_back(login);
+  for (std::sregex_iterator found(uri.begin(), uri.end(), likely_secret()), end; found != end;
+       ++found) {
+    for (std::size_t group = 1; group < found->size(); ++group) {
+      if (found->length(group) > 0)
+        secrets.push_back(text.substr(found->position(group), found->length(group)));
+    }
+  }
+  return secrets;
 }
 
 Uri::Uri(const Node& entry, const std::string& noun, const std::vector<std::string>& schemes)

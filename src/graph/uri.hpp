@@ -17,8 +17,9 @@ struct NetworkUri {
   std::string path;  ///< From its slash on, with any query.
 };
 
-/// For one that was never parsed, whose secrets `without_secrets` does not know.
-bool has_likely_secret(const std::string& uri);
+/// The parts that may be secret of one that was never parsed, which `without_secrets` does not
+/// know.
+std::vector<std::string_view> likely_secrets(const std::string& uri);
 
 /// The `uri` of a source or an output. What follows a scheme may hold a password, so no message
 /// quotes it.

@@ -129,15 +129,25 @@ def test_a_pipeline_is_tuned_on_a_file_and_deployed_unchanged(keep, serve, camer
 def test_passwords_of_what_the_preview_leaves_out_are_not_in_its_yaml(
     keep, clip, tmp_path, monkeypatch
 ):
-    monkeypatch.setenv("BASE", f"rtsp://{LOOPBACK}:1")
+    values = {"BASE": f"rtsp://{LOOPBACK}:1", "MQTT": "mqtt://", "GST": "gst://queue", "DIR": "."}
+    for name, value in (values | {"KEY": "token", "LIVE_URI": values["BASE"]}).items():
+        monkeypatch.setenv(name, value)
     source = f"rtsp://{LOOPBACK}:1/live?user=ann&password=first-secret"
-    broker = f"mqtt://ann:second-secret:@{LOOPBACK}:1/door"
-    stream = "${BASE}/live?token=third-secret"
-    write_yaml(tmp_path / "main.yaml", pipeline(source, broker=broker, live=stream))
+    hidden = {
+        "broker": f"mqtt://ann:second-secret:@{LOOPBACK}:1/door",
+        "query": "${BASE}/live?${KEY}=third-secret",
+        "login": "${MQTT}fourth-secret@" + LOOPBACK,
+        "elements": "${GST} ! fakesink name=fifth-secret",
+        "unset": "${NOT_SET}/live?token=sixth-secret",
+    }
+    shown = {"path": "${DIR}/pass=2.mp4", "token": "${BASE}/other?token=${KEY}"}
+    clashing = "${LIVE_URI}/live?token=seventh-secret"
+    write_yaml(tmp_path / "main.yaml", pipeline(source, **hidden, **shown, live=clashing))
     preview = keep(Preview(tmp_path, "-i", clip))
     preview.wait_until_ready()
+    replaced = {name: f"${{{name.upper()}_URI}}" for name in hidden}
     assert yaml.safe_load(preview.yaml()) == pipeline(
-        "${CAM_URI}", broker="${BROKER_URI}", live="${LIVE_URI}"
+        "${CAM_URI}", **replaced, **shown, live="${LIVE_URI_2}"
     )
 
 
