@@ -40,6 +40,7 @@ struct FrameTime {
   std::chrono::steady_clock::time_point received{};  ///< When it came from the decoder.
   std::chrono::nanoseconds origin{};  ///< Where `start` counts from, on a file's own timeline.
   FieldOrder fields = FieldOrder::progressive;
+  bool is_overtime = false;  ///< Past the asked duration, and only for junctions that began later.
 };
 
 /// How a stage's events stand at one frame. It tells all, so frames may be dropped on their way.

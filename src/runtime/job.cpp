@@ -1,6 +1,7 @@
 #include "runtime/job.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -74,21 +75,14 @@ Duration longest_start(const Graph& graph, const std::string& stage) {
   return from_seconds(longest);
 }
 
-/// A junction's time begins once it has waited for dead cameras. So where junctions alone read an
-/// endless source and last as long, they end it; or its tile would freeze before they were done.
-bool ends_at_own_duration(const Graph& graph, const SourceSpec& spec) {
-  const std::optional length = spec.options.find<double>("duration");
-  const auto ends_it = [&](const OutputSpec* output) {
-    return output->is_inlet() && longest_duration(graph, output->location) == from_seconds(*length);
-  };
-  return length &&
-         !(spec.is_endless() && std::ranges::all_of(graph.outputs_of(spec.name), ends_it));
-}
-
-std::unique_ptr<Source> wanted_part(std::unique_ptr<Source> source, const Graph& graph,
-                                    SourceSpec spec) {
-  if (!ends_at_own_duration(graph, spec)) spec.options.erase("duration");
-  return excerpt_of(std::move(source), spec);
+/// A junction's time begins once it has waited for dead cameras. So where a live head's junctions
+/// last as long as it does, it goes on until they are done; or its tile would freeze.
+bool goes_on_for_junctions(const Graph& graph, const std::string& head) {
+  std::set<std::optional<Duration>> lengths;
+  for (const OutputSpec* output : graph.outputs_of(head)) {
+    if (output->is_inlet()) lengths.insert(longest_duration(graph, output->location));
+  }
+  return lengths.size() == 1 && lengths.contains(longest_duration(graph, head));
 }
 
 /// Nothing if it has none to give.
@@ -184,11 +178,12 @@ void Job::start(std::shared_ptr<Device> device, const std::stop_token& give_up) 
 Job::Flow Job::add_source(const SourceSpec& spec, const LaneOptions& options,
                           const std::stop_token& give_up) {
   const std::vector<const OutputSpec*> outputs = graph_->outputs_of(spec.name);
+  const bool goes_on = goes_on_for_junctions(*graph_, spec.name);
   Flow flow{Junction::Pace::live, true, true};
   // A junction marks a dead camera, so there is no need to wait for it.
   if (spec.is_camera() && std::ranges::all_of(outputs, &OutputSpec::is_inlet)) {
     add_lane(spec.name,
-             wanted_part(std::make_unique<LiveSource>(spec, options.context), *graph_, spec), flow,
+             excerpt_of(std::make_unique<LiveSource>(spec, options.context), spec, goes_on), flow,
              options);
     return flow;
   }
@@ -201,7 +196,8 @@ Job::Flow Job::add_source(const SourceSpec& spec, const LaneOptions& options,
   if (source->status().sound_tracks > 0) warn_of_silent_outputs(*graph_, spec);
   if (flow.is_endless)
     source = std::make_unique<LiveSource>(spec, options.context, std::move(source));
-  add_lane(spec.name, wanted_part(std::move(source), *graph_, spec), flow, options);
+  const bool is_live = flow.pace == Junction::Pace::live;
+  add_lane(spec.name, excerpt_of(std::move(source), spec, goes_on && is_live), flow, options);
   return flow;
 }
 
@@ -212,12 +208,10 @@ Job::Flow Job::add_junction(const std::string& name, const LaneOptions& options,
   for (const std::string& source : graph_->sources_of(name)) {
     flow.is_endless = flow.is_endless || upstream.at(source).is_endless;
     flow.is_irreplaceable = flow.is_irreplaceable || upstream.at(source).is_irreplaceable;
-    if (upstream.at(source).pace == Junction::Pace::live &&
-        ends_at_own_duration(*graph_, *find_named(graph_->sources, source)))
-      junction->begin_with_first_picture();
   }
   if (const std::optional length = longest_duration(*graph_, name); length && junction->is_live())
-    junction->end_after(*length, longest_start(*graph_, name));
+    junction->end_after(*length, longest_start(*graph_, name),
+                        goes_on_for_junctions(*graph_, name));
   add_lane(name, junction, flow, options);
   return flow;
 }

@@ -13,9 +13,6 @@ namespace {
 
 constexpr std::size_t kFramesAhead = 3;
 
-/// Sources that start together give their first frames within this.
-constexpr std::chrono::milliseconds kBriefWait{250};
-
 /// Containers round their times to a millisecond.
 constexpr std::chrono::microseconds kRounding{1100};
 
@@ -114,15 +111,11 @@ void Junction::change(const StageSpec& stage) {
   changed_.notify_all();
 }
 
-void Junction::end_after(Duration length, Duration patience) {
+void Junction::end_after(Duration length, Duration patience, bool goes_on) {
   const std::scoped_lock lock(mutex_);
   length_ = length;
   patience_ = patience;
-}
-
-void Junction::begin_with_first_picture() {
-  const std::scoped_lock lock(mutex_);
-  is_hurried_ = true;
+  goes_on_ = goes_on;
 }
 
 std::shared_ptr<Output> Junction::open_inlet(const std::string& input, Pace pace) {
@@ -167,9 +160,12 @@ std::optional<Frame> Junction::read() {
     return feed.has_ended && feed.ahead.empty() &&
            (feed.pace == Pace::live || feed.has_run_out(now_));
   };
-  const bool is_long_enough = length_ && now_ + kRounding >= *length_;
-  if (interrupted_ || (frames_ > 0 && (is_long_enough || every_feed(is_over)))) return std::nullopt;
-  return gather();
+  const bool is_overtime = frames_ > 0 && length_ && now_ + kRounding >= *length_;
+  if (interrupted_ || (is_overtime && !goes_on_) || (frames_ > 0 && every_feed(is_over)))
+    return std::nullopt;
+  Frame frame = gather();
+  frame.time.is_overtime = is_overtime;
+  return frame;
 }
 
 void Junction::wait_for_first_pictures(std::unique_lock<std::mutex>& lock) {
@@ -181,14 +177,7 @@ void Junction::wait_for_first_pictures(std::unique_lock<std::mutex>& lock) {
   if (length_ && !changed_.wait_for(lock, patience_ + *length_, can_begin))
     throw Error(fmt::format("no picture came from '{}', which sets the size", leader_));
   changed_.wait(lock, can_begin);
-  if (is_hurried_) {
-    const auto is_no_live_picture = [](const Feed& feed) {
-      return feed.pace != Pace::live || !feed.showing;
-    };
-    changed_.wait_for(lock, timeout_,
-                      [&] { return interrupted_ || !every_feed(is_no_live_picture); });
-    changed_.wait_for(lock, kBriefWait, are_there);
-  } else if (has_camera()) {
+  if (has_camera()) {
     changed_.wait_for(lock, timeout_, are_there);
   } else {
     changed_.wait(lock, are_there);

@@ -28,11 +28,8 @@ class Junction final : public Source, public std::enable_shared_from_this<Juncti
   void change(const StageSpec& stage);
 
   /// A camera that never comes up never ends either. If it is the one that sets the size, `read`
-  /// throws after both times.
-  void end_after(Duration length, Duration patience);
-
-  /// For when a live input ends by itself, and would spend its time on the wait for a dead camera.
-  void begin_with_first_picture();
+  /// throws after both times. If it `goes_on`, later frames follow as overtime.
+  void end_after(Duration length, Duration patience, bool goes_on);
 
   /// It takes the place of any earlier one, and of its picture. Its `write` waits while a timed
   /// input is a few frames ahead.
@@ -86,7 +83,7 @@ class Junction final : public Source, public std::enable_shared_from_this<Juncti
   Duration timeout_{};
   std::optional<Duration> length_;
   Duration patience_{};
-  bool is_hurried_ = false;
+  bool goes_on_ = false;
   Fraction rate_ = kAssumedFrameRate;
   bool has_begun_ = false;
   Clock::time_point began_;  ///< When, by the clock, its time was zero.

@@ -113,13 +113,15 @@ void Lane::feed() {
     // It waits for a slot, and so for the GPU and the delivering thread.
     const health::MustFinish scope("processing a frame");
     const Plan& plan = leg.route->plan;
+    is_overtime_ = frame->time.is_overtime;
     const auto lend = [&](std::size_t output) {
+      if (is_overtime_) return Canvas{};
       return leg.wiring->outputs[output]->lend(plan.outputs[output].picture.format,
                                                options_.context);
     };
     if (!leg.route->executor->submit(std::move(*frame), take_snapshot_requests(plan), lend)) break;
     meter_.count_fed();
-    if (leg.wiring->has_enough()) break;
+    if (leg.wiring->has_enough(is_overtime_)) break;
   }
   cut_short_ = stopping_.load();
   source_->interrupt();
@@ -128,8 +130,9 @@ void Lane::feed() {
   source_->close();
 }
 
-bool Lane::Wiring::has_enough() const {
+bool Lane::Wiring::has_enough(bool is_overtime) const {
   for (std::size_t i = 0; i < specs.size(); ++i) {
+    if (is_overtime && !specs[i]->is_inlet()) continue;
     if (!specs[i]->is_still() && !outputs[i]->has_enough()) return false;
   }
   return !specs.empty();
@@ -197,6 +200,10 @@ void Lane::deliver() {
 
 void Lane::hand_over(const Leg& leg, FinishedFrame frame, bool is_first) {
   const ProfilerRange range("write outputs");
+  if (frame.time.is_overtime) {
+    lookout_.end_events();
+    return hand_to_junctions(leg, frame);
+  }
   lookout_.observe(leg.route->plan, frame);
   options_.events->check(this);
   for (std::size_t i = 0; i < frame.products.size(); ++i) {
@@ -210,6 +217,12 @@ void Lane::hand_over(const Leg& leg, FinishedFrame frame, bool is_first) {
   if (options_.trace != nullptr) options_.trace->add_frame(trace_source_, leg.route->plan, frame);
 }
 
+void Lane::hand_to_junctions(const Leg& leg, const FinishedFrame& frame) {
+  for (std::size_t i = 0; i < frame.products.size(); ++i) {
+    if (leg.wiring->specs[i]->is_inlet()) leg.wiring->outputs[i]->write(frame.products[i], nullptr);
+  }
+}
+
 std::vector<std::shared_ptr<Output>> Lane::all_outputs() const {
   const std::scoped_lock lock(mutex_);
   return next_.wiring ? joined(closing_, next_.wiring->outputs) : closing_;
@@ -221,8 +234,12 @@ void Lane::stop() {
 }
 
 void Lane::stop_if_unwanted() {
-  const std::vector<std::shared_ptr<Output>> outputs = all_outputs();
-  if (!outputs.empty() && std::ranges::all_of(outputs, &Output::has_enough)) source_->interrupt();
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const Wiring> wiring = next_.wiring;
+  lock.unlock();
+  const bool feeds_only_junctions =
+      is_overtime_ || std::ranges::all_of(wiring->specs, &OutputSpec::is_inlet);
+  if (feeds_only_junctions && wiring->has_enough(is_overtime_)) source_->interrupt();
 }
 
 void Lane::abort() {

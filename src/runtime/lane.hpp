@@ -119,7 +119,7 @@ class Lane {
     std::vector<std::shared_ptr<Output>> outputs;
 
     /// Once they have been fed one frame.
-    bool has_enough() const;
+    bool has_enough(bool is_overtime) const;
 
     std::vector<EventDesk::Listener> listeners() const;
   };
@@ -139,6 +139,7 @@ class Lane {
   void feed();
   void deliver();
   void hand_over(const Leg& leg, FinishedFrame frame, bool is_first);
+  static void hand_to_junctions(const Leg& leg, const FinishedFrame& frame);
   Leg leg_for(const Supply& supply);
   bool switch_to(const Leg& leg);
   void close_legs();
@@ -155,6 +156,7 @@ class Lane {
   Lookout lookout_{options_.events};
   Channel<Leg> legs_{4};
   std::atomic<bool> stopping_ = false;
+  std::atomic<bool> is_overtime_ = false;
   std::atomic<bool> cut_short_ = false;
   std::atomic<bool> aborted_ = false;
 

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 import video
 from camera import Camera
 from program import pattern, pipeline, segments
@@ -106,14 +108,26 @@ def test_a_duration_ends_a_mosaic_whose_camera_never_comes(run, tmp_path):
     assert json.loads((tmp_path / "report.json").read_text())["frames_in"] > 15
 
 
-def test_a_source_that_ends_by_itself_is_not_used_up_by_the_wait_for_a_dead_camera(run, tmp_path):
-    mosaic = {"type": "mosaic", "width": 320, "height": 120, "fps": 10, "timeout": "5s"}
-    own = {"uri": "null://", "input": "cam"}
-    content = pipeline(pattern(fps=10), mosaic, both=tmp_path / "both.y4m", own=own)
-    content["sources"]["dead"] = {"uri": stream_uri()}
+@pytest.mark.parametrize("recorded", ["cam", "blend"])
+def test_the_wait_for_a_dead_camera_freezes_no_tile_and_lengthens_no_file(run, tmp_path, recorded):
+    blend = {"type": "blend", "input": ["cam", "other"]}
+    mosaic = {"type": "mosaic", "input": ["blend", "dead"], "width": 320, "timeout": "2s"}
+    names = [recorded, "mosaic"]
+    outputs = {f"{name}_file": {"uri": tmp_path / f"{name}.y4m", "input": name} for name in names}
+    content = pipeline(pattern(fps=10), blend, mosaic, **outputs)
+    content["sources"] |= {"other": pattern(fps=10), "dead": {"uri": stream_uri()}}
     assert run(content, "--duration", "2").wait() == 0
-    frames = (tmp_path / "both.y4m").read_bytes().split(b"FRAME\n")[1:]
-    assert len(set(frames)) > len(frames) / 2
+    for name in names:
+        frames = (tmp_path / f"{name}.y4m").read_bytes().split(b"FRAME\n")[1:]
+        assert len(frames) / 2 < len(set(frames)) <= len(frames) <= 20, name
+
+
+def test_a_duration_ends_a_camera_that_dies(run, camera, tmp_path):
+    source = {"uri": camera.uri, "max_retry_delay": "100ms"}
+    process = run(pipeline(source, frames=tmp_path / "%03d.jpg"), "--duration", "2")
+    process.wait_until(lambda: any(tmp_path.glob("*.jpg")), "a frame")
+    camera.stop()
+    assert process.wait() == 0
 
 
 def test_a_mosaic_drops_a_picture_that_lacks_new_polygons(serve, camera):

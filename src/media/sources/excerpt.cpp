@@ -1,5 +1,7 @@
 #include "media/sources/excerpt.hpp"
 
+#include <atomic>
+
 #include <fmt/core.h>
 
 #include "base/error.hpp"
@@ -11,15 +13,24 @@ namespace {
 class Excerpt final : public Source {
  public:
   Excerpt(std::unique_ptr<Source> source, std::string label, Duration start,
-          std::optional<Duration> length)
-      : source_(std::move(source)), label_(std::move(label)), start_(start), length_(length) {}
+          std::optional<Duration> length, bool goes_on)
+      : source_(std::move(source)),
+        label_(std::move(label)),
+        start_(start),
+        length_(length),
+        goes_on_(goes_on) {}
 
   bool is_live() const override { return source_->is_live(); }
-  SourceStatus status() const override { return source_->status(); }
   void interrupt() override { source_->interrupt(); }
   bool gives_surfaces() const override { return source_->gives_surfaces(); }
   void watch(const SourceWatcher& watcher) override { source_->watch(watcher); }
   void close() override { source_->close(); }
+
+  SourceStatus status() const override {
+    SourceStatus status = source_->status();
+    status.reached_end = status.reached_end && !is_overtime_;
+    return status;
+  }
 
   std::optional<Duration> duration() const override {
     const std::optional whole = source_->duration();
@@ -33,9 +44,12 @@ class Excerpt final : public Source {
       reached_ = time.start + time.duration;
       if (time.start + kRounding < start_) continue;
       if (length_ && time.start + kRounding >= start_ + *length_) {
-        if (first_) return std::nullopt;
-        throw Error(fmt::format("no frame of '{}' begins in that time; the next is at {:.3f} s",
-                                label_, to_seconds(time.start)));
+        if (!first_) {
+          throw Error(fmt::format("no frame of '{}' begins in that time; the next is at {:.3f} s",
+                                  label_, to_seconds(time.start)));
+        }
+        if (!goes_on_) return std::nullopt;
+        time.is_overtime = is_overtime_ = true;
       }
       if (!first_) first_ = time;
       time.index -= first_->index;
@@ -59,18 +73,22 @@ class Excerpt final : public Source {
   std::string label_;
   Duration start_;
   std::optional<Duration> length_;
+  bool goes_on_;
+  std::atomic<bool> is_overtime_ = false;
   Duration reached_{};
   std::optional<FrameTime> first_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> excerpt_of(std::unique_ptr<Source> source, const SourceSpec& spec) {
+std::unique_ptr<Source> excerpt_of(std::unique_ptr<Source> source, const SourceSpec& spec,
+                                   bool goes_on) {
   const std::optional start = spec.options.find<double>("start");
   const std::optional length = spec.options.find<double>("duration");
   if (!start && !length) return source;
   return std::make_unique<Excerpt>(std::move(source), spec.label(), from_seconds(start.value_or(0)),
-                                   length ? std::optional(from_seconds(*length)) : std::nullopt);
+                                   length ? std::optional(from_seconds(*length)) : std::nullopt,
+                                   goes_on);
 }
 
 }  // namespace edgepipe

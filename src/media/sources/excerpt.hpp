@@ -7,7 +7,9 @@
 namespace edgepipe {
 
 /// The frames that begin within the spec's `start` and `duration`, numbered and timed from the
-/// first of them. It is the source itself if the spec has neither.
-std::unique_ptr<Source> excerpt_of(std::unique_ptr<Source> source, const SourceSpec& spec);
+/// first of them. It is the source itself if the spec has neither. If it `goes_on`, later frames
+/// follow as overtime.
+std::unique_ptr<Source> excerpt_of(std::unique_ptr<Source> source, const SourceSpec& spec,
+                                   bool goes_on = false);
 
 }  // namespace edgepipe
