@@ -71,14 +71,16 @@ bool spells_out_secret(std::string written) {
     uri += part;
     is_written.resize(uri.size(), is_in_file);
   };
-  std::smatch found;
-  for (; std::regex_search(written, found, variable()); written = found.suffix()) {
+  bool may_lack_scheme = false;
+  for (std::smatch found; std::regex_search(written, found, variable()); written = found.suffix()) {
     append(found.prefix(), true);
     const char* value = std::getenv(found.str(1).c_str());
-    append(value != nullptr ? value : ":", false);  // It may be meant to hold a scheme.
+    // One that is not set may be meant for a scheme, or for the name of a secret.
+    may_lack_scheme = may_lack_scheme || value == nullptr;
+    append(value != nullptr ? value : "key", false);
   }
   append(written, true);
-  if (uri.find(':') == std::string::npos) return false;  // A path.
+  if (!may_lack_scheme && uri.find(':') == std::string::npos) return false;  // A path.
 
   return std::ranges::any_of(likely_secrets(uri), [&](std::string_view secret) {
     const auto first = is_written.begin() + (secret.data() - uri.data());

@@ -59,9 +59,12 @@ std::vector<std::string_view> likely_secrets(const std::string& uri) {
   if (lower_case(uri).starts_with("gst://")) return {rest};
 
   std::vector<std::string_view> secrets;
-  // A login without a password may be a token.
-  const std::string_view login = rest.substr(0, rest.rfind('@'));
-  if (login != rest && login.find(':') == std::string::npos) secrets.push_back(login);
+  if (const std::size_t at = rest.rfind('@'); at != std::string::npos) {
+    const std::string_view login = rest.substr(0, at);
+    const std::size_t colon = login.find(':');
+    const bool has_password = colon != std::string::npos && colon + 1 < login.size();
+    secrets.push_back(has_password ? login.substr(colon + 1) : login);  // A name may be a token.
+  }
   for (std::sregex_iterator found(uri.begin(), uri.end(), likely_secret()), end; found != end;
        ++found) {
     for (std::size_t group = 1; group < found->size(); ++group) {

@@ -138,9 +138,12 @@ def test_passwords_of_what_the_preview_leaves_out_are_not_in_its_yaml(
         "query": "${BASE}/live?${KEY}=third-secret",
         "login": "${MQTT}fourth-secret@" + LOOPBACK,
         "elements": "${GST} ! fakesink name=fifth-secret",
-        "unset": "${NOT_SET}/live?token=sixth-secret",
+        "unset": "${NOT_SET}/live?${NOT_SET}=sixth-secret",
+        "spaced": f"mqtt://ann:open sesame@{LOOPBACK}:1/a",
+        "name": f"mqtt://a-token:@{LOOPBACK}:1/b",
     }
     shown = {"path": "${DIR}/pass=2.mp4", "token": "${BASE}/other?token=${KEY}"}
+    shown["elsewhere"] = "mqtt://${NOT_SET}:${NOT_SET}@" + LOOPBACK
     clashing = "${LIVE_URI}/live?token=seventh-secret"
     write_yaml(tmp_path / "main.yaml", pipeline(source, **hidden, **shown, live=clashing))
     preview = keep(Preview(tmp_path, "-i", clip))

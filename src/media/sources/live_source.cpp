@@ -81,9 +81,6 @@ std::optional<Frame> LiveSource::read() {
     tell_of_change();
     if (const std::optional fatal = health::fatal_cause()) throw Error(*fatal);
     if (is_interrupted()) return std::nullopt;  // Closing may hang, and the outputs must finish.
-    const std::optional length = opened_.options.find<double>("duration");
-    if (length && clock_.present().start >= from_seconds(*length) && !failure.empty())
-      return std::nullopt;
 
     const Duration lasted = connection_ ? Clock::now() - connected_at_ : Duration{};
     close();
