@@ -16,7 +16,7 @@ struct FilterLaunch {
   kernels::PerPlane<std::span<const ConstPlane>> extras = {};  ///< What is read after the source.
   kernels::PerPlane<std::span<const Plane>> kept = {};  ///< What is written after the target.
 
-  /// One of a plane that is not in this launch has no data.
+  /// Empty for a plane that is not in this launch.
   kernels::PerPlane<ConstPlane> first_extras() const {
     const auto first = [](std::span<const ConstPlane> planes) {
       return planes.empty() ? ConstPlane{} : planes.front();
