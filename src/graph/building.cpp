@@ -143,11 +143,16 @@ void find_junctions(Graph& graph) {
   }
 }
 
-/// A file that is streamed or shown would otherwise rush by.
+/// A file that is streamed or shown would otherwise rush by. Beside a camera, the junction paces
+/// it, and it does not begin before that.
 void pace_watched_sources(Graph& graph) {
   for (const OutputSpec& output : graph.outputs) {
-    if (!output.needs_real_time()) continue;
-    for (const std::string& name : graph.sources_of(output.input)) {
+    const std::set<std::string> sources = graph.sources_of(output.input);
+    const bool has_camera = std::ranges::any_of(sources, [&](const std::string& name) {
+      return find_named(graph.sources, name)->is_camera();
+    });
+    if (!output.needs_real_time() || has_camera) continue;
+    for (const std::string& name : sources) {
       SourceSpec& source = *find_named(graph.sources, name);
       if (!source.is_endless() && !source.options.find<bool>("realtime"))
         source.options.set("realtime", true);

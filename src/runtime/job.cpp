@@ -14,6 +14,8 @@
 namespace edgepipe {
 namespace {
 
+constexpr std::chrono::milliseconds kCheckInterval{50};
+
 RunFiles open_files(const Graph& graph, const JobOptions& options) {
   RunFiles::Paths read{options.pipeline_file};
   for (const SourceSpec& source : graph.sources) {
@@ -149,9 +151,6 @@ void Job::start(std::shared_ptr<Device> device, const std::stop_token& give_up) 
   options.timed = trace_ || !options_.report.empty();
   options.trace = trace_ ? &*trace_ : nullptr;
   options.on_failure = [this] { abort(); };
-  options.on_last_frame = [this] {
-    for (const Member& member : members_) member.lane->stop_if_unwanted();
-  };
   options.context.on_fallback = [this](const std::string& reason) {
     const std::scoped_lock lock(fallbacks_mutex_);
     if (contains(fallbacks_, reason)) return;
@@ -238,8 +237,13 @@ void Job::add_lane(const std::string& head, std::shared_ptr<Source> source, Flow
 
 bool Job::wait_for(std::chrono::milliseconds timeout) const {
   const Clock::time_point deadline = Clock::now() + timeout;
-  return std::ranges::all_of(
-      members_, [&](const Member& member) { return member.lane->wait_until(deadline); });
+  do {
+    for (const Member& member : members_) member.lane->stop_if_unwanted();
+    const Clock::time_point until = std::min(deadline, Clock::now() + kCheckInterval);
+    const auto has_ended = [&](const Member& member) { return member.lane->wait_until(until); };
+    if (std::ranges::all_of(members_, has_ended)) return true;
+  } while (Clock::now() < deadline);
+  return false;
 }
 
 bool Job::is_endless() const { return std::ranges::all_of(members_, &Member::is_endless); }

@@ -105,28 +105,31 @@ std::shared_future<void> Lane::spawn(void (Lane::*work)()) {
 }
 
 void Lane::feed() {
-  source_->watch([this](const SourceChange& change) { lookout_.report(name_, change); });
+  source_->watch([this](const SourceChange& change) {
+    if (change.time.received < due_to_end_.load()) lookout_.report(name_, change);
+  });
+  const std::optional length = source_->is_live() ? source_->duration() : std::nullopt;
   while (std::optional<Frame> frame = source_->read()) {
+    const bool is_overtime = frame->time.is_overtime;
+    if (length && !is_overtime) due_to_end_ = frame->time.received + *length - frame->time.start;
     const Leg leg = leg_for(Supply::of(*source_, frame->format));
     if (!leg.route) continue;
     if (!switch_to(leg)) break;
     // It waits for a slot, and so for the GPU and the delivering thread.
     const health::MustFinish scope("processing a frame");
     const Plan& plan = leg.route->plan;
-    is_overtime_ = frame->time.is_overtime;
     const auto lend = [&](std::size_t output) {
-      if (is_overtime_) return Canvas{};
+      if (is_overtime) return Canvas{};
       return leg.wiring->outputs[output]->lend(plan.outputs[output].picture.format,
                                                options_.context);
     };
     if (!leg.route->executor->submit(std::move(*frame), take_snapshot_requests(plan), lend)) break;
-    meter_.count_fed();
-    if (leg.wiring->has_enough(is_overtime_)) break;
+    if (!is_overtime) meter_.count_fed();
+    if (leg.wiring->has_enough(is_overtime)) break;
   }
   cut_short_ = stopping_.load();
   source_->interrupt();
   close_legs();
-  options_.on_last_frame();
   source_->close();
 }
 
@@ -237,9 +240,11 @@ void Lane::stop_if_unwanted() {
   std::unique_lock lock(mutex_);
   const std::shared_ptr<const Wiring> wiring = next_.wiring;
   lock.unlock();
+  const bool is_overtime =
+      Clock::now() >= due_to_end_.load() && source_->status().state == SourceState::down;
   const bool feeds_only_junctions =
-      is_overtime_ || std::ranges::all_of(wiring->specs, &OutputSpec::is_inlet);
-  if (feeds_only_junctions && wiring->has_enough(is_overtime_)) source_->interrupt();
+      is_overtime || std::ranges::all_of(wiring->specs, &OutputSpec::is_inlet);
+  if (feeds_only_junctions && wiring->has_enough(is_overtime)) source_->interrupt();
 }
 
 void Lane::abort() {

@@ -32,9 +32,6 @@ struct LaneOptions {
 
   /// Called on the lane's thread that has failed.
   std::function<void()> on_failure = [] {};
-
-  /// Called on the feeding thread, once it takes no more frames.
-  std::function<void()> on_last_frame = [] {};
 };
 
 struct LaneStatus {
@@ -86,7 +83,8 @@ class Lane {
   /// Takes no new frames; those in flight still reach the outputs.
   void stop();
 
-  /// The same if it feeds only junctions that have ended. A dead camera would never notice.
+  /// The same if its junctions have ended, and its duration is over for any other output. A dead
+  /// camera would never notice.
   void stop_if_unwanted();
 
   void abort();
@@ -156,7 +154,7 @@ class Lane {
   Lookout lookout_{options_.events};
   Channel<Leg> legs_{4};
   std::atomic<bool> stopping_ = false;
-  std::atomic<bool> is_overtime_ = false;
+  std::atomic<Clock::time_point> due_to_end_ = Clock::time_point::max();
   std::atomic<bool> cut_short_ = false;
   std::atomic<bool> aborted_ = false;
 

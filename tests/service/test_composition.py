@@ -7,7 +7,7 @@ import pytest
 import video
 from camera import Camera
 from program import pattern, pipeline, segments
-from support import stream_uri
+from support import LOOPBACK, free_port, stream_uri
 
 # The cameras' pictures have their numbers in the upper half, and gray in the lower.
 LOWER_HALF = [[[0, 0.5], [1, 0.5], [1, 1], [0, 1]]]
@@ -104,8 +104,7 @@ def test_a_duration_ends_a_mosaic_whose_camera_never_comes(run, tmp_path):
     process = run(content, "--duration", "0.5", "--report", tmp_path / "report.json")
     assert process.wait() == 0
     assert f"{content['sources']['dead']['uri']}: no picture" in process.log()
-    # The other source outlasts the wait for that camera, so its tile does not freeze.
-    assert json.loads((tmp_path / "report.json").read_text())["frames_in"] > 15
+    assert 0 < json.loads((tmp_path / "report.json").read_text())["frames_in"] <= 15
 
 
 @pytest.mark.parametrize("recorded", ["cam", "blend"])
@@ -122,12 +121,35 @@ def test_the_wait_for_a_dead_camera_freezes_no_tile_and_lengthens_no_file(run, t
         assert len(frames) / 2 < len(set(frames)) <= len(frames) <= 20, name
 
 
-def test_a_duration_ends_a_camera_that_dies(run, camera, tmp_path):
+def over_a_dead_camera(source, path, **outputs):
+    """Returns a pipeline that waits 3 s for a camera, and then records only the other's tile."""
+    tiles = {"tiles": [[0, 0, 0.1, 0.1], [0, 0, 1, 1]], "width": 320, "height": 240}
+    mosaic = {"type": "mosaic", "input": ["dead", "cam"], "timeout": "3s", **tiles}
+    content = pipeline(source, mosaic, file=path, **outputs)
+    content["sources"]["dead"] = {"uri": stream_uri()}
+    return content
+
+
+def test_a_streamed_file_begins_with_its_mosaic(run, tmp_path):
+    clip, result = tmp_path / "clip.mp4", tmp_path / "result.y4m"
+    video.make(clip, *video.encoder_options(), frames=30)
+    content = over_a_dead_camera(clip, result, rtp=f"udp://{LOOPBACK}:{free_port()}")
+    assert run(content, "--duration", "1").wait() == 0
+    assert len({picture.number for picture in video.decode(result)}) > 15
+
+
+def test_a_camera_that_dies_is_marked_and_ends_with_the_duration(run, camera, tmp_path):
+    result, events = tmp_path / "result.y4m", tmp_path / "events.jsonl"
     source = {"uri": camera.uri, "max_retry_delay": "100ms"}
-    process = run(pipeline(source, frames=tmp_path / "%03d.jpg"), "--duration", "2")
+    stills = {"uri": tmp_path / "%03d.jpg", "input": "cam"}
+    content = over_a_dead_camera(source, result, stills=stills)
+    content["outputs"]["events"] = {"uri": events, "input": "cam"}
+    process = run(content, "--duration", "2")
     process.wait_until(lambda: any(tmp_path.glob("*.jpg")), "a frame")
     camera.stop()
     assert process.wait() == 0
+    assert abs(video.decode(result)[-1].gray - MARKED) < 20
+    assert [json.loads(line)["event"] for line in events.read_text().splitlines()] == ["up", "down"]
 
 
 def test_a_mosaic_drops_a_picture_that_lacks_new_polygons(serve, camera):

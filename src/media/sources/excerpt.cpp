@@ -28,7 +28,10 @@ class Excerpt final : public Source {
 
   SourceStatus status() const override {
     SourceStatus status = source_->status();
-    status.reached_end = status.reached_end && !is_overtime_;
+    if (is_overtime_) {
+      status.reached_end = false;
+      status.damage.clear();
+    }
     return status;
   }
 
