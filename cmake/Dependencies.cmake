@@ -10,10 +10,13 @@ pkg_check_modules(gstreamer REQUIRED IMPORTED_TARGET gstreamer-1.0>=1.20 gstream
                   gstreamer-audio-1.0 gstreamer-base-1.0 gstreamer-pbutils-1.0 gstreamer-rtsp-server-1.0
                   gstreamer-rtsp-1.0 gstreamer-sdp-1.0 gstreamer-tag-1.0 gstreamer-video-1.0 gio-2.0)
 # These are FFmpeg 4.4's numbers.
-pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavformat>=58.76 libavcodec libavutil)
+pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavformat>=58.76 libavcodec libavutil
+                  libswresample libswscale)
+pkg_check_modules(pictures REQUIRED IMPORTED_TARGET lcms2 libheif>=1.12 libturbojpeg)
 pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
 pkg_check_modules(mosquitto REQUIRED IMPORTED_TARGET libmosquitto>=2.0)
+pkg_check_modules(tinyxml2 REQUIRED IMPORTED_TARGET tinyxml2)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 # Only three modules are needed, and Debian ships OpenCV's CMake files only with all of them.

@@ -6,14 +6,15 @@ packaging_tools=(dpkg-dev file)
 libraries=(
   libcli11-dev libfmt-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstrtspserver-1.0-dev
-  libavformat-dev libmicrohttpd-dev libmosquitto-dev libsystemd-dev
+  libavformat-dev libswresample-dev libswscale-dev libheif-dev liblcms2-dev libturbojpeg0-dev
+  libmicrohttpd-dev libmosquitto-dev libsystemd-dev libtinyxml2-dev
 )
 opencv_libraries=(libopencv-{core,imgproc}-dev)
 # calib3d and what it includes. Their packages depend on highgui, and so on Qt and GDAL, though
 # neither their headers nor their libraries do.
 calibration_libraries=(libopencv-{calib3d,features2d,flann}-dev)
 test_libraries=(libgtest-dev libgmock-dev libbenchmark-dev)
-plugins=(gstreamer1.0-plugins-{base,good,bad,ugly} gstreamer1.0-libav)
+plugins=(gstreamer1.0-plugins-{base,good,bad,ugly} gstreamer1.0-libav glib-networking)
 # The unit reloads with kill, and the package makes its user with systemd-sysusers.
 service_helpers=(procps 'systemd | systemd-standalone-sysusers | systemd-sysusers')
 test_tools=(

@@ -57,8 +57,10 @@ struct SourceSpec {
   /// The path or URI, fit to be shown.
   std::string label() const;
 
+  bool is_on_network() const { return kind == SourceKind::rtsp; }
+
   bool is_camera() const {
-    return kind == SourceKind::csi || kind == SourceKind::v4l2 || kind == SourceKind::rtsp;
+    return kind == SourceKind::csi || kind == SourceKind::v4l2 || is_on_network();
   }
 
   bool loops() const { return options.find<bool>("loop").value_or(false); }

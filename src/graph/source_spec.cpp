@@ -62,7 +62,11 @@ std::vector<Parameter> declare(SourceKind kind) {
           decoder,
           {"start", Quantity::seconds(0, kLongestExcerpt), {}, "Leaves out what comes before."},
           {"fps", Number{0.001, 1000}, {}, "Shows the frames at this rate, whatever their times."},
-          {"auto_rotate", Flag{}, true, "Applies its rotation or mirror tag."}};
+          {"auto_rotate", Flag{}, true, "Applies its rotation or mirror tag."},
+          {"keep_location",
+           Flag{},
+           {},
+           "Copies where it was recorded. Unset, that is dropped with a warning."}};
     case SourceKind::test:
       return joined(
           size(1280, 720, 30.0),

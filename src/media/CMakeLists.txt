@@ -24,10 +24,12 @@ edgepipe_library(edgepipe_media
           sources/decoder_tally.cpp sources/excerpt.cpp sources/file_ending.cpp
           sources/file_feed.cpp sources/frame_maker.cpp sources/gst_feed.cpp sources/gst_source.cpp
           sources/intake.cpp sources/live_source.cpp sources/picture_feed.cpp sources/pool_offer.cpp
-          sources/pushing_feed.cpp sources/rtsp_feed.cpp sources/test_feed.cpp sources/v4l2_feed.cpp
+          sources/pushing_feed.cpp sources/test_feed.cpp sources/v4l2_feed.cpp
           sources/y4m_feed.cpp
   PUBLIC edgepipe_graph
   PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer PkgConfig::mosquitto ${CMAKE_DL_LIBS})
+
+add_subdirectory(network)
 
 find_path(NVBUFSURFACE_INCLUDE_DIR nvbufsurface.h PATHS /usr/src/jetson_multimedia_api/include)
 if(NVBUFSURFACE_INCLUDE_DIR)

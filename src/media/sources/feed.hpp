@@ -60,6 +60,9 @@ class Feed {
   /// Whether a driver was asked to write into the intake's buffers, which not all can.
   virtual bool borrows_our_memory() const { return false; }
 
+  /// After a failure: whether it was RTSP over TCP that did not work.
+  virtual bool may_work_over_udp() const { return false; }
+
   /// Sees every message of the pipeline, on the thread that posts it.
   virtual void observe(GstMessage* /*message*/) {}
 
@@ -87,7 +90,6 @@ std::unique_ptr<Feed> add_file_feed(const FeedSite& site);
 std::unique_ptr<Feed> add_test_feed(const FeedSite& site);
 std::unique_ptr<Feed> add_csi_feed(const FeedSite& site);
 std::unique_ptr<Feed> add_v4l2_feed(const FeedSite& site, bool may_borrow_our_memory);
-std::unique_ptr<Feed> add_rtsp_feed(const FeedSite& site);
 std::unique_ptr<Feed> add_gst_feed(const FeedSite& site);
 
 /// Decodes the first video stream in what `head` gives. `explain` is for errors that are not about

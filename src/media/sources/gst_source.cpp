@@ -15,6 +15,7 @@
 #include "base/time.hpp"
 #include "media/files/container.hpp"
 #include "media/gst/times.hpp"
+#include "media/network/feeds.hpp"
 #include "media/sources/feed.hpp"
 #include "media/sources/file_ending.hpp"
 #include "media/sources/frame_maker.hpp"
@@ -52,6 +53,17 @@ bool is_demuxer_at_work(GstObject* poster) {
          GST_ELEMENT(poster)->numsrcpads > 0;
 }
 
+std::unique_ptr<Feed> add_feed(const FeedSite& site, bool may_borrow_our_memory) {
+  switch (site.spec.kind) {
+    case SourceKind::file: return add_file_feed(site);
+    case SourceKind::test: return add_test_feed(site);
+    case SourceKind::csi: return add_csi_feed(site);
+    case SourceKind::v4l2: return add_v4l2_feed(site, may_borrow_our_memory);
+    case SourceKind::gst: return add_gst_feed(site);
+    default: return add_network_feed(site);
+  }
+}
+
 /// feed -> intake -> appsink -> a queue of frames.
 class GstSource final : public Source {
  public:
@@ -84,7 +96,8 @@ class GstSource final : public Source {
     });
     const auto frame_due = Clock::now() + first_deadline();
     try {
-      feed_ = add_feed(may_borrow_our_memory);
+      feed_ = add_feed({spec_, context_, pipeline_, intake_, *decoders_, closing_.get_token()},
+                       may_borrow_our_memory);
     } catch (const Error& error) {
       return Failure{error.what(), error.what()};
     }
@@ -121,6 +134,7 @@ class GstSource final : public Source {
     Failure failed = failure().value_or(Failure{});
     failed.had_started = true;
     failed.borrowed_our_memory = feed_->borrows_our_memory();
+    failed.may_work_over_udp = feed_->may_work_over_udp();
     return failed;
   }
 
@@ -178,19 +192,6 @@ class GstSource final : public Source {
     };
     gst_app_sink_set_callbacks(GST_APP_SINK(sink), &callbacks, this, nullptr);
     return sink;
-  }
-
-  std::unique_ptr<Feed> add_feed(bool may_borrow_our_memory) {
-    const FeedSite site{spec_, context_, pipeline_, intake_, *decoders_, closing_.get_token()};
-    switch (spec_.kind) {
-      case SourceKind::test: return add_test_feed(site);
-      case SourceKind::csi: return add_csi_feed(site);
-      case SourceKind::v4l2: return add_v4l2_feed(site, may_borrow_our_memory);
-      case SourceKind::rtsp: return add_rtsp_feed(site);
-      case SourceKind::gst: return add_gst_feed(site);
-      case SourceKind::file: break;
-    }
-    return add_file_feed(site);
   }
 
   Duration first_deadline() const {
@@ -281,16 +282,13 @@ class GstSource final : public Source {
     if (spec_.kind == SourceKind::file && !spec_.loops() && is_under_way) {
       return ending_.note_error(cause);
     }
-    const bool of_network = report.error->domain == GST_RESOURCE_ERROR &&
-                            std::string_view(GST_OBJECT_NAME(message->src)).starts_with("rtspsrc");
-    fail(Failure{report.error->message, cause, of_network});
+    fail(Failure{report.error->message, cause, is_network_error(message, report)});
   }
 
   void on_end() {
     if (spec_.is_camera()) {
       const std::string symptom = "the camera ended its stream";
-      return fail(
-          Failure{symptom, feed_->explain_silence(symptom), spec_.kind == SourceKind::rtsp});
+      return fail(Failure{symptom, feed_->explain_silence(symptom), spec_.is_on_network()});
     }
     if (spec_.loops()) return frames_.push_beyond_capacity({});
     ended_ = true;

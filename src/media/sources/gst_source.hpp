@@ -16,6 +16,7 @@ struct SourceFailure {
   bool is_of_network = false;
   bool had_started = false;          ///< Whether its elements had been built.
   bool borrowed_our_memory = false;  ///< As `Feed::borrows_our_memory`.
+  bool may_work_over_udp = false;    ///< Likewise.
 };
 
 /// One attempt at a source's first frame. After a failure, its elements are gone.

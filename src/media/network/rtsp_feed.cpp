@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/time.hpp"
-#include "media/sources/feed.hpp"
+#include "media/network/feeds.hpp"
 
 namespace edgepipe {
 namespace {
