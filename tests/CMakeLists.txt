@@ -13,9 +13,12 @@ add_executable(edgepipe-tests
   cli/calibrate_test.cpp
   cli/commands_test.cpp
   cli/containers_test.cpp
+  cli/damage_test.cpp
+  cli/differential_test.cpp
   cli/failure_test.cpp
   cli/fidelity_test.cpp
   cli/offline_test.cpp
+  cli/pictures_test.cpp
   cli/repair_test.cpp
   cli/sound_test.cpp
   cli/sources_test.cpp
@@ -59,7 +62,8 @@ add_executable(edgepipe-tests
   support/stand_ins.cpp
   support/workspace.cpp)
 target_link_libraries(edgepipe-tests PRIVATE edgepipe_test_pictures edgepipe_cli GTest::gmock_main
-                                             PkgConfig::gstreamer opencv_calib3d)
+                                             PkgConfig::ffmpeg PkgConfig::gstreamer PkgConfig::pictures
+                                             opencv_calib3d)
 # Optimising the tests' own code would take longer than running it does.
 target_compile_options(edgepipe-tests PRIVATE -O0)
 edgepipe_unite(edgepipe-tests)

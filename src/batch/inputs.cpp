@@ -19,10 +19,10 @@ constexpr std::size_t kMostInputs = 10'000'000;
 
 bool has_video_extension(const fs::path& file) {
   static const std::vector<std::string> kExtensions{
-      ".264",  ".265",  ".3g2",  ".3gp",  ".asf", ".avi",  ".dav", ".dv",  ".flv",
-      ".h264", ".h265", ".hevc", ".ivf",  ".m2t", ".m2ts", ".m2v", ".m4v", ".mjpeg",
-      ".mjpg", ".mkv",  ".mod",  ".mov",  ".mp4", ".mpeg", ".mpg", ".mts", ".mxf",
-      ".ogv",  ".ts",   ".vob",  ".webm", ".wmv", ".y4m"};
+      ".264",   ".265",  ".3g2",  ".3gp",  ".asf",  ".avi", ".dav",  ".dv",  ".flv",
+      ".gif",   ".h264", ".h265", ".hevc", ".ivf",  ".m2t", ".m2ts", ".m2v", ".m4v",
+      ".mjpeg", ".mjpg", ".mkv",  ".mod",  ".mov",  ".mp4", ".mpeg", ".mpg", ".mts",
+      ".mxf",   ".ogv",  ".ts",   ".vob",  ".webm", ".wmv", ".y4m"};
   return contains(kExtensions, lower_case(file.extension().string()));
 }
 

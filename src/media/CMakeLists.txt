@@ -1,9 +1,13 @@
 edgepipe_library(edgepipe_media
   SOURCES output.cpp source.cpp unopened.cpp
-          av/file_writer.cpp av/library.cpp av/streams.cpp
+          av/file_writer.cpp av/library.cpp av/raw_video.cpp av/streams.cpp
           cameras/argus.cpp cameras/camera_setup.cpp cameras/cameras.cpp
-          files/byte_file.cpp files/container.cpp files/mp4_boxes.cpp files/mp4_runs.cpp
-          files/picture_file.cpp files/stream_reader.cpp files/transport_times.cpp files/y4m.cpp
+          files/byte_file.cpp files/cuts.cpp files/demuxer.cpp files/file_ending.cpp
+          files/file_feed.cpp files/file_reader.cpp files/geometry.cpp
+          files/gstreamer_video_feed.cpp files/libav_video_feed.cpp
+          files/mp4_boxes.cpp files/mp4_runs.cpp files/pending_frames.cpp files/pushing_feed.cpp
+          files/stream_reader.cpp files/video_feed.cpp files/y4m.cpp
+          files/y4m_feed.cpp
           gst/caps.cpp gst/cuda_memory.cpp gst/log.cpp gst/packing.cpp gst/pipeline.cpp
           gst/rtsp_addresses.cpp gst/shared_allocator.cpp gst/task_threads.cpp
           mqtt/connection.cpp mqtt/mqtt_output.cpp
@@ -13,21 +17,22 @@ edgepipe_library(edgepipe_media
           outputs/lines_output.cpp outputs/muxer.cpp outputs/packet_output.cpp
           outputs/raw_output.cpp outputs/sender.cpp outputs/sending_output.cpp
           outputs/sequence_output.cpp outputs/udp_sink.cpp outputs/video_file.cpp
+          pictures/color_profile.cpp pictures/picture_decoder.cpp pictures/picture_feed.cpp
+          pictures/picture_file.cpp
           recording/archive.cpp recording/clip_gate.cpp recording/disk.cpp
           recording/file_names.cpp recording/name_lock.cpp recording/recorder.cpp recording/segment.cpp
           recording/trade_note.cpp
           rtsp/audience.cpp rtsp/clients.cpp rtsp/connections.cpp rtsp/server.cpp
           shm/ring.cpp shm/ring_output.cpp
-          sound/sound.cpp sound/track_reader.cpp
+          sound/converter.cpp sound/sound.cpp sound/track_reader.cpp
           sources/bitstream_tags.cpp sources/color_tags.cpp sources/csi_feed.cpp
           sources/decoder_choice.cpp sources/decoder_feed.cpp sources/decoder_guards.cpp
-          sources/decoder_tally.cpp sources/excerpt.cpp sources/file_ending.cpp
-          sources/file_feed.cpp sources/frame_maker.cpp sources/gst_feed.cpp sources/gst_source.cpp
-          sources/intake.cpp sources/live_source.cpp sources/picture_feed.cpp sources/pool_offer.cpp
-          sources/pushing_feed.cpp sources/test_feed.cpp sources/v4l2_feed.cpp
-          sources/y4m_feed.cpp
+          sources/excerpt.cpp sources/frame_maker.cpp sources/gst_feed.cpp sources/gst_source.cpp
+          sources/intake.cpp sources/live_source.cpp sources/pool_offer.cpp sources/test_feed.cpp
+          sources/v4l2_feed.cpp
   PUBLIC edgepipe_graph
-  PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer PkgConfig::mosquitto ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer PkgConfig::mosquitto PkgConfig::pictures
+          ${CMAKE_DL_LIBS})
 
 add_subdirectory(network)
 

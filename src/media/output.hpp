@@ -10,6 +10,7 @@
 #include "base/pending_file.hpp"
 #include "base/time.hpp"
 #include "graph/endpoints.hpp"
+#include "media/file_tags.hpp"
 #include "media/outputs/encoder.hpp"
 #include "media/recording/deletion.hpp"
 
@@ -32,7 +33,7 @@ struct OutputStatus {
   std::optional<int> viewers = {};
   std::optional<std::uint64_t> disk_bytes = {};
   std::int64_t files_deleted = 0;
-  std::string sound = {};  ///< "MPEG-4 AAC, copied"
+  std::string sound = {};  ///< "AAC, copied"
   std::optional<int> clips = {};
   RecordedFiles files = {};
   std::string loss = {};  ///< That it has finished without some of its frames; fit for the user.
@@ -97,6 +98,7 @@ struct OutputSetting {
 
   bool overwrite = false;  ///< For the files of a sequence, and a file's clips.
   std::optional<SoundSource> sound = {};
+  FileTags tags = {};
 
   /// Whether one that `never_waits` is to mend its own failures, instead of throwing.
   bool retries = false;

@@ -10,6 +10,7 @@
 #include "base/frame.hpp"
 #include "graph/endpoints.hpp"
 #include "media/context.hpp"
+#include "media/file_tags.hpp"
 
 namespace edgepipe {
 
@@ -44,6 +45,7 @@ struct SourceStatus {
   int sound_tracks = 0;         ///< Those that are to be copied.
 
   // Of a file.
+  FileTags tags = {};
   bool reached_end = false;
   std::string damage = {};     ///< Why frames may be missing before that end; fit for the user.
   std::string shortfall = {};  ///< That it has ended before its `duration`; likewise.

@@ -225,6 +225,7 @@ void Job::add_lane(const std::string& head, std::shared_ptr<Source> source, Flow
   // A single output that is slow holds up no other, and the source drops for it.
   const bool decouples = live && graph_->outputs_of(head).size() > 1;
   const std::optional sound = sound_of(find_named(graph_->sources, head), source);
+  const FileTags tags = source->status().tags;
   options.open_output =
       [=, this, events = options.events](const OutputSpec& output) -> std::shared_ptr<Output> {
     if (output.is_inlet()) return junctions_.open_inlet(output, flow.pace);
@@ -233,6 +234,7 @@ void Job::add_lane(const std::string& head, std::shared_ptr<Source> source, Flow
                                 .irreplaceable = flow.is_irreplaceable,
                                 .overwrite = options_.overwrite,
                                 .sound = output.holds_sound() ? sound : std::nullopt,
+                                .tags = tags,
                                 .comes_to_an_end = !flow.is_endless,
                                 .on_early_deletion = deletions_as_events(events, output.name)};
     const auto open = [target = output.target(), setting] { return open_output(target, setting); };

@@ -98,6 +98,8 @@ TEST_F(Failures, InputThatIsNoVideo) {
   expect_run_refused("-o out.mp4 -i .", 2, "it is a folder");
   expect_run_refused("-o out.mp4 -i pipe.mp4", 2, "it is a device or a pipe");
   expect_run_refused("-o out.mp4 -i text.mp4", 1, "cannot read 'text.mp4': it is not a video");
+  write("notes.txt", std::string(5000, 'a'));
+  expect_run_refused("-o out.mp4 -i notes.txt", 1, "it is not a video");
   expect_run_refused("-o out.mp4 -i noise.mp4", 1, "it is not a video");
   expect_run_refused("-o out.mp4 -i sound.m4a", 1, "it has no video stream");
   expect_run_refused("-o out.mp4 -i no-index.mp4", 1, "cut short");
@@ -105,10 +107,24 @@ TEST_F(Failures, InputThatIsNoVideo) {
   expect_run_refused("-o out.mp4 -i huge.y4m", 1, "each side must be from 1 to 16384");
 }
 
-TEST_F(Failures, PicturesThatGStreamerMisreads) {
-  succeed("ffmpeg -v error -f lavfi -i testsrc=s=32x32:d=0.04 a.gif -pix_fmt rgb48be a.png");
-  expect_run_refused("-o out.png -i a.gif", 1, "GIF is not supported");
-  expect_run_refused("-o out.png -i a.png", 1, "16-bit RGB PNG is not supported");
+TEST_F(Failures, AFileOpensNoOther) {
+  make_clip("-c:v libx264 private.ts");
+  const std::string whole = path("private.ts");
+  write("concat.mp4", "ffconcat version 1.0\nfile private.ts\n");
+  write("list.m3u8",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n" + whole + "\n#EXT-X-ENDLIST\n");
+  write("hls.avi", read("list.m3u8"));
+  write("session.mp4", "v=0\nc=IN IP4 127.0.0.1\nm=video 0 RTP/AVP 96\na=rtpmap:96 H264/90000\n");
+  succeed("ffmpeg -v error -i private.ts -c copy -f dash manifest.mpd");
+  for (const std::string file : {"concat.mp4", "list.m3u8", "session.mp4", "manifest.mpd"})
+    expect_run_refused("-o out.mp4 -i " + file, 1,
+                       "it is a playlist, and what it names is not opened");
+  expect_run_refused("-o out.mp4 -i hls.avi", 1, "cannot read 'hls.avi': it is ");
+
+  // FFmpeg would take these names for an address and for a pattern.
+  succeed("cp private.ts concat:gone.ts; cp private.ts %d.ts");
+  succeed(kRun + std::string("-i ./concat:gone.ts -o null://"));
+  succeed(kRun + std::string("-i %d.ts -o null://"));
 }
 
 TEST_F(Failures, AStillNeedsOnlyTheFirstFrameToBeWhole) {
@@ -139,8 +155,7 @@ TEST_F(Failures, AMissingPluginIsNamedByItsPackage) {
                      without_plugins("x264"));
   expect_run_refused("-i in.mp4 -o out.mp4", 1, "install the package gstreamer1.0-libav",
                      without_plugins("libav"));
-  expect_run_refused("-i in.mp4 -o out.y4m", 1, "install the package gstreamer1.0-plugins-good",
-                     without_plugins("isomp4"));
+  succeed(without_plugins("isomp4") + kRun + "-i in.mp4 -o out.y4m");
 }
 
 TEST_F(Failures, OutputThatCannotBeWritten) {

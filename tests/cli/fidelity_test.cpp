@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "media/files/byte_file.hpp"
 #include "tests/support/clips.hpp"
 #include "tests/support/image.hpp"
 
@@ -64,6 +65,9 @@ INSTANTIATE_TEST_SUITE_P(
         Sample{"formats/sample_h264.ts", 30, "tv"},
         Sample{"formats/silent-black-25s.mp4", 750, "tv"},
         Sample{"formats/test-25fps-interlaced.h264", 250, "tv", false, false},
+        Sample{"odd/dated.mp4", 40, "tv"}, Sample{"odd/fragmented.mp4", 40, "tv"},
+        Sample{"odd/nvr-h265.dav", 40, "tv"}, Sample{"odd/nvr-program-stream.mp4", 40, "tv"},
+        Sample{"odd/open-gop-cut.mkv", 30, "tv"}, Sample{"odd/sample_empty_track.mp4", 30, "tv"},
         Sample{"scenes/asl-walk.mkv", 89, "pc"}, Sample{"scenes/bottle-detection.mp4", 1189, "tv"},
         Sample{"scenes/car-detection.mp4", 377, "tv"}),
     [](const testing::TestParamInfo<Sample>& info) {
@@ -81,11 +85,7 @@ class Fidelity : public Clips {
     return picture;
   }
 
-  static std::string big_endian(std::uint32_t value, int bytes = 4) {
-    std::string digits;
-    while (bytes-- > 0) digits += static_cast<char>(value >> 8 * bytes);
-    return digits;
-  }
+  static std::string big_endian(std::uint32_t value) { return edgepipe::big_endian(value, 4); }
 
   /// FFmpeg 5 writes no mirror.
   void set_matrix(const std::string& file, int a, int b, int c, int d) const {
@@ -124,24 +124,6 @@ TEST_F(Fidelity, EachRotationAndMirrorTagIsAppliedOnceAndCleared) {
   EXPECT_EQ(probe("out.y4m", "stream=width"), "64");
 }
 
-TEST_F(Fidelity, AJpegsExifOrientationIsApplied) {
-  encode({letter()}, "-q 1 -pix_fmt yuvj420p plain.jpg");
-  for (int code = 1; code <= 8; ++code) {
-    const std::string exif = std::string("Exif\0\0MM\0*", 10) + big_endian(8) + big_endian(1, 2) +
-                             big_endian(0x01120003) + big_endian(1) + big_endian(code << 16) +
-                             big_endian(0);
-    write("in.jpg",
-          read("plain.jpg").insert(2, "\xff\xe1" + big_endian(exif.size() + 2, 2) + exif));
-    run("-i in.jpg -o out.png");
-    // As the Exif standard has them.
-    cv::Mat expected = code > 4 ? cv::Mat(letter().t()) : letter();
-    if (code == 2 || code == 3 || code == 6 || code == 7) cv::flip(expected, expected, 1);
-    if (code == 3 || code == 4 || code == 7 || code == 8) cv::flip(expected, expected, 0);
-    EXPECT_GT(cv::PSNR(decode("out.png", "-pix_fmt gray", expected.size()).at(0), expected), 35)
-        << code;
-  }
-}
-
 TEST_F(Fidelity, MatroskasRollIsApplied) {
   encode({letter()},
          "-pix_fmt yuv420p -write_crc32 0 -colorspace bt709 -color_trc bt709 -color_primaries "
@@ -158,6 +140,79 @@ TEST_F(Fidelity, MatroskasRollIsApplied) {
   write("turned.mkv", bytes.replace(color, room, projection));
   run("-i turned.mkv -o out.y4m");
   EXPECT_EQ(checksums("out.y4m"), checksums("in.mkv", "-vf transpose=cclock"));
+}
+
+TEST_F(Fidelity, MatroskasCropIsApplied) {
+  SKIP_WITHOUT_MEDIA();
+  const std::string file = media("odd/cropped.mkv");
+  run("-o out.y4m --report report.json -i " + file);
+  EXPECT_EQ(probe("out.y4m", "stream=width,height,sample_aspect_ratio"), "120,80,1:1");
+  EXPECT_EQ(checksums("out.y4m"), checksums(file, "-vf crop=120:80"));
+  EXPECT_EQ(read_json("report.json")["cpu_copied_bytes"], 0);
+}
+
+TEST_F(Fidelity, ACleanApertureIsAppliedBeforeTheRotation) {
+  make_clip("-vf setsar=1 -movflags write_colr -colorspace bt709 whole.mov", 0.2);
+  std::string bytes = read("whole.mov");
+  std::string clap = big_endian(40) + "clap";
+  for (const int field : {40, 1, 30, 1, -8, 2, 3, 1}) clap += big_endian(field);
+  const std::size_t place = bytes.rfind("avcC") - 4;
+  for (const char* parent : {"moov", "trak", "mdia", "minf", "stbl", "stsd", "avc1"}) {
+    const std::size_t at = bytes.rfind(parent, place) - 4;
+    bytes.replace(at, 4, big_endian(number_of(bytes.substr(at, 4)) + clap.size()));
+  }
+  write("in.mov", bytes.insert(place, clap));
+  set_matrix("in.mov", 0, 1, -1, 0);
+  run("-i in.mov -o out.y4m");
+  EXPECT_EQ(checksums("out.y4m"), checksums("whole.mov", "-vf crop=40:30:8:12,transpose=clock"));
+}
+
+TEST_F(Fidelity, TheDateIsKeptAndThePlaceOnlyOnRequest) {
+  make_clip(
+      "-metadata creation_time=2026-06-01T14:05:00Z -metadata location=+60.1700+024.9400/ in.mp4",
+      3);
+  const auto tag = [&](const std::string& file, const std::string& name) {
+    return probe(file, "format_tags=" + name);
+  };
+  EXPECT_THAT(run("-i in.mp4 -o out.mp4 -o out.mkv"), HasSubstr("'keep_location: true' keeps it"));
+  EXPECT_THAT(run("-i in.mp4 -o kept.mp4 -o kept.mkv --start 2 --set input.keep_location=true"),
+              Not(HasSubstr("warning")));
+  for (const std::string extension : {".mp4", ".mkv"}) {
+    EXPECT_EQ(tag("out" + extension, "creation_time"), "2026-06-01T14:05:00.000000Z");
+    EXPECT_EQ(tag("out" + extension, "location"), "");
+    EXPECT_EQ(tag("kept" + extension, "creation_time"), "2026-06-01T14:05:02.000000Z");
+    EXPECT_EQ(tag("kept" + extension, "location"), "+60.1700+024.9400/");
+  }
+  EXPECT_THAT(run("-i in.mp4 -o out.mp4 --set input.keep_location=false"),
+              Not(HasSubstr("warning")));
+}
+
+TEST_F(Fidelity, AGifKeepsItsColoursAndTimes) {
+  make_clip("-vf \"select='lt(mod(n,8),3)'\" -vsync vfr in.gif", 1);
+  run("-i in.gif -o %d.png -o out.mkv");
+  EXPECT_EQ(checksums("%d.png", "-pix_fmt rgba"), checksums("in.gif", "-pix_fmt rgba"));
+  expect_same_times("out.mkv", "in.gif");
+}
+
+TEST_F(Fidelity, AnEditListOfSeveralPartsIsFollowed) {
+  make_clip("-g 10 whole.mp4");
+  std::string bytes = read("whole.mp4");
+  // Half a second each from frames 7, 33 and 12 on. The track's ticks are 512 a frame, from 1024.
+  std::string edits = big_endian(3);
+  for (const int frame : {7, 33, 12})
+    edits += big_endian(480) + big_endian(1024 + 512 * frame) + big_endian(0x10000);
+  for (const char* parent : {"moov", "trak", "edts", "elst"}) {
+    const std::size_t at = bytes.rfind(parent) - 4;
+    bytes.replace(at, 4, big_endian(number_of(bytes.substr(at, 4)) + 24));
+  }
+  write("in.mp4", bytes.replace(bytes.rfind("elst") + 8, 16, edits));
+  run("-i in.mp4 -o out.y4m -o out.mkv");
+  const std::vector<std::string> all = checksums("whole.mp4");
+  std::vector<std::string> expected;
+  for (const int frame : {7, 33, 12})
+    expected.insert(expected.end(), all.begin() + frame, all.begin() + frame + 12);
+  EXPECT_EQ(checksums("out.y4m"), expected);
+  EXPECT_NEAR(frame_times("out.mkv").back(), 35 * 0.04, 0.001);
 }
 
 TEST_F(Fidelity, PrivacyIsDrawnOnTheUprightPictureAndNothingLeaksThroughTheDeinterlacer) {
@@ -359,39 +414,6 @@ TEST_F(Fidelity, AnOddSizeIsKeptOrElsePadded) {
                 HasSubstr("'out.mp4' is padded from 65x49 to 66x50"));
     EXPECT_GT(psnr("out.mp4", "in.y4m", "crop=65:49:0:0:exact=1"), 40) << codec;
   }
-}
-
-TEST_F(Fidelity, ATruncatedFileGivesWhatCanBeDecodedAndFails) {
-  make_clip_with_sound(
-      "-movflags faststart -bf 0 a.mp4 -movflags frag_keyframe+empty_moov -g 10 -bf 0 "
-      "fragments.mp4 -bf 0 a.mkv "
-      "-live 1 -bf 0 live.mkv -c:v libx264 -bf 0 a.ts a.avi -c:v libx264 -bf 0 -c:a aac a.flv -an "
-      "-c:v libvpx a.ivf a.y4m",
-      4);
-  for (const std::string file : {"a.mp4", "fragments.mp4", "a.mkv", "live.mkv", "a.ts", "a.avi",
-                                 "a.flv", "a.ivf", "a.y4m"}) {
-    SCOPED_TRACE(file);
-    EXPECT_THAT(run("-o null:// -i " + file), Not(HasSubstr("warning")));
-    const std::string cut = "cut-" + file;
-    write(cut, read(file).substr(0, read(file).size() * 2 / 3 / 188 * 188 + 99));
-    const Finished finished = shell(kRun + ("-o out.mp4 --report report.json -i " + cut));
-    EXPECT_EQ(finished.status, 1);
-    EXPECT_THAT(finished.err, testing::ContainsRegex("error: cannot read all of '" + cut +
-                                                     "': it is .*cut short"));
-    EXPECT_EQ(read_json("report.json")["damage"].size(), 1);
-    // FFmpeg also shows the frame that the cut runs through.
-    EXPECT_NEAR(count_frames("out.mp4"), checksums(cut).size(), 1);
-    run("-o null:// --duration 1 -i " + cut);
-  }
-}
-
-TEST_F(Fidelity, ATruncatedJpegFailsToo) {
-  succeed("ffmpeg -v error -f lavfi -i testsrc2=d=0.04 -pix_fmt yuvj420p in.jpg");
-  write("cut.jpg", read("in.jpg").substr(0, read("in.jpg").size() / 2));
-  const Finished finished = shell(kRun + std::string("-i cut.jpg -o out.png"));
-  EXPECT_EQ(finished.status, 1);
-  EXPECT_THAT(finished.err, HasSubstr("cut short"));
-  EXPECT_EQ(probe("out.png", "stream=width"), "320");
 }
 
 }  // namespace

@@ -27,6 +27,22 @@ TEST_F(Offline, AnExcerptHasExactlyItsFrames) {
   EXPECT_THAT(frame_times("out.mp4"), testing::ElementsAre(0, 0.04));
 }
 
+TEST_F(Offline, AnExcerptOfJoinedRecordingsCountsThroughThem) {
+  make_clip("-c:v libx264 -g 25 long.ts", 20);
+  make_clip("-c:v libx264 -vf negate short.ts", 3);
+  succeed("cat short.ts long.ts >in.ts");
+  run("--start 21 -i in.ts -o out.y4m");
+  const std::vector<std::string> all = checksums("long.ts");
+  EXPECT_EQ(checksums("out.y4m"), std::vector(all.begin() + 450, all.end()));
+}
+
+TEST_F(Offline, AnExcerptDoesNotStartInAGradualRefresh) {
+  make_clip("-x264-params intra-refresh=1:keyint=75:bframes=0 -s 320x48 in.mp4", 8);
+  run("--start 7.4 -i in.mp4 -o out.y4m");
+  const std::vector<std::string> all = checksums("in.mp4");
+  EXPECT_EQ(checksums("out.y4m"), std::vector(all.begin() + 185, all.end()));
+}
+
 TEST_F(Offline, AnExcerptThatCannotBeIsRefused) {
   make_clip("in.mp4");
   const std::string command = kRun + std::string("-o out.mp4 ");
@@ -68,7 +84,7 @@ TEST_F(Offline, ABadPictureIsLeftOutOfASequenceAndNamed) {
   write("4.jpg", "no picture");
   const Finished finished = shell(kRun + std::string("-i %d.jpg -o out.y4m"));
   EXPECT_EQ(finished.status, 1);
-  EXPECT_THAT(finished.err, HasSubstr("'4.jpg' is not a picture like the first"));
+  EXPECT_THAT(finished.err, HasSubstr("'4.jpg': it is not a picture"));
   EXPECT_EQ(count_frames("out.y4m"), 4);
 }
 

@@ -19,11 +19,9 @@ class Sounds : public Clips {
     return testing::Pointwise(testing::DoubleNear(0.005), times);
   }
 
-  /// From time 0 on: GStreamer's demuxer leaves out the one before, which only prepares the
-  /// decoder.
   std::string packets(const std::string& file) const {
     return succeed("ffmpeg -v error -i " + file +
-                   " -vn -c copy -f framecrc - | awk -F, '!/^#/ && $3 >= 0 {print $3, $5, $6}'");
+                   " -vn -c copy -f framecrc - | awk -F, '!/^#/ {print $3, $5, $6}'");
   }
 };
 
@@ -72,6 +70,7 @@ TEST_F(Sounds, AreCopiedIntoEachContainerThatHoldsThem) {
            {"-c:a libvorbis in.mkv", {"out.mkv"}},
            {"-c:a dca -strict -2 in.mkv", {"out.mkv", "out.ts"}},
            {"-c:a pcm_s16be in.mov", {"out.mkv"}},
+           {"-c:v libx264 -c:a dca -strict -2 in.ts", {"out.mkv", "out.ts"}},
            {"-c:v libx264 -c:a libopus in.ts", {"out.mkv", "out.ts"}}}) {
     SCOPED_TRACE(made);
     make_clip_with_sound(made);
@@ -150,6 +149,27 @@ TEST_F(Sounds, AreCutWithAnExcerpt) {
     EXPECT_NEAR(std::stod(probe("out.mp4", "format=duration")), 1.4, 0.001) << input;
     EXPECT_NEAR(std::stod(probe("out.mkv", "format=duration")), 1.4, 0.04) << input;
   }
+}
+
+TEST_F(Sounds, KeepAPauseWhenTheyAreConverted) {
+  make_clip_with_sound("-c:a pcm_alaw -af 'asetpts=PTS+gte(T\\,1)*3/TB' in.mkv");
+  run("-i in.mkv -o out.ts");
+  ASSERT_GT(beeps("in.mkv").back(), 4);
+  EXPECT_THAT(beeps("out.ts"), are_at(beeps("in.mkv")));
+}
+
+TEST_F(Sounds, OfAnotherProgrammeAreLeftThere) {
+  make_clip_with_sound(
+      "-f lavfi -i sine=d=2 -map 0 -map 1 -map 0 -map 2 -c:a:0 ac3 -c:a:1 mp2 "
+      "-program st=0:st=1 -program st=2:st=3 in.ts");
+  run("-i in.ts -o out.mkv");
+  EXPECT_EQ(probe_sound("out.mkv", "stream=codec_name"), "ac3");
+}
+
+TEST_F(Sounds, OfAnUnknownKindInAnMpegStreamGetAWarning) {
+  make_clip_with_sound("-c:v libx264 -c:a pcm_alaw -ar 8000 in.ts");
+  EXPECT_THAT(run("-i in.ts -o out.mkv"), testing::ContainsRegex("warning: .*sound"));
+  EXPECT_THAT(run("-i in.ts -o out.mkv --no-audio"), Not(HasSubstr("warning")));
 }
 
 TEST_F(Sounds, AreNeverDroppedSilently) {

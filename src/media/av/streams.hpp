@@ -3,17 +3,21 @@
 #include "media/av/library.hpp"
 #include "media/outputs/packet.hpp"
 
-/// What a track's caps say, in libavformat's terms.
+/// Between GStreamer's caps and FFmpeg's descriptions of video.
 namespace edgepipe::av {
 
 /// H.264 or H.265, whose headers are in this keyframe.
 void describe_video(AVStream& stream, const Packet& keyframe);
 
-/// Throws for a codec that is not known here.
-void describe_sound(AVStream& stream, const GstCaps* caps);
+/// For H.264, H.265, VP8, VP9 and AV1, which hardware may decode. Null for any other codec.
+gst::Ptr<GstCaps> caps_of(const AVStream& stream);
 
-/// GStreamer's times are those of what is heard of a packet of Opus, and libavformat's those of all
-/// of it. Returns the packet with the latter, and marks in `written` what is cut from its end.
-Packet with_opus_padding(Packet packet, const AVStream& stream, AVPacket& written);
+/// Of H.264 or H.265: whether its units follow start codes, and not their lengths.
+bool is_byte_stream(const AVCodecParameters& codec);
+
+// These leave out what is unknown.
+void add_fraction(GstCaps* caps, const char* field, AVRational value);
+void add_colors(GstCaps* caps, AVColorRange range, AVColorSpace matrix,
+                AVColorTransferCharacteristic transfer, AVColorPrimaries primaries);
 
 }  // namespace edgepipe::av

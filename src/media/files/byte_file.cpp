@@ -27,19 +27,26 @@ ByteFile::ByteFile(const std::filesystem::path& path)
 
 ByteFile::~ByteFile() { close(descriptor_); }
 
+std::ptrdiff_t ByteFile::read(std::uint64_t offset, void* to, std::size_t bytes) const {
+  return offset < size_ ? pread(descriptor_, to, bytes, static_cast<off_t>(offset)) : 0;
+}
+
 std::string ByteFile::text(std::uint64_t offset, std::size_t bytes) const {
   std::string text(bytes, '\0');
-  if (offset >= size_ || pread(descriptor_, text.data(), bytes, static_cast<off_t>(offset)) < 0) {
-    text.assign(bytes, '\0');
-  }
+  read(offset, text.data(), bytes);
   return text;
 }
 
 std::uint64_t ByteFile::number(std::uint64_t offset, std::size_t bytes, ByteOrder order) const {
-  std::string digits = text(offset, bytes);
-  if (order == ByteOrder::little) std::ranges::reverse(digits);
+  return number_of(text(offset, bytes), order);
+}
+
+std::uint64_t number_of(std::string_view digits, ByteOrder order) {
   std::uint64_t value = 0;
-  for (const char digit : digits) value = value << 8U | static_cast<std::uint8_t>(digit);
+  for (std::size_t i = 0; i < digits.size(); ++i) {
+    const char digit = digits[order == ByteOrder::big ? i : digits.size() - 1 - i];
+    value = value << 8U | static_cast<std::uint8_t>(digit);
+  }
   return value;
 }
 

@@ -15,6 +15,7 @@ struct Patch {
   std::string bytes;
 };
 
+std::uint64_t number_of(std::string_view digits, ByteOrder order = ByteOrder::big);
 std::string big_endian(std::uint64_t value, std::size_t bytes);
 
 /// In place, so that it needs no free space. The file keeps its date. Throws an error that names
@@ -30,6 +31,10 @@ class ByteFile {
   ~ByteFile();
 
   std::uint64_t size() const { return size_; }
+
+  /// As `pread` does.
+  std::ptrdiff_t read(std::uint64_t offset, void* to, std::size_t bytes) const;
+
   std::string text(std::uint64_t offset, std::size_t bytes) const;
   std::uint64_t number(std::uint64_t offset, std::size_t bytes,
                        ByteOrder order = ByteOrder::big) const;

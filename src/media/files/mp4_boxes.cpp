@@ -29,11 +29,4 @@ Box find(const ByteFile& file, Box box, std::initializer_list<const char*> path)
   return box;
 }
 
-Header::Header(const ByteFile& file, const Box& box) {
-  const std::size_t wide = file.number(box.body, 1) == 1 ? 8 : 4;
-  timescale = {box.body + 4 + 2 * wide, 4};  // After two dates.
-  duration = {timescale.offset + (box.type == "tkhd" ? 8 : 4), wide};
-  matrix = duration.offset + wide + 16;
-}
-
 }  // namespace edgepipe::mp4

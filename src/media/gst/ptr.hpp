@@ -42,6 +42,10 @@ inline std::string bytes_of(GstBuffer* buffer) {
 
 inline std::string bytes_of(GstSample* sample) { return bytes_of(gst_sample_get_buffer(sample)); }
 
+inline Ptr<GstSample> sample_of(const Ptr<GstBuffer>& buffer, GstCaps* caps = nullptr) {
+  return Ptr<GstSample>(gst_sample_new(buffer.get(), caps, nullptr, nullptr));
+}
+
 /// Lends memory to GStreamer without a copy. `owner` is held until GStreamer lets go.
 inline Ptr<GstMemory> wrap(const void* data, std::size_t bytes, std::shared_ptr<const void> owner) {
   using Owner = std::shared_ptr<const void>;

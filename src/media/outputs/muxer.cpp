@@ -1,22 +1,18 @@
 #include "media/outputs/muxer.hpp"
 
-#include <mutex>
-
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 #include <gst/tag/tag.h>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "media/av/streams.hpp"
-#include "media/gst/caps.hpp"
 
 namespace edgepipe {
 namespace {
 
 constexpr std::chrono::seconds kWriteBackInterval{1};
-constexpr AVRational kNanosecond{1, std::nano::den};
 
 const char* format_name(OutputKind kind) {
   if (kind == OutputKind::mp4) return "mp4";
@@ -35,6 +31,13 @@ const char* format_options(OutputKind kind, bool in_fragments) {
   return "output_ts_offset=3600:mpegts_copyts=1:max_delay=700000:pes_payload_size=0";
 }
 
+void set_tags(AVFormatContext& file, const FileTags& tags) {
+  if (!tags.location.empty()) av_dict_set(&file.metadata, "location", tags.location.c_str(), 0);
+  if (!tags.date) return;
+  const std::tm date = fmt::gmtime(std::chrono::system_clock::to_time_t(*tags.date));
+  av_dict_set(&file.metadata, "creation_time", fmt::format("{:%FT%TZ}", date).c_str(), 0);
+}
+
 }  // namespace
 
 template <typename Work>
@@ -46,30 +49,38 @@ void Muxer::naming_the_target(const Work& work) const {
   }
 }
 
-Muxer::Muxer(PendingFile& file, const OutputTarget& target, const std::vector<Track>& tracks,
-             const Setting& setting)
+Muxer::Muxer(PendingFile& file, const OutputTarget& target, const Packet* keyframe, Setting setting)
     : file_(file),
       label_(target.label()),
       kind_(target.kind),
-      setting_(setting),
-      writer_(file.descriptor(), setting.stop),
-      last_decoded_(tracks.size(), INT64_MIN) {
-  static std::once_flag first;
-  std::call_once(first, av_log_set_level, AV_LOG_QUIET);  // Its lines would bypass our log.
+      setting_(std::move(setting)),
+      writer_(file.descriptor(), setting_.stop),
+      last_decoded_(1 + setting_.sound.size(), INT64_MIN) {
+  av::silence();
   naming_the_target([&] {
     AVFormatContext* made = nullptr;
     av::check(avformat_alloc_output_context2(&made, nullptr, format_name(kind_), nullptr));
     context_.reset(made);
-    for (const Track& track : tracks) add_stream(track);
+    if (keyframe != nullptr) {
+      AVStream& video = *av::allocated(avformat_new_stream(made, nullptr));
+      av::describe_video(video, *keyframe);
+      video.disposition = AV_DISPOSITION_DEFAULT;
+      // Apple's players take H.265 under no other name.
+      if (kind_ == OutputKind::mp4 && video.codecpar->codec_id == AV_CODEC_ID_HEVC)
+        video.codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+    }
+    for (const SoundTrack& track : setting_.sound) add_sound(track);
+    set_tags(*made, setting_.tags);
     write_header();
   });
 }
 
-bool Muxer::takes(const OutputTarget& target, const Packet& sound) {
+bool Muxer::takes(const OutputTarget& target, const AVCodecParameters& codec,
+                  const AVPacket& first) {
   try {
     PendingFile nowhere("/dev/null", /*overwrite=*/true);
-    Muxer trial(nowhere, target, {{sound}}, {.shift = -sound.start});
-    trial.write(0, sound);
+    Muxer trial(nowhere, target, nullptr, {.shift = Duration(-first.pts), .sound = {{&codec}}});
+    trial.write_sound(0, av::Ptr<AVPacket>(av::allocated(av_packet_clone(&first))));
     trial.finish();
     return true;
   } catch (const Error&) {
@@ -77,20 +88,15 @@ bool Muxer::takes(const OutputTarget& target, const Packet& sound) {
   }
 }
 
-void Muxer::add_stream(const Track& track) {
+void Muxer::add_sound(const SoundTrack& track) {
   AVStream& stream = *av::allocated(avformat_new_stream(context_.get(), nullptr));
-  if (gst::is_sound(track.first.caps.get())) {
-    av::describe_sound(stream, track.first.caps.get());
-  } else {
-    av::describe_video(stream, track.first);
-  }
+  AVCodecParameters& codec = *stream.codecpar;
+  av::check(avcodec_parameters_copy(&codec, track.codec));
+  codec.codec_tag = 0;
   // Only Matroska can say how much of Opus's start is not to be heard.
-  if (kind_ != OutputKind::mkv) stream.codecpar->initial_padding = 0;
-  // Apple's players take H.265 under no other name.
-  if (kind_ == OutputKind::mp4 && stream.codecpar->codec_id == AV_CODEC_ID_HEVC) {
-    stream.codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
-  }
-  if (stream.index <= 1) stream.disposition = AV_DISPOSITION_DEFAULT;  // The video and its sound.
+  if (kind_ != OutputKind::mkv || codec.codec_id != AV_CODEC_ID_OPUS) codec.initial_padding = 0;
+  stream.time_base = {1, codec.sample_rate};
+  if (stream.index <= 1) stream.disposition = AV_DISPOSITION_DEFAULT;
   if (track.language.empty()) return;
   const auto three_letters = kind_ == OutputKind::mp4 ? gst_tag_get_language_code_iso_639_2T
                                                       : gst_tag_get_language_code_iso_639_2B;
@@ -117,46 +123,57 @@ void Muxer::write_header() {
   header_bytes_ = writer_.written();
 }
 
-void Muxer::write(std::size_t track, const Packet& packet) {
+void Muxer::write(const Packet& frame) {
+  const av::Ptr<AVPacket> packet = av::packet_of(frame.bytes.get());
+  packet->flags = frame.is_keyframe ? AV_PKT_FLAG_KEY : 0;
+  packet->pts = frame.start.count();
+  packet->dts = frame.decoded.count();
+  packet->duration = frame.duration.count();
+  if (kind_ == OutputKind::mp4) shorten_pause_before(frame.start, context_->streams[0]->time_base);
+  send(*packet);
+}
+
+void Muxer::write_sound(std::size_t track, av::Ptr<AVPacket> packet) {
+  packet->stream_index = static_cast<int>(context_->nb_streams - setting_.sound.size() + track);
+  packet->flags = AV_PKT_FLAG_KEY;
+#if LIBAVFORMAT_VERSION_MAJOR < 60
+  // Matroska stores times that are later by Opus's padding. FFmpeg 6 sees to that itself.
+  packet->pts += av::padding_of(*context_->streams[packet->stream_index]->codecpar).count();
+#endif
+  packet->dts = packet->pts;
+  send(*packet);
+}
+
+void Muxer::send(AVPacket& packet) {
+  const auto ticks = [&](std::int64_t nanoseconds) {
+    const auto pause = pauses_.upper_bound(Duration(nanoseconds));
+    const Duration left_out = pause == pauses_.begin() ? Duration{} : std::prev(pause)->second;
+    return av_rescale_q(nanoseconds + (setting_.shift - left_out).count(), av::kNanosecond,
+                        context_->streams[packet.stream_index]->time_base);
+  };
+  packet.duration =
+      std::clamp<std::int64_t>(ticks(packet.pts + packet.duration) - ticks(packet.pts), 1, INT_MAX);
+  // A camera's frames may come closer together than one tick.
+  std::int64_t& last_decoded = last_decoded_[packet.stream_index];
+  packet.dts = last_decoded = std::max(ticks(packet.dts), last_decoded + 1);
+  packet.pts = std::max(ticks(packet.pts), packet.dts);
   naming_the_target([&] {
-    const av::Ptr<AVPacket> written = av::packet_of(packet.bytes.get());
-    written->stream_index = static_cast<int>(track);
-    written->flags = packet.is_keyframe ? AV_PKT_FLAG_KEY : 0;
-    const AVStream& stream = *context_->streams[track];
-    const bool is_opus = stream.codecpar->codec_id == AV_CODEC_ID_OPUS;
-    set_times(*written, is_opus ? av::with_opus_padding(packet, stream, *written) : packet);
-    av::check(av_write_frame(context_.get(), written.get()));
+    av::check(av_write_frame(context_.get(), &packet));
     if (setting_.survives_kill || !writer_.can_seek()) writer_.flush();
   });
   if (setting_.survives_kill && writer_.written() > header_bytes_) secure();
 }
 
-void Muxer::set_times(AVPacket& written, const Packet& packet) {
-  const AVRational tick = context_->streams[written.stream_index]->time_base;
-  if (kind_ == OutputKind::mp4 && written.stream_index == 0) shorten_pause_before(packet, tick);
-  const auto ticks = [&](Duration time) {
-    const auto pause = pauses_.upper_bound(time);
-    const Duration left_out = pause == pauses_.begin() ? Duration{} : std::prev(pause)->second;
-    return av_rescale_q((time - left_out + setting_.shift).count(), kNanosecond, tick);
-  };
-  // A camera's frames may come closer together than one tick.
-  std::int64_t& last_decoded = last_decoded_[written.stream_index];
-  written.dts = last_decoded = std::max(ticks(packet.decoded), last_decoded + 1);
-  written.pts = std::max(ticks(packet.start), written.dts);
-  written.duration = std::clamp<std::int64_t>(
-      ticks(packet.start + packet.duration) - ticks(packet.start), 1, INT_MAX);
-}
-
 /// MP4 counts the time between two frames in 31 bits, which last 6 hours or more.
-void Muxer::shorten_pause_before(const Packet& packet, AVRational tick) {
+void Muxer::shorten_pause_before(Duration time, AVRational tick) {
   constexpr std::chrono::seconds kShortened{1};
   constexpr std::int64_t kMostTicks = 2'000'000'000;
-  const Duration pause = packet.start - newest_.value_or(packet.start);
-  newest_ = std::max(packet.start, newest_.value_or(packet.start));
-  if (av_rescale_q(pause.count(), kNanosecond, tick) <= kMostTicks) return;
+  const Duration pause = time - newest_.value_or(time);
+  newest_ = std::max(time, newest_.value_or(time));
+  if (av_rescale_q(pause.count(), av::kNanosecond, tick) <= kMostTicks) return;
   const Duration before = pauses_.empty() ? Duration{} : pauses_.rbegin()->second;
   // Frames that are shown before this one may follow it.
-  pauses_[packet.start - pause / 2] = before + pause - kShortened;
+  pauses_[time - pause / 2] = before + pause - kShortened;
   log::warning(
       fmt::format("'{}': MP4 cannot hold a pause of {:.0f} hours, so it is left out; "
                   "Matroska can",

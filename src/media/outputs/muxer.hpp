@@ -15,8 +15,8 @@ namespace edgepipe {
 /// give the same bytes. For one thread at a time.
 class Muxer {
  public:
-  struct Track {
-    Packet first;               ///< It is yet to be written. Of video, a keyframe.
+  struct SoundTrack {
+    const AVCodecParameters* codec;
     std::string language = {};  ///< An ISO 639 code.
   };
 
@@ -26,17 +26,21 @@ class Muxer {
 
     Duration shift = {};        ///< Added to all times. Only MP4 can hide what is then below zero.
     std::stop_token stop = {};  ///< Ends a wait for a pipe's reader.
+    FileTags tags = {};
+    std::vector<SoundTrack> sound = {};
   };
 
-  /// This and the rest throw errors that name the target.
-  Muxer(PendingFile& file, const OutputTarget& target, const std::vector<Track>& tracks,
-        const Setting& setting);
+  /// The video starts with `keyframe`, which is yet to be written; null if there is no video. This
+  /// and the rest throw errors that name the target.
+  Muxer(PendingFile& file, const OutputTarget& target, const Packet* keyframe, Setting setting);
 
   /// Whether the container takes sound that starts so, headers and all.
-  static bool takes(const OutputTarget& target, const Packet& sound);
+  static bool takes(const OutputTarget& target, const AVCodecParameters& codec,
+                    const AVPacket& first);
 
-  /// In the order in which the file is to have them.
-  void write(std::size_t track, const Packet& packet);
+  // In the order in which the file is to have them.
+  void write(const Packet& frame);
+  void write_sound(std::size_t track, av::Ptr<AVPacket> packet);
 
   void finish();
 
@@ -47,10 +51,10 @@ class Muxer {
   template <typename Work>
   void naming_the_target(const Work& work) const;
 
-  void add_stream(const Track& track);
+  void add_sound(const SoundTrack& track);
   void write_header();
-  void set_times(AVPacket& written, const Packet& packet);
-  void shorten_pause_before(const Packet& packet, AVRational tick);
+  void send(AVPacket& packet);
+  void shorten_pause_before(Duration time, AVRational tick);
   void secure();
 
   PendingFile& file_;

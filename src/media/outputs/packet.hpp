@@ -10,7 +10,7 @@
 
 namespace edgepipe {
 
-/// A piece of sound, or one compressed frame as a byte stream. A keyframe has all that a decoder
+/// One compressed frame as a byte stream. A keyframe has all that a decoder
 /// needs to start.
 struct Packet {
   std::shared_ptr<GstBuffer> bytes;

@@ -13,7 +13,8 @@ class VideoFile final : public PacketSink {
       : target_(std::move(target)),
         file_(*setting.file),
         survives_kill_(setting.irreplaceable),
-        sound_source_(setting.sound) {}
+        sound_source_(setting.sound),
+        tags_(setting.tags) {}
 
   void follow(const Frame& frame) override {
     video_end_ = frame.time.start + frame.time.duration;
@@ -33,7 +34,7 @@ class VideoFile final : public PacketSink {
     try {
       Muxer& muxer = muxer_ ? *muxer_ : begin(packet);
       if (sound_) sound_->write_until(muxer, packet.decoded);
-      muxer.write(0, packet);
+      muxer.write(packet);
     } catch (...) {
       const std::scoped_lock lock(mutex_);
       failure_ = std::current_exception();
@@ -60,11 +61,10 @@ class VideoFile final : public PacketSink {
 
  private:
   Muxer& begin(const Packet& keyframe) {
-    std::vector<Muxer::Track> tracks{{keyframe}};
-    if (sound_) sound_->add_tracks_to(tracks);
-    const Duration lead = sound_ ? sound_->lead() : Duration{};
-    return muxer_.emplace(file_, target_, tracks,
-                          Muxer::Setting{survives_kill_, lead, stop_.get_token()});
+    Muxer::Setting setting{
+        .survives_kill = survives_kill_, .stop = stop_.get_token(), .tags = tags_};
+    if (sound_) sound_->add_to(setting);
+    return muxer_.emplace(file_, target_, &keyframe, std::move(setting));
   }
 
   std::exception_ptr failure() const {
@@ -76,6 +76,7 @@ class VideoFile final : public PacketSink {
   PendingFile& file_;
   bool survives_kill_;
   std::optional<SoundSource> sound_source_;
+  FileTags tags_;
   std::stop_source stop_;
   Duration video_end_{};
 

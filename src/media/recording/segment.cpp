@@ -8,7 +8,7 @@ Segment::Segment(const std::filesystem::path& path, const OutputTarget& target, 
       caps_(first.caps),
       start_(first.start),
       file_(path, overwrite),
-      muxer_(file_, target, {{first}}, {.survives_kill = true, .shift = -first.decoded}) {}
+      muxer_(file_, target, &first, {.survives_kill = true, .shift = -first.decoded}) {}
 
 std::uint64_t Segment::bytes_for(const Packet& packet) {
   // MPEG-TS adds the most: 4 bytes in 188, padding, and its three tables.
@@ -22,7 +22,7 @@ bool Segment::can_hold(const Packet& packet) const {
 void Segment::write(const Packet& packet) {
   constexpr std::uint64_t kIndexEntryBytes = 32;
   const std::uint64_t before = muxer_.written_bytes();
-  muxer_.write(0, packet);
+  muxer_.write(packet);
   // A fragment is written when the packet after it comes.
   if (muxer_.written_bytes() > before) {
     unwritten_bytes_ = 0;

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 
@@ -11,43 +12,22 @@ namespace edgepipe {
 namespace {
 
 /// What the container holds, and common players play from it.
-gst::Ptr<GstCaps> copyable_into(OutputKind kind) {
-  std::string caps = "audio/x-ac3; audio/mpeg, mpegversion=1, layer=[2, 3]; ";
-  if (kind == OutputKind::ts)
-    caps += "audio/x-dts; audio/x-opus; audio/mpeg, mpegversion={2, 4}, stream-format={raw, adts}";
-  if (kind != OutputKind::ts) caps += "audio/mpeg, mpegversion=4, stream-format=raw; ";
-  if (kind == OutputKind::mp4) caps += "audio/x-alac";
-  if (kind == OutputKind::mkv) {
-    caps +=
-        "audio/x-eac3; audio/x-dts; audio/x-flac; audio/x-opus; audio/x-vorbis; audio/x-alaw; "
-        "audio/x-mulaw; "
-        "audio/x-raw, layout=interleaved, channels=[1, 2], format={U8, S16LE, S16BE, S24LE, S24BE, "
-        "S32LE, F32LE}";
-  }
-  return gst::Ptr<GstCaps>(gst_caps_from_string(caps.c_str()));
+bool is_copied_into(OutputKind kind, const AVCodecParameters& codec) {
+  const std::string name = avcodec_get_name(codec.codec_id);
+  const int channels = av::channels_of(codec);
+  if (codec.sample_rate <= 0 || channels <= 0) return false;
+  if (contains({"aac", "ac3", "mp2", "mp3"}, name)) return true;
+  if (kind == OutputKind::mp4) return name == "alac";
+  if (kind == OutputKind::ts) return name == "dts" || name == "opus";
+  return contains({"eac3", "dts", "flac", "opus", "vorbis", "pcm_alaw", "pcm_mulaw"}, name) ||
+         (channels <= 2 && contains({"pcm_u8", "pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be",
+                                     "pcm_s32le", "pcm_f32le"},
+                                    name));
 }
 
-Duration end_of(const Packet& packet) { return packet.start + packet.duration; }
-
-bool has_same_form(const Packet& first, const Packet& second) {
-  const auto form = [](const Packet& packet) {
-    const GstStructure* fields = gst_caps_get_structure(packet.caps.get(), 0);
-    std::pair<int, int> numbers;
-    gst_structure_get(fields, "rate", G_TYPE_INT, &numbers.first, "channels", G_TYPE_INT,
-                      &numbers.second, nullptr);
-    return std::pair(std::string(gst_structure_get_name(fields)), numbers);
-  };
-  return first.caps == second.caps || form(first) == form(second);
-}
-
-/// Broadcasts change between stereo and surround, which a track of MP4 or Matroska cannot.
-bool keeps_its_form(TrackReader& reader, Duration until) {
-  const std::optional first = reader.read();
-  for (std::optional next = reader.read(); first && next && next->start < until;
-       next = reader.read()) {
-    if (!has_same_form(*first, *next)) return false;
-  }
-  return true;
+Duration start_of(const av::Ptr<AVPacket>& packet) { return Duration(packet->pts); }
+Duration end_of(const av::Ptr<AVPacket>& packet) {
+  return Duration(packet->pts + packet->duration);
 }
 
 }  // namespace
@@ -58,62 +38,64 @@ Sound::Sound(const SoundSource& source, OutputTarget output, Duration origin,
   constexpr int kMostTracks = 16;
   if (source.tracks > kMostTracks)
     warn(fmt::format("only its first {} tracks of sound are copied", kMostTracks));
-  const Container file(source.file);
   for (int i = 0; i < std::min(source.tracks, kMostTracks); ++i) {
-    if (std::optional track = open(file, i, stop)) tracks_.push_back(std::move(*track));
+    try {
+      if (std::optional track = open(i, stop)) tracks_.push_back(std::move(*track));
+    } catch (const Error& error) {
+      warn(fmt::format("its track {} of sound cannot be read, and is left out ({})", i + 1,
+                       error.what()));
+    }
   }
   // What comes before the file's own zero, or before an excerpt, only prepares the decoder.
   const Duration silent_until = source.is_excerpt ? origin : std::min(origin, Duration{});
-  const bool can_hide = output_.kind == OutputKind::mp4;
   for (const Track& track : tracks_) {
-    const Duration first = track.next.start;
+    const AVCodecParameters& codec = track.reader->codec();
+    const Duration heard = start_of(track.next) + av::padding_of(codec);
+    const bool hides_padding =
+        output_.kind == OutputKind::mkv && codec.codec_id == AV_CODEC_ID_OPUS;
+    const Duration first = hides_padding ? heard : start_of(track.next);
     lead_ = std::max(
-        lead_, origin - (can_hide ? std::max(first + track.reader->delay(), silent_until) : first));
+        lead_, origin - (output_.kind == OutputKind::mp4 ? std::max(heard, silent_until) : first));
   }
 }
 
-std::optional<Sound::Track> Sound::open(const Container& file, int index,
-                                        const std::stop_token& stop) const {
-  const auto read_as = [&](const GstCaps* copied_as) {
-    return std::make_unique<TrackReader>(
-        file, index, copied_as, source_.is_excerpt ? std::optional(origin_) : std::nullopt, stop);
-  };
-  const gst::Ptr<GstCaps> copyable = copyable_into(output_.kind);
+std::optional<Sound::Track> Sound::open(int index, const std::stop_token& stop) const {
   constexpr std::chrono::seconds kMargin{4};
   const Duration until = source_.length ? origin_ + *source_.length + kMargin : Duration::max();
-  const bool may_change = file.is_transport_stream && output_.kind != OutputKind::ts;
-
-  std::unique_ptr<TrackReader> reader = read_as(copyable.get());
-  std::optional first = reader->read();
-  const bool copies = first && Muxer::takes(output_, *first) &&
-                      (!may_change || keeps_its_form(*read_as(copyable.get()), until));
+  auto reader = std::make_unique<TrackReader>(
+      source_.file, index, source_.is_excerpt ? std::optional(origin_) : std::nullopt, stop);
+  const std::string name = gst::take(g_ascii_strup(avcodec_get_name(reader->codec().codec_id), -1));
+  bool copies = is_copied_into(output_.kind, reader->codec()) &&
+                (output_.kind == OutputKind::ts || reader->keeps_its_form(until));
+  av::Ptr<AVPacket> first = copies ? reader->read() : nullptr;
+  copies = first && Muxer::takes(output_, reader->codec(), *first);
   if (!copies) {
-    reader = read_as(nullptr);
+    reader->convert();
     first = reader->read();
   }
-  const std::string failure = reader->failure();
-  if (!first && (!failure.empty() || !source_.is_excerpt)) {
-    warn(fmt::format("its track {} of sound cannot be read, and is left out ({})", index + 1,
-                     failure.empty() ? "it is empty" : failure));
-  }
-  // Most codecs need the packet before an excerpt, which only MP4 can hide.
-  const Duration from =
-      origin_ - std::chrono::milliseconds(output_.kind == OutputKind::mp4 ? 100 : 0);
-  while (source_.is_excerpt && first && first->start < from) first = reader->read();
-  if (!first || (source_.length && first->start >= origin_ + *source_.length)) return std::nullopt;
-  std::string description = reader->codec() + (copies ? ", copied" : ", converted to AAC");
-  return Track{std::move(reader), std::move(description), std::move(*first)};
+  if (!first && !source_.is_excerpt) throw Error("it is empty, or cannot be decoded");
+  // Most codecs need the packet before the first that is heard, which only MP4 can hide.
+  const bool can_hide = output_.kind == OutputKind::mp4;
+  const Duration from = origin_ - std::chrono::milliseconds(can_hide ? 100 : 0);
+  while (first && ((source_.is_excerpt && start_of(first) < from) ||
+                   (!can_hide && (first->flags & AV_PKT_FLAG_DISCARD) != 0)))
+    first = reader->read();
+  if (!first || (source_.length && start_of(first) >= origin_ + *source_.length))
+    return std::nullopt;
+  return Track{std::move(reader), name + (copies ? ", copied" : ", converted to AAC"),
+               std::move(first)};
 }
 
-void Sound::add_tracks_to(std::vector<Muxer::Track>& tracks) const {
-  for (const Track& track : tracks_) tracks.push_back({track.next, track.reader->language()});
+void Sound::add_to(Muxer::Setting& setting) const {
+  setting.shift = lead_;
+  for (const Track& track : tracks_)
+    setting.sound.push_back({&track.reader->codec(), track.reader->language()});
 }
 
 Sound::Track* Sound::earliest() {
   Track* found = nullptr;
   for (Track& track : tracks_) {
-    if (!track.has_ended && (found == nullptr || track.next.start < found->next.start))
-      found = &track;
+    if (track.next && (found == nullptr || track.next->pts < found->next->pts)) found = &track;
   }
   return found;
 }
@@ -126,37 +108,31 @@ void Sound::write_until(Muxer& muxer, Duration time) {
 }
 
 void Sound::finish(Muxer& muxer, Duration video_end) {
-  const std::optional cut =
-      source_.reached_end() ? std::nullopt : std::optional(origin_ + video_end);
-  for (Track* track = earliest(); track != nullptr && (!cut || track->next.start < cut);
+  const Duration cut = source_.reached_end() ? Duration::max() : origin_ + video_end;
+  for (Track* track = earliest(); track != nullptr && start_of(track->next) < cut;
        track = earliest()) {
-    if (cut) track->next.duration = std::min(track->next.duration, *cut - track->next.start);
+    track->next->duration = (std::min(end_of(track->next), cut) - start_of(track->next)).count();
     write_next(muxer, *track);
   }
-  // A run that was stopped may not have come to a track, and an empty one can spoil the file.
   for (Track& track : tracks_) {
+    // A run that was stopped may not have come to a track, and an empty one can spoil the file.
     if (!track.has_begun) write_next(muxer, track);
+    if (const std::optional loss = track.reader->first_loss(); loss && loss < cut)
+      warn(fmt::format("some of its sound is missing at {:.1f} s",
+                       to_seconds(*loss - origin_ + lead_)));
   }
 }
 
 void Sound::write_next(Muxer& muxer, Track& track) {
+  const Duration end = end_of(track.next) - origin_ + lead_;
   track.has_begun = true;
-  Packet written = track.next;
-  written.start = written.decoded = written.start - origin_;
-  muxer.write(1 + (&track - tracks_.data()), written);
-
-  std::optional following = track.reader->read();
-  const bool changes =
-      following && output_.kind != OutputKind::ts && !has_same_form(written, *following);
-  track.has_ended = changes || !following;
-  if (!track.has_ended) {
-    track.next = std::move(*following);
-    return;
+  track.next->pts -= origin_.count();
+  muxer.write_sound(&track - tracks_.data(), std::move(track.next));
+  try {
+    track.next = track.reader->read();
+  } catch (const Error& error) {
+    warn(fmt::format("its sound breaks off at {:.1f} s ({})", to_seconds(end), error.what()));
   }
-  const std::string failure = changes ? "its format changes there" : track.reader->failure();
-  if (failure.empty()) return;
-  warn(fmt::format("its sound breaks off at {:.1f} s ({})", to_seconds(end_of(written) + lead_),
-                   failure));
 }
 
 std::string Sound::description() const {

@@ -18,11 +18,8 @@ class Sound {
   Sound(const SoundSource& source, OutputTarget output, Duration origin,
         const std::stop_token& stop);
 
-  /// How long the sound plays before the first frame.
-  Duration lead() const { return lead_; }
-
-  /// They follow the video, which is the muxer's first.
-  void add_tracks_to(std::vector<Muxer::Track>& tracks) const;
+  /// Adds its tracks, and a shift by as long as they play before the first frame.
+  void add_to(Muxer::Setting& setting) const;
 
   /// Writes all that has ended by then.
   void write_until(Muxer& muxer, Duration time);
@@ -30,19 +27,18 @@ class Sound {
   /// The sound ends with the video, unless that has come to its own end.
   void finish(Muxer& muxer, Duration video_end);
 
-  /// "MPEG-4 AAC, copied"
+  /// "AAC, copied"
   std::string description() const;
 
  private:
   struct Track {
     std::unique_ptr<TrackReader> reader;
     std::string description;
-    Packet next;  ///< On the file's own timeline.
+    av::Ptr<AVPacket> next;  ///< On the file's own timeline. Null once it has ended.
     bool has_begun = false;
-    bool has_ended = false;
   };
 
-  std::optional<Track> open(const Container& file, int index, const std::stop_token& stop) const;
+  std::optional<Track> open(int index, const std::stop_token& stop) const;
 
   /// The one whose next packet is the earliest; null if all have ended.
   Track* earliest();

@@ -1,70 +1,48 @@
 #pragma once
 
-#include <atomic>
-#include <mutex>
-#include <optional>
-#include <stop_token>
-
-#include "base/time.hpp"
-#include "media/files/container.hpp"
-#include "media/files/transport_times.hpp"
-#include "media/outputs/packet.hpp"
+#include "media/files/demuxer.hpp"
+#include "media/sound/converter.hpp"
 
 namespace edgepipe {
 
 /// One of a file's tracks of sound, packet by packet. It has a demuxer of its own, so that however
-/// the file is interleaved, neither video nor sound can hold the other up.
+/// the file is interleaved, neither video nor sound can hold the other up. Its functions throw.
 class TrackReader {
  public:
-  /// Gives the track as it is, in a form within `copied_as`; or without that, as AAC. It may leave
-  /// out what comes before `wanted_from`.
-  TrackReader(const Container& file, int track, const GstCaps* copied_as,
-              std::optional<Duration> wanted_from, std::stop_token stop);
-  TrackReader(const TrackReader&) = delete;
-  TrackReader& operator=(const TrackReader&) = delete;
-  ~TrackReader();
+  /// It may leave out what comes before `wanted_from`.
+  TrackReader(const std::filesystem::path& path, int track, std::optional<Duration> wanted_from,
+              std::stop_token stop);
 
-  /// On the file's own timeline, each later than the last. Nothing at the end, or after a failure.
-  std::optional<Packet> read();
+  /// Starts anew, and gives AAC in place of the file's own packets.
+  void convert();
 
-  /// How much silence a conversion puts before the sound.
-  Duration delay() const;
+  /// On the file's own timeline, each later than the last. Null at the end.
+  av::Ptr<AVPacket> read();
 
-  /// Empty unless it has failed.
-  std::string failure() const;
+  /// Of the packets that it gives. It is complete once it has given one.
+  const AVCodecParameters& codec() const { return *codec_; }
 
-  /// What the file has: "MPEG-4 AAC".
-  std::string codec() const;
+  /// Broadcasts change between stereo and surround, which a track of MP4 or Matroska cannot. To
+  /// find that out, it reads up to this time, and then starts anew.
+  bool keeps_its_form(Duration until);
 
-  /// An ISO 639 code; empty if the file does not say.
-  std::string language() const;
+  std::string language() const { return av::tag(demuxer_.track().metadata, "language"); }
+
+  /// The first time at which some is missing, if any is so far.
+  std::optional<Duration> first_loss() const { return first_loss_; }
 
  private:
-  void on_stream(GstPad* pad);
-  gst::Ptr<GstSample> pull();
-  std::optional<Duration> place(std::optional<Duration> stamp);
-  bool seek_from(GstSample* first);
-  void drop_unwanted_before(GstElement* decoder);
-  GstElement* add_copier(const GstCaps* caps);
-  GstElement* add_converter();
-  void fail(const std::string& cause);
+  void start();
+  av::Ptr<AVPacket> read_own();
 
-  int tracks_before_;
-  bool is_copied_;
-  Container file_;
-  std::optional<Duration> needed_from_;
-  std::stop_token stop_;
-  Duration repair_{};  ///< Added to stamps that have started anew.
-  std::optional<Packet> last_;
-  std::optional<Duration> last_stamp_;
-  TransportTimes transport_times_;
-
-  mutable std::mutex mutex_;
-  std::string failure_;
-  std::string codec_;
-
-  gst::Pipeline pipeline_;
-  GstElement* sink_;
+  Demuxer demuxer_;
+  std::optional<Duration> wanted_from_;
+  av::Ptr<AVCodecParameters> codec_;
+  std::optional<SoundConverter> converter_;
+  bool has_read_ = false;
+  std::int64_t repair_ = 0;          ///< Added to stamps that have started anew.
+  std::optional<std::int64_t> end_;  ///< Of the latest packet.
+  std::optional<Duration> first_loss_;
 };
 
 }  // namespace edgepipe

@@ -1,5 +1,6 @@
 #include "media/sources/decoder_choice.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -50,16 +51,23 @@ std::optional<std::string> why_it_does_not_start(const std::string& decoder) {
   return cause;
 }
 
+std::vector<gst::Ptr<GstElementFactory>> installed_decoders() {
+  GList* list =
+      gst_element_factory_list_get_elements(GST_ELEMENT_FACTORY_TYPE_DECODER, GST_RANK_MARGINAL);
+  std::vector<gst::Ptr<GstElementFactory>> decoders;
+  for (const GList* item = list; item != nullptr; item = item->next)
+    decoders.emplace_back(GST_ELEMENT_FACTORY(item->data));
+  g_list_free(list);
+  return decoders;
+}
+
 /// Before 1.24, GStreamer ranks NVDEC no higher than libav, which then wins by its name.
 void rank_nvidia_first() {
-  GList* decoders =
-      gst_element_factory_list_get_elements(GST_ELEMENT_FACTORY_TYPE_DECODER, GST_RANK_MARGINAL);
-  for (const GList* item = decoders; item != nullptr; item = item->next) {
-    GstPluginFeature* decoder = GST_PLUGIN_FEATURE(item->data);
+  for (const gst::Ptr<GstElementFactory>& factory : installed_decoders()) {
+    GstPluginFeature* decoder = GST_PLUGIN_FEATURE(factory.get());
     if (!is_nvidias(decoder)) continue;
     gst_plugin_feature_set_rank(decoder, gst_plugin_feature_get_rank(decoder) + GST_RANK_PRIMARY);
   }
-  gst_plugin_feature_list_free(decoders);
 }
 
 }  // namespace
@@ -98,6 +106,14 @@ bool DecoderChoice::admits(GstElementFactory* decoder, const GstCaps* stream) {
     rule_out(name, error.what());
     return false;
   }
+}
+
+bool DecoderChoice::has_hardware_for(const GstCaps* stream) {
+  return std::ranges::any_of(installed_decoders(), [&](const gst::Ptr<GstElementFactory>& decoder) {
+    return is_hardware(decoder.get()) &&
+           gst_element_factory_can_sink_any_caps(decoder.get(), stream) != FALSE &&
+           admits(decoder.get(), stream);
+  });
 }
 
 void DecoderChoice::begin_trial(GstElementFactory* decoder) {

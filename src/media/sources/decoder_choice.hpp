@@ -10,6 +10,9 @@
 
 namespace edgepipe {
 
+inline constexpr const char* kNoHardwareDecoder =
+    "no hardware decoder here takes it; remove 'decoder: hardware'";
+
 bool is_hardware(GstElementFactory* decoder);
 bool gives_nvmm(GstElementFactory* decoder);
 
@@ -21,6 +24,9 @@ class DecoderChoice {
 
   /// Whether decodebin may try this decoder on this stream.
   bool admits(GstElementFactory* decoder, const GstCaps* stream);
+
+  /// Whether it admits any decoder in hardware.
+  bool has_hardware_for(const GstCaps* stream);
 
   /// decodebin is trying this one, and so has given up any before it.
   void begin_trial(GstElementFactory* decoder);

@@ -1,5 +1,4 @@
 #include <atomic>
-#include <list>
 #include <mutex>
 #include <string_view>
 
@@ -8,21 +7,16 @@
 
 #include "base/error.hpp"
 #include "base/time.hpp"
-#include "media/files/container.hpp"
-#include "media/files/transport_times.hpp"
 #include "media/gst/caps.hpp"
 #include "media/gst/cuda_memory.hpp"
 #include "media/sources/color_tags.hpp"
 #include "media/sources/decoder_guards.hpp"
-#include "media/sources/decoder_tally.hpp"
 #include "media/sources/feed.hpp"
 
 namespace edgepipe {
 namespace {
 
 using gst::media_type;
-
-constexpr gst::Factory kLibavJpeg{"avdec_mjpeg", gst::kLibav};
 
 bool decodes_pictures(GstElementFactory* factory) {
   constexpr GstElementFactoryListType kType = GST_ELEMENT_FACTORY_TYPE_DECODER |
@@ -40,37 +34,17 @@ std::string packages_for(std::string_view type) {
   return fmt::format("{} (and {} for parsers)", gst::kLibav, gst::kBad);
 }
 
-/// "rotate-90", or "flip-rotate-90" for one that is mirrored first.
-std::optional<Orientation> orientation_in(GstMessage* tag_message) {
-  GstTagList* tags = nullptr;
-  gst_message_parse_tag(tag_message, &tags);
-  gchar* found = nullptr;
-  gst_tag_list_get_string(tags, GST_TAG_IMAGE_ORIENTATION, &found);
-  gst_tag_list_unref(tags);
-  const std::string name = gst::take(found);
-  for (int turns = 0; turns < 4; ++turns) {
-    if (!name.ends_with(fmt::format("rotate-{}", 90 * turns))) continue;
-    Orientation orientation = Orientation::of_quarter_turns(turns);
-    orientation.mirrors_x = orientation.mirrors_x != name.starts_with("flip");
-    return orientation;
-  }
-  return std::nullopt;
-}
-
 /// The first video stream of anything that GStreamer can decode.
 class DecoderFeed final : public Feed {
  public:
-  DecoderFeed(const FeedSite& site, GstElement* head, Explain explain, const Container* container)
+  DecoderFeed(const FeedSite& site, GstElement* head, Explain explain)
       : context_(site.context),
-        pipeline_(site.pipeline),
         bin_(site.pipeline.add({"decodebin", gst::kBase})),
         intake_(site.intake),
         decoders_(site.decoders),
         explain_(std::move(explain)) {
     gst::Pipeline::link({head, bin_});
-    if (container != nullptr) {
-      container_ = *container;
-    } else {
+    if (site.spec.kind != SourceKind::file) {
       drop_cut_off_jpegs(bin_, damaged_frames_);
       keyframe_due_ =
           Clock::now() + from_seconds(site.spec.options.get<double>("first_frame_timeout")) / 2;
@@ -88,7 +62,6 @@ class DecoderFeed final : public Feed {
   }
 
   std::optional<std::chrono::nanoseconds> duration() const override {
-    if (container_ && container_->video_end) return container_->video_end;
     gint64 length = 0;
     const bool known =
         gst_element_query_duration(intake_.entry(), GST_FORMAT_TIME, &length) != FALSE;
@@ -98,28 +71,10 @@ class DecoderFeed final : public Feed {
 
   StreamTags stream_tags() const override { return color_tags_.found(); }
 
-  std::optional<Orientation> orientation() const override {
-    const std::scoped_lock lock(mutex_);
-    return container_ && container_->orientation ? container_->orientation : tagged_orientation_;
-  }
-
-  std::optional<Fraction> forced_rate() const override {
-    return container_ && container_->lacks_times ? std::optional(kAssumedFrameRate) : std::nullopt;
-  }
-
-  const Container* container() const override { return container_ ? &*container_ : nullptr; }
   int sound_tracks() const override { return sound_tracks_; }
-  std::string damage() const override { return container_ ? container_->damage() : ""; }
-  std::int64_t undecoded_frames() const override {
-    const std::scoped_lock lock(mutex_);
-    return tallies_.empty() || has_more_video_ ? 0 : tallies_.back().missing_frames();
-  }
 
   std::vector<std::string> caveats() const override {
     std::vector<std::string> caveats;
-    if (container_ && container_->is_tilted) {
-      caveats.emplace_back("its rotation tag is no multiple of 90 degrees, and is not applied");
-    }
     if (has_more_video_) caveats.emplace_back("only its first track of video is taken");
     if (has_subtitles_) caveats.emplace_back("its subtitles are not copied to the outputs");
     return caveats;
@@ -128,8 +83,6 @@ class DecoderFeed final : public Feed {
   std::int64_t damaged_frames() const override { return damaged_frames_; }
 
   void observe(GstMessage* message) override {
-    transport_times_.observe(message);
-    if (message->type == GST_MESSAGE_TAG) note_orientation(message);
     if (gst_is_missing_plugin_message(message) != FALSE) note_missing_plugin(message);
   }
 
@@ -150,38 +103,7 @@ class DecoderFeed final : public Feed {
                                 DecoderFeed* self) {
     const std::string_view type = media_type(caps);
     if (type.starts_with("text/") || type.starts_with("subpicture/")) self->has_subtitles_ = true;
-    return gst::is_sound(caps) || self->is_framed_jpeg(caps) ? FALSE : TRUE;
-  }
-
-  /// jpegdec (as of 1.22) displaces the colour of 4:2:2, which cameras' Motion JPEG mostly is.
-  /// decodebin would not give it to libav, since demuxers do not call it parsed.
-  bool is_framed_jpeg(const GstCaps* caps) const {
-    return container_ && media_type(caps) == "image/jpeg" && gst::is_installed(kLibavJpeg) &&
-           decoders_.allowed() != CodecChoice::hardware &&
-           gst_structure_has_field(gst_caps_get_structure(caps, 0), "framerate") != FALSE;
-  }
-
-  /// Returns the pad that is to be linked in the entry's place.
-  gst::Ptr<GstPad> add_jpeg_decoder() {
-    GstElement* decoder = pipeline_.add(kLibavJpeg);
-    gst::watch_caps(decoder, [](const GstCaps* caps) {
-      gst::Ptr<GstCaps> parsed(gst_caps_copy(caps));
-      gst_caps_set_simple(parsed.get(), "parsed", G_TYPE_BOOLEAN, TRUE, nullptr);
-      return parsed;
-    });
-    // It is asked about the caps before they come, and would refuse them as they are.
-    gst::add_probe(decoder, "sink", GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
-                   [](GstPadProbeInfo* info) {
-                     GstQuery* query = gst_pad_probe_info_get_query(info);
-                     if (query->type != GST_QUERY_ACCEPT_CAPS) return GST_PAD_PROBE_OK;
-                     gst_query_set_accept_caps_result(query, TRUE);
-                     return GST_PAD_PROBE_HANDLED;
-                   });
-    gst::Pipeline::link({decoder, intake_.entry()});
-    gst_element_sync_state_with_parent(decoder);
-    const std::scoped_lock lock(mutex_);
-    decoder_ = kLibavJpeg.name;
-    return gst::Ptr<GstPad>(gst_element_get_static_pad(decoder, "sink"));
+    return gst::is_sound(caps) ? FALSE : TRUE;
   }
 
   static gst::AutoplugChoice choose_factory(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* caps,
@@ -194,7 +116,6 @@ class DecoderFeed final : public Feed {
     GstElementFactory* factory = gst_element_get_factory(element);
     if (factory == nullptr) return;
     const std::string name = GST_OBJECT_NAME(factory);
-    if (self->container_) self->transport_times_.watch(element);
     if (name == "h264parse" || name == "h265parse") {
       drop_gaps(element);
       self->color_tags_.hold_back_from(element);
@@ -206,7 +127,7 @@ class DecoderFeed final : public Feed {
       }
     }
     if (!decodes_pictures(factory)) return;
-    if (self->container_ && self->container_->has_edit_lists) keep_first_frame_rate(element);
+    if (!self->keyframe_due_) gst::set_if_known(element, "output-corrupt", "false");
     self->decoders_.begin_trial(factory);
     self->shares_context_ = gst::share_cuda_context(element, self->context_);
     if (is_hardware(factory)) {
@@ -218,7 +139,6 @@ class DecoderFeed final : public Feed {
     }
     const std::scoped_lock lock(self->mutex_);
     self->decoder_ = name;
-    if (self->container_) self->tallies_.emplace_back().watch(element);
   }
 
   static void on_stream(GstElement* bin, GstPad* pad, DecoderFeed* self) {
@@ -227,24 +147,21 @@ class DecoderFeed final : public Feed {
     const auto entry = [self] {
       return gst::Ptr<GstPad>(gst_element_get_static_pad(self->intake_.entry(), "sink"));
     };
-    const bool is_jpeg = self->is_framed_jpeg(caps.get());
-    if (!is_jpeg && media_type(caps.get()) != "video/x-raw") return;
+    if (media_type(caps.get()) != "video/x-raw") return;
     if (gst_pad_is_linked(entry().get()) != FALSE) {
       self->has_more_video_ = true;
       return;
     }
-    gst::Ptr<GstPad> next;
     try {
       const PlaneShape size = gst::size_of(caps.get());
       gst::check_picture_size(size.width, size.height);
       self->decoders_.check_result(caps.get());
       if (gst::is_nvmm(caps.get())) self->intake_.switch_to_nvmm();
       if (self->shares_context_ && gst::is_nv12(caps.get())) self->intake_.accept_cuda_memory();
-      next = is_jpeg ? self->add_jpeg_decoder() : entry();
     } catch (const Error& error) {
-      return gst::post_error(bin, self->damage().empty() ? error.what() : self->damage());
+      return gst::post_error(bin, error.what());
     }
-    const bool linked = gst_pad_link(pad, next.get()) == GST_PAD_LINK_OK;
+    const bool linked = gst_pad_link(pad, entry().get()) == GST_PAD_LINK_OK;
     const std::scoped_lock lock(self->mutex_);
     self->has_video_ = linked;
   }
@@ -259,12 +176,6 @@ class DecoderFeed final : public Feed {
     gst::post_error(bin, cause);
   }
 
-  void note_orientation(GstMessage* message) {
-    const std::scoped_lock lock(mutex_);
-    if (const std::optional orientation = orientation_in(message))
-      tagged_orientation_ = orientation;
-  }
-
   void note_missing_plugin(GstMessage* message) {
     const GValue* detail = gst_structure_get_value(gst_message_get_structure(message), "detail");
     if (detail == nullptr || detail->g_type != GST_TYPE_CAPS) return;
@@ -272,7 +183,7 @@ class DecoderFeed final : public Feed {
     const std::scoped_lock lock(mutex_);
     const bool is_picture = type.starts_with("video/") || type.starts_with("image/");
     if (is_picture && decoders_.allowed() == CodecChoice::hardware) {
-      missing_plugin_ = "no hardware decoder here takes it; remove 'decoder: hardware'";
+      missing_plugin_ = kNoHardwareDecoder;
     } else if (type.ends_with("-unknown")) {
       missing_plugin_ = "GStreamer does not know its codec; have FFmpeg pipe it in as Y4M";
     } else if (is_picture) {
@@ -285,15 +196,12 @@ class DecoderFeed final : public Feed {
   }
 
   const MediaContext& context_;
-  gst::Pipeline& pipeline_;
   GstElement* bin_;
   Intake& intake_;
   DecoderChoice& decoders_;
   Explain explain_;
-  std::optional<Container> container_;             ///< Of a file.
-  std::optional<Clock::time_point> keyframe_due_;  ///< Of anything else.
+  std::optional<Clock::time_point> keyframe_due_;  ///< Not of a file.
   ColorTags color_tags_;
-  TransportTimes transport_times_;
   std::atomic<bool> has_more_video_ = false;
   std::atomic<int> sound_tracks_ = 0;
   std::atomic<bool> has_subtitles_ = false;
@@ -303,16 +211,13 @@ class DecoderFeed final : public Feed {
   mutable std::mutex mutex_;
   std::string decoder_ = "raw video";
   std::string missing_plugin_;
-  std::optional<Orientation> tagged_orientation_;
-  std::list<DecoderTally> tallies_;
   bool has_video_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Feed> add_decoder_feed(const FeedSite& site, GstElement* head, Explain explain,
-                                       const Container* container) {
-  return std::make_unique<DecoderFeed>(site, head, std::move(explain), container);
+std::unique_ptr<Feed> add_decoder_feed(const FeedSite& site, GstElement* head, Explain explain) {
+  return std::make_unique<DecoderFeed>(site, head, std::move(explain));
 }
 
 }  // namespace edgepipe

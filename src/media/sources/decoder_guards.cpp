@@ -2,9 +2,9 @@
 
 #include <gst/video/video.h>
 
-#include "media/files/picture_file.hpp"
 #include "media/gst/caps.hpp"
 #include "media/gst/pipeline.hpp"
+#include "media/pictures/picture_file.hpp"
 
 namespace edgepipe {
 namespace {
@@ -23,20 +23,6 @@ void drop_gaps(GstElement* element) {
   gst::add_probe(element, "sink", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, [](GstPadProbeInfo* info) {
     const bool gap = gst_pad_probe_info_get_event(info)->type == GST_EVENT_GAP;
     return gap ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
-  });
-}
-
-void keep_first_frame_rate(GstElement* decoder) {
-  gst::watch_caps(decoder, [decoder](const GstCaps* next) -> gst::Ptr<GstCaps> {
-    gst::Ptr<GstCaps> current = gst::caps_at(decoder);
-    const auto without_rate = [](const GstCaps* caps) {
-      gst::Ptr<GstCaps> rest(gst_caps_copy(caps));
-      gst_structure_remove_field(gst_caps_get_structure(rest.get(), 0), "framerate");
-      return rest;
-    };
-    const bool is_same = current && gst_caps_is_equal(without_rate(current.get()).get(),
-                                                      without_rate(next).get()) != FALSE;
-    return is_same ? std::move(current) : nullptr;
   });
 }
 

@@ -10,13 +10,9 @@
 /// Probes that keep from parsers and decoders what they cannot take.
 namespace edgepipe {
 
-/// A file may start with a gap. Parsers then make up a picture size, and NVDEC (as of 1.22)
+/// A stream may start with a gap. Parsers then make up a picture size, and NVDEC (as of 1.22)
 /// crashes.
 void drop_gaps(GstElement* element);
-
-/// qtdemux guesses a rate for each fragment of an MP4. GStreamer 1.20's libav decoders start anew
-/// at any change of caps, and then show gray until the next keyframe.
-void keep_first_frame_rate(GstElement* decoder);
 
 /// NVDEC (as of 1.22) starts anew when the size changes, and forgets the frames that it still has.
 void drain_before_resizing(GstElement* decoder);

@@ -12,7 +12,9 @@
 #include "base/time.hpp"
 #include "device/device.hpp"
 #include "graph/endpoints.hpp"
+#include "media/file_tags.hpp"
 #include "media/gst/pipeline.hpp"
+#include "media/gst/times.hpp"
 #include "media/sources/decoder_choice.hpp"
 #include "media/sources/intake.hpp"
 
@@ -20,7 +22,16 @@ namespace edgepipe {
 
 inline constexpr const char* kSoundIsLost = "its sound is not copied to the outputs";
 
-struct Container;
+inline constexpr const char* kLocationIsLost =
+    "the place where it was recorded is left out of the results";
+
+/// What is known of one frame beside its pixels.
+struct FrameFacts {
+  std::optional<Duration> time = {};
+  std::optional<Duration> duration = {};
+  Orientation orientation = {};
+  std::optional<Rectangle> crop = {};
+};
 
 /// The head of a source's pipeline: the elements that make raw video. One for each kind of source.
 class Feed {
@@ -35,21 +46,24 @@ class Feed {
 
   virtual StreamTags stream_tags() const { return {}; }
 
-  virtual std::optional<Orientation> orientation() const { return std::nullopt; }
+  /// Of the latest frame to reach the sink.
+  virtual FrameFacts facts_of(const GstBuffer& frame) const {
+    return {gst::valid(frame.pts), gst::valid(frame.duration)};
+  }
+
+  virtual FileTags file_tags() const { return {}; }
 
   /// The rate that its frames come at, if their stamps mean nothing. Zero for a single picture.
   virtual std::optional<Fraction> forced_rate() const { return std::nullopt; }
 
-  /// Null unless a demuxer reads a file.
-  virtual const Container* container() const { return nullptr; }
+  /// Has the pipeline's next seek go to a keyframe before this time, and not to the start. Returns
+  /// false if it cannot.
+  virtual bool skip_to(Duration /*time*/) { return false; }
 
   virtual int sound_tracks() const { return 0; }
 
-  /// Once it has ended: why it did so early, if it knows that it did.
+  /// Why frames are missing from the part that is wanted, as far as it has been read.
   virtual std::string damage() const { return ""; }
-
-  /// Likewise, how many frames went into the decoder and did not come out.
-  virtual std::int64_t undecoded_frames() const { return 0; }
 
   /// What the source has that will not reach the outputs.
   virtual std::vector<std::string> caveats() const { return {}; }
@@ -92,11 +106,15 @@ std::unique_ptr<Feed> add_csi_feed(const FeedSite& site);
 std::unique_ptr<Feed> add_v4l2_feed(const FeedSite& site, bool may_borrow_our_memory);
 std::unique_ptr<Feed> add_gst_feed(const FeedSite& site);
 
+/// Whether a gst:// description's frames come over a network with nothing that says when they were
+/// taken. `first` is the first of them.
+bool lacks_times(GstElement* pipeline, GstSample* first);
+
 /// Decodes the first video stream in what `head` gives. `explain` is for errors that are not about
 /// the kind of stream.
 using Explain = std::function<std::string(const gst::ErrorReport&)>;
-std::unique_ptr<Feed> add_decoder_feed(const FeedSite& site, GstElement* head, Explain explain = {},
-                                       const Container* container = nullptr);
+std::unique_ptr<Feed> add_decoder_feed(const FeedSite& site, GstElement* head,
+                                       Explain explain = {});
 
 // These are null if the file is of another kind.
 std::unique_ptr<Feed> add_y4m_feed(const FeedSite& site);

@@ -24,9 +24,6 @@ class FrameClock {
   /// For when the first frames are skipped: this is the stamp that the first had.
   void start_from(Time stamp) { offset_ = last_.origin = stamp; }
 
-  /// For stamps that may fall behind for good.
-  void never_hurry() { hurries_ = false; }
-
   FrameTime next(std::optional<Time> stamp, std::optional<Time> duration, Fraction frame_rate) {
     FrameTime time{last_.index + 1, last_.start + last_.duration, duration.value_or(Time{})};
     time.origin = time.index == 0 && !offset_ ? stamp.value_or(Time{}) : last_.origin;
@@ -36,7 +33,7 @@ class FrameClock {
     if (!offset_ || (last_stamp_ && *stamp < *last_stamp_ - kReset)) offset_ = *stamp - time.start;
     if (*stamp - *offset_ > last_.start) {
       time.start = *stamp - *offset_;
-    } else if (hurries_ && stamp > last_stamp_) {
+    } else if (stamp > last_stamp_) {
       time.start -= last_.duration / 2;  // To fall back into step with the stamps, and the sound.
     }
     last_stamp_ = stamp;
@@ -55,7 +52,6 @@ class FrameClock {
   FrameTime last_{.index = -1};
   std::optional<Time> offset_;
   std::optional<Time> last_stamp_;
-  bool hurries_ = true;
 };
 
 }  // namespace edgepipe

@@ -1,8 +1,5 @@
 #include "media/sources/frame_maker.hpp"
 
-#include "media/files/container.hpp"
-#include "media/gst/times.hpp"
-
 namespace edgepipe {
 namespace {
 
@@ -13,24 +10,37 @@ bool is_guessed_anew(const VideoFormat& before, const VideoFormat& now) {
          now.primaries == VideoFormat::kUntagged;
 }
 
+/// By views, so that no pixel moves.
+void crop(Intake::Picture& picture, const Rectangle& area) {
+  VideoFormat& format = picture.format;
+  if (area.x + area.width > format.width || area.y + area.height > format.height) return;
+  const PlaneShape whole{format.width, format.height};
+  format.width = area.width;
+  format.height = area.height;
+  for (std::size_t i = 0; const PlaneShape& shape : plane_shapes(format)) {
+    ConstPlane& view = picture.planes.at(i++).view;
+    const int x = area.x / divide_up(whole.width, view.width);
+    const int y = area.y / divide_up(whole.height, view.height);
+    view = {shape, view.row(y) + static_cast<std::ptrdiff_t>(x) * view.channels, view.stride};
+  }
+}
+
 }  // namespace
 
 std::optional<Fraction> forced_rate_of(const SourceSpec& spec, const Feed& feed) {
   return spec.forced_rate().numerator > 0 ? spec.forced_rate() : feed.forced_rate();
 }
 
-Frame FrameMaker::make(Intake::Picture picture, GstSample* sample, const Feed& feed) {
+Frame FrameMaker::make(Intake::Picture picture, const FrameFacts& facts, const Feed& feed) {
+  if (facts.crop) crop(picture, *facts.crop);
+  if (spec_.options.find<bool>("auto_rotate").value_or(false))
+    picture.format.orientation = facts.orientation;
   latest_ = format_for(picture.format, feed);
   if (!first_) first_ = latest_;
 
-  const GstBuffer* buffer = gst_sample_get_buffer(sample);
-  const Container* container = feed.container();
-  const std::optional stamp =
-      container != nullptr ? container->time_of(sample) : gst::valid(buffer->pts);
-  if (container != nullptr && container->only_counts_frames) clock_.never_hurry();
   FrameTime time = forced_rate_of(spec_, feed)
                        ? clock_.next({}, {}, latest_.frame_rate)
-                       : clock_.next(stamp, gst::valid(buffer->duration), latest_.frame_rate);
+                       : clock_.next(facts.time, facts.duration, latest_.frame_rate);
   time.fields = picture.fields;
   return {latest_, std::move(picture.planes), time};
 }
@@ -42,14 +52,11 @@ VideoFormat FrameMaker::format_for(VideoFormat format, const Feed& feed) const {
                          options.find<bool>("deinterlace").value_or(true);
   if (first_) {
     format.frame_rate = first_->frame_rate;
-    format.orientation = first_->orientation;
     if (spec_.kind == SourceKind::file && is_yuv(first_->pixels) &&
         is_guessed_anew(*first_, format))
       format.matrix = first_->matrix;
   } else {
     format.frame_rate = forced_rate_of(spec_, feed).value_or(format.frame_rate);
-    if (options.find<bool>("auto_rotate").value_or(false))
-      format.orientation = feed.orientation().value_or(Orientation{});
   }
   if (is_yuv(format.pixels)) {
     format.matrix = options.find<ColorMatrix>("matrix").value_or(format.matrix);

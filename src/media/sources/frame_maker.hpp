@@ -15,7 +15,7 @@ class FrameMaker {
  public:
   explicit FrameMaker(const SourceSpec& spec) : spec_(spec) {}
 
-  Frame make(Intake::Picture picture, GstSample* sample, const Feed& feed);
+  Frame make(Intake::Picture picture, const FrameFacts& facts, const Feed& feed);
 
   FrameClock& clock() { return clock_; }
 

@@ -1,3 +1,5 @@
+#include <gst/base/gstbasesrc.h>
+
 #include "media/gst/caps.hpp"
 #include "media/sources/feed.hpp"
 
@@ -22,6 +24,35 @@ void prefer_our_formats(GstElement* head) {
 }
 
 }  // namespace
+
+bool lacks_times(GstElement* pipeline, GstSample* first) {
+  struct Found {
+    bool endless_bytes = false;
+    bool multipart = false;
+    bool container = false;
+  } found;
+  const auto look_at = [](const GValue* item, gpointer so_far) {
+    auto* element = static_cast<GstElement*>(g_value_get_object(item));
+    GstElementFactory* factory = gst_element_get_factory(element);
+    if (factory == nullptr) return;
+    const std::string_view kind =
+        gst_element_factory_get_metadata(factory, GST_ELEMENT_METADATA_KLASS);
+    const bool is_multipart = std::string_view(GST_OBJECT_NAME(factory)) == "multipartdemux";
+    auto& [endless_bytes, multipart, container] = *static_cast<Found*>(so_far);
+    if (kind.find("Demux") != std::string_view::npos) (is_multipart ? multipart : container) = true;
+    if (!GST_IS_BASE_SRC(element) || kind.find("Network") == std::string_view::npos) return;
+    GST_OBJECT_LOCK(element);
+    const GstSegment& segment = GST_BASE_SRC(element)->segment;
+    endless_bytes = segment.format == GST_FORMAT_BYTES && segment.duration == GST_CLOCK_TIME_NONE;
+    GST_OBJECT_UNLOCK(element);
+  };
+  GstIterator* elements = gst_bin_iterate_recurse(GST_BIN(pipeline));
+  gst_iterator_foreach(elements, look_at, &found);
+  gst_iterator_free(elements);
+  // Parsers of JPEG make a rate up.
+  const Fraction rate = gst::format_of(gst_sample_get_caps(first), {}).frame_rate;
+  return found.endless_bytes && !found.container && (found.multipart || rate.value() <= 1);
+}
 
 std::unique_ptr<Feed> add_gst_feed(const FeedSite& site) {
   GstElement* head = site.pipeline.add_described(site.spec.location, GST_PAD_SRC);

@@ -13,11 +13,9 @@
 #include "base/metronome.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
-#include "media/files/container.hpp"
-#include "media/gst/times.hpp"
+#include "media/files/file_ending.hpp"
 #include "media/network/feeds.hpp"
 #include "media/sources/feed.hpp"
-#include "media/sources/file_ending.hpp"
 #include "media/sources/frame_maker.hpp"
 
 namespace edgepipe {
@@ -43,15 +41,6 @@ std::optional<Duration> deadline_of(const SourceSpec& spec, const char* key) {
 }
 
 using Failure = SourceFailure;
-
-/// One that has found its streams has frames on their way, whatever it runs into.
-bool is_demuxer_at_work(GstObject* poster) {
-  GstElementFactory* factory =
-      GST_IS_ELEMENT(poster) ? gst_element_get_factory(GST_ELEMENT(poster)) : nullptr;
-  return factory != nullptr &&
-         gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DEMUXER) != FALSE &&
-         GST_ELEMENT(poster)->numsrcpads > 0;
-}
 
 std::unique_ptr<Feed> add_feed(const FeedSite& site, bool may_borrow_our_memory) {
   switch (site.spec.kind) {
@@ -94,7 +83,7 @@ class GstSource final : public Source {
       fail("it was stopped");
       closing_.request_stop();
     });
-    const auto frame_due = Clock::now() + first_deadline();
+    auto frame_due = Clock::now() + first_deadline();
     try {
       feed_ = add_feed({spec_, context_, pipeline_, intake_, *decoders_, closing_.get_token()},
                        may_borrow_our_memory);
@@ -111,7 +100,7 @@ class GstSource final : public Source {
       gst::set(sink_, "sync", "false");
     }
     const Duration trial = std::min<Duration>(kTrialDeadline, first_deadline());
-    seek_towards_start(trial);
+    if (seek_towards_start(trial)) frame_due = Clock::now() + first_deadline();
     if (!failure()) pipeline_.play();
     if (!wait_for_frame(trial) && !decoders_->hardware_on_trial().empty())
       fail(no_frame_for(trial));
@@ -120,9 +109,8 @@ class GstSource final : public Source {
     first_ = frames_.pop();
     if (first_ && !is_end_mark(*first_)) {
       first_format_ = first_->format;
-      began_with_sound_ = wanted_sound_tracks() > 0;
-      for (const std::string& caveat : joined(feed_->caveats(), losses_))
-        context_.warn(spec_.label(), caveat);
+      first_sound_tracks_ = wanted_sound_tracks();
+      warn_of_caveats();
       if (wanted_sound_tracks() > 0 && !spec_.can_give_sound())
         context_.warn(spec_.label(), kSoundIsLost);
       // It is a single picture, and a reader that wants no more would never come to the end.
@@ -149,7 +137,10 @@ class GstSource final : public Source {
     status.sound_tracks = spec_.can_give_sound() ? wanted_sound_tracks() : 0;
     const std::optional conclusion = ending_.conclusion();
     status.reached_end = conclusion.has_value();
-    status.damage = conclusion.value_or("");
+    const std::string damage = conclusion.value_or(is_past_excerpt_ ? feed_->damage() : "");
+    if (!damage.empty())
+      status.damage = fmt::format("cannot read all of '{}': {}", spec_.label(), damage);
+    status.tags = feed_->file_tags();
     const std::scoped_lock lock(mutex_);
     status.counts = counts_;
     status.counts.damaged = feed_->damaged_frames();
@@ -163,6 +154,10 @@ class GstSource final : public Source {
         fail_for_silence(no_frame_for(read_deadline_.value_or(Duration{})));
       std::optional<Frame> frame = frames_.pop();
       if (!frame) break;
+      const std::optional length = spec_.options.find<double>("duration");
+      if (length &&
+          frame->time.start + frame->time.duration >= wanted_from_ + from_seconds(*length))
+        is_past_excerpt_ = true;
       if (!is_end_mark(*frame)) return frame;
       if (!rewind()) return std::nullopt;
     }
@@ -170,7 +165,8 @@ class GstSource final : public Source {
       throw Error(cannot_read(spec_.label(), failed->explanation));
     }
     if (ended_ && !interrupted_) ending_.conclude(*feed_);
-    if (!began_with_sound_ && wanted_sound_tracks() > 0)
+    warn_of_caveats();
+    if (wanted_sound_tracks() > first_sound_tracks_)
       context_.warn(spec_.label(), "its sound begins partway, and is not copied");
     return std::nullopt;
   }
@@ -202,6 +198,12 @@ class GstSource final : public Source {
     return spec_.options.find<bool>("audio").value_or(true) ? feed_->sound_tracks() : 0;
   }
 
+  void warn_of_caveats() {
+    for (const std::string& caveat : joined(feed_->caveats(), losses_)) {
+      if (!contains(told_, caveat)) context_.warn(spec_.label(), told_.emplace_back(caveat));
+    }
+  }
+
   /// Returns false once the deadline has passed. After damage, a short silence is the end.
   bool wait_for_frame(std::optional<Duration> deadline) {
     const Clock::time_point began = Clock::now();
@@ -215,26 +217,27 @@ class GstSource final : public Source {
 
   /// Times count from the first frame, so that is decoded first. The reader drops what is too
   /// early.
-  void seek_towards_start(Duration patience) {
+  bool seek_towards_start(Duration patience) {
     const Duration skipped = wanted_from_ - kSeekMargin;
-    const Container* container = feed_->container();
-    if (skipped <= Duration{} || container == nullptr || !container->is_indexed ||
-        spec_.forced_rate().numerator > 0)
-      return;
+    if (skipped <= Duration{} || spec_.kind != SourceKind::file || forced_rate_of(spec_, *feed_))
+      return false;
     pipeline_.pause();
     const Clock::time_point deadline = Clock::now() + patience;
     gst::Ptr<GstSample> first;
     while (!first && !failure() && !ending_.had_error() && Clock::now() < deadline) {
       first.reset(gst_app_sink_try_pull_preroll(GST_APP_SINK(sink_), Duration(kGlance).count()));
     }
-    if (!first) return;
-    const std::optional origin = container->time_of(first.get());
-    const std::optional position = gst::stream_time(first.get());
-    const std::optional length = feed_->duration();
-    if (!origin || !position || !length) return;
+    if (!first) return false;
+    const std::optional origin = feed_->facts_of(*gst_sample_get_buffer(first.get())).time;
+    if (!origin || !feed_->skip_to(*origin + skipped)) return false;
     maker_.clock().start_from(*origin);
-    gst::seek_before(pipeline_.element(),
-                     std::min(*position + skipped, std::max(*position, *length - kSeekMargin)));
+    return seek();
+  }
+
+  /// The feed knows where to.
+  bool seek() {
+    return gst_element_seek_simple(pipeline_.element(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0) !=
+           FALSE;
   }
 
   /// It follows the last frame of a source that loops: only the reader's thread may seek.
@@ -244,8 +247,7 @@ class GstSource final : public Source {
   bool rewind() {
     if (spec_.kind != SourceKind::file || frames_in_pass_.exchange(0) < 2) return false;
     const health::MustFinish scope("rewinding a file");
-    return gst_element_seek_simple(pipeline_.element(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0) !=
-           FALSE;
+    return seek();
   }
 
   void fail_for_silence(const std::string& symptom) {
@@ -277,8 +279,7 @@ class GstSource final : public Source {
     const std::string cause = feed_->explain(report);
     if (cause.empty()) return;
     // A hardware decoder's failure is seldom the file's fault.
-    const bool is_under_way = is_demuxer_at_work(message->src) ||
-                              (frames_in_pass_ > 0 && decoders_->hardware_on_trial().empty());
+    const bool is_under_way = frames_in_pass_ > 0 && decoders_->hardware_on_trial().empty();
     if (spec_.kind == SourceKind::file && !spec_.loops() && is_under_way) {
       return ending_.note_error(cause);
     }
@@ -328,13 +329,16 @@ class GstSource final : public Source {
     if (!std::exchange(has_begun_, true)) {
       gives_surfaces_ = picture.in_surface;
       losses_ = intake_.losses();
+      goes_by_arrival_ = spec_.kind == SourceKind::gst && lacks_times(pipeline_.element(), sample);
+      if (goes_by_arrival_) is_live_ = true;
     }
-    Frame frame = maker_.make(std::move(picture), sample, *feed_);
+    const FrameFacts facts = goes_by_arrival_ ? FrameFacts{received.time_since_epoch()}
+                                              : feed_->facts_of(*gst_sample_get_buffer(sample));
+    Frame frame = maker_.make(std::move(picture), facts, *feed_);
     frame.time.received = received;
     // A container's length counts from its own zero, which may come before the first frame.
-    ending_.note_progress(
-        std::max(frame.time.start, gst::stream_time(sample).value_or(Duration{})) +
-        frame.time.duration);
+    ending_.note_progress(std::max(frame.time.start, facts.time.value_or(Duration{})) +
+                          frame.time.duration);
 
     const std::scoped_lock lock(mutex_);
     counts_.cpu_copied_bytes += copied;
@@ -352,17 +356,20 @@ class GstSource final : public Source {
   std::optional<Frame> first_;
 
   VideoFormat first_format_;
-  bool began_with_sound_ = false;
+  int first_sound_tracks_ = 0;
+  std::vector<std::string> told_;
 
   // The streaming thread's. The first two are settled before it queues the first frame.
   bool gives_surfaces_ = false;
   std::vector<std::string> losses_;
   bool has_begun_ = false;
+  bool goes_by_arrival_ = false;
   FrameMaker maker_{spec_};
 
   FileEnding ending_{spec_, context_};
   std::atomic<std::int64_t> frames_in_pass_ = 0;
   std::atomic<bool> ended_ = false;
+  std::atomic<bool> is_past_excerpt_ = false;
   std::atomic<bool> interrupted_ = false;
   std::stop_source closing_;
 

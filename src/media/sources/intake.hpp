@@ -39,6 +39,8 @@ class Intake {
   /// Where raw video goes in. It is a converter, which touches only formats that no kernel takes.
   GstElement* entry() const { return entry_; }
 
+  GstElement* sink() const { return sink_; }
+
   /// Throws an `Error` that says why, unless `switch_to_nvmm` can work.
   static void check_nvmm();
 

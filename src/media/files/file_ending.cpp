@@ -1,4 +1,4 @@
-#include "media/sources/file_ending.hpp"
+#include "media/files/file_ending.hpp"
 
 #include <fmt/core.h>
 
@@ -24,8 +24,7 @@ void FileEnding::conclude(const Feed& feed) {
   const std::string found = damage(feed);
   if (found.empty()) warn_of_losses(feed);
   const std::scoped_lock lock(mutex_);
-  conclusion_ =
-      found.empty() ? "" : fmt::format("cannot read all of '{}': {}", spec_.label(), found);
+  conclusion_ = found;
 }
 
 std::optional<std::string> FileEnding::conclusion() const {
@@ -33,8 +32,7 @@ std::optional<std::string> FileEnding::conclusion() const {
   return conclusion_;
 }
 
-/// Neither is proof of damage: sound may outlast the video, and a clip may begin with frames that
-/// refer to what was cut off.
+/// It is no proof of damage: sound may outlast the video.
 void FileEnding::warn_of_losses(const Feed& feed) const {
   const Duration reached = reached_;
   const Duration promised = feed.duration().value_or(reached);
@@ -45,10 +43,6 @@ void FileEnding::warn_of_losses(const Feed& feed) const {
         spec_.label(),
         fmt::format("its video ends at {:.1f} s of {:.1f} s; it may be damaged or cut short",
                     to_seconds(reached), to_seconds(promised)));
-  }
-  if (const std::int64_t lost = feed.undecoded_frames(); lost > 0) {
-    context_.warn(spec_.label(),
-                  fmt::format("{} of its frames could not be decoded; it may be damaged", lost));
   }
 }
 

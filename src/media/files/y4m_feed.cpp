@@ -2,9 +2,9 @@
 
 #include "base/error.hpp"
 #include "device/pool.hpp"
+#include "media/files/pushing_feed.hpp"
 #include "media/files/stream_reader.hpp"
 #include "media/files/y4m.hpp"
-#include "media/sources/pushing_feed.hpp"
 
 namespace edgepipe {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 class Y4mFeed final : public PushingFeed {
  public:
   Y4mFeed(const FeedSite& site, std::unique_ptr<StreamReader> reader, const std::string& header)
-      : reader_(std::move(reader)), pool_(site.context.device) {
+      : PushingFeed(site), reader_(std::move(reader)), pool_(site.context.device) {
     const gst::Ptr<GstCaps> caps = y4m::parse_header(header);
     gst_video_info_from_caps(&info_, caps.get());
     info_.size = 0;
@@ -39,22 +39,24 @@ class Y4mFeed final : public PushingFeed {
     return gst_util_uint64_scale(frame, GST_SECOND * info_.fps_d, info_.fps_n);
   }
 
-  gst::Ptr<GstBuffer> next_buffer() override {
+  gst::Ptr<GstSample> next_sample() override {
     const std::string marker = reader_->read_line();
     if (marker.empty()) return nullptr;
     // Encoders may read a little past the last row.
     const Memory block = pool_.acquire(info_.size + kMemoryAlignment);
     if (!marker.starts_with("FRAME") || reader_->read(block.get(), info_.size) < info_.size) {
-      throw Error(fmt::format("it is damaged or cut short at frame {}", frames_read_));
+      note_damage(fmt::format("it is damaged or cut short at frame {}", frames_read_),
+                  Duration(time_of(frames_read_)));
+      return nullptr;
     }
-    gst::Ptr<GstBuffer> buffer(gst_buffer_new());
+    const gst::Ptr<GstBuffer> buffer(gst_buffer_new());
     gst_buffer_append_memory(buffer.get(), gst::wrap(block.get(), info_.size, block).release());
     gst_buffer_add_video_meta_full(buffer.get(), GST_VIDEO_FRAME_FLAG_NONE, info_.finfo->format,
                                    info_.width, info_.height, info_.finfo->n_planes, info_.offset,
                                    info_.stride);
     buffer->pts = time_of(frames_read_);
     buffer->duration = time_of(++frames_read_) - buffer->pts;
-    return buffer;
+    return gst::sample_of(buffer);
   }
 
   std::unique_ptr<StreamReader> reader_;

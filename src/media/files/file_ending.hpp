@@ -27,7 +27,7 @@ class FileEnding {
   /// Once the last frame has been read. It warns of what is only suspected.
   void conclude(const Feed& feed);
 
-  /// Nothing before `conclude`; then the damage as a whole message, or empty.
+  /// Nothing before `conclude`; then the damage, or empty.
   std::optional<std::string> conclusion() const;
 
  private:

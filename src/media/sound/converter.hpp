@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+
+#include "media/av/library.hpp"
+
+namespace edgepipe {
+
+/// Turns any sound into AAC at 48 kHz, with the channels that it begins with.
+class SoundConverter {
+ public:
+  /// Throws if it cannot be decoded.
+  explicit SoundConverter(const AVCodecParameters& codec) : decoder_(av::open_decoder(codec)) {}
+
+  /// Asks `source` for as many packets as it needs. Both give null at the end.
+  av::Ptr<AVPacket> read(const std::function<av::Ptr<AVPacket>()>& source);
+
+  /// Once a packet has been read.
+  void describe(AVCodecParameters& codec) const {
+    av::check(avcodec_parameters_from_context(&codec, encoder_.get()));
+  }
+
+ private:
+  void open_encoder(int channels);
+  av::Ptr<AVFrame> new_frame() const;
+  void resample(AVFrame& decoded);
+  void encode();
+
+  av::Ptr<AVCodecContext> decoder_;
+  av::Ptr<SwrContext> resampler_;  ///< It also holds the samples that wait for the encoder.
+  av::Ptr<AVCodecContext> encoder_;
+  std::array<int, 3> form_{};  ///< What the resampler takes: the format, the rate and the channels.
+  std::int64_t next_sample_ = 0;  ///< The time of the first that waits.
+  bool has_decoded_all_ = false;
+};
+
+}  // namespace edgepipe
