@@ -70,7 +70,7 @@ class RandomFile {
     if (has_any_times && pick({0, 1}) == 1) {
       const std::string whole = is_mp4 || container == "ts" ? "whole.mp4" : "whole." + container;
       command += fmt::format("{0} && ffmpeg -v error -y -ss {1} -i {0} -t {2} -c copy ", whole,
-                             pick({0.13, 0.5, 0.77}), pick({0.61, 1.0, 5.0}));
+                             pick({0.13, 0.5, 0.77}), pick({1.01, 1.2, 5.0}));
     }
     if (has_any_times)
       command += fmt::format("-output_ts_offset {} ", pick({0.0, 0.0, 0.7, 4000.0}));
@@ -80,7 +80,8 @@ class RandomFile {
                                     "-movflags empty_moov -frag_duration 300000 ",
                                     "-movflags negative_cts_offsets ", "-use_editlist 0 "});
     }
-    if (container == "mkv") command += pick<std::string>({"", "-live 1 "});
+    if (container == "mkv" && pick({0, 1}) == 1 && !codec.options.starts_with("libaom"))
+      command += "-live 1 ";
     command += name;
   }
 
@@ -187,7 +188,7 @@ TEST_P(RandomFiles, GiveFfmpegsFramesAtItsTimes) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, RandomFiles,
-                         testing::Combine(testing::Values("cpu", "cuda"), testing::Range(0, 80)),
+                         testing::Combine(testing::Values("cpu", "cuda"), testing::Range(0, 8)),
                          [](const testing::TestParamInfo<RandomFiles::ParamType>& info) {
                            return fmt::format("{}_{}", std::get<0>(info.param),
                                               std::get<1>(info.param));

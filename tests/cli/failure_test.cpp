@@ -115,7 +115,7 @@ TEST_F(Failures, AFileOpensNoOther) {
         "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n" + whole + "\n#EXT-X-ENDLIST\n");
   write("hls.avi", read("list.m3u8"));
   write("session.mp4", "v=0\nc=IN IP4 127.0.0.1\nm=video 0 RTP/AVP 96\na=rtpmap:96 H264/90000\n");
-  succeed("ffmpeg -v error -i private.ts -c copy -f dash manifest.mpd");
+  succeed("ffmpeg -v error -i private.ts -f dash manifest.mpd");
   for (const std::string file : {"concat.mp4", "list.m3u8", "session.mp4", "manifest.mpd"})
     expect_run_refused("-o out.mp4 -i " + file, 1,
                        "it is a playlist, and what it names is not opened");

@@ -121,6 +121,9 @@ tags[0x8825] = {1: "N", 2: (60.0, 10.0, 0.0)}
 letter.resize((128, 96)).save("in.jpg", exif=tags, quality=100)
 )");
   succeed("heif-enc -q 100 in.jpg -o in.HEIC");
+  // As phones do, it gets a box of its own for the turn that its Exif repeats.
+  std::string bytes = read("in.HEIC");
+  write("in.HEIC", bytes.replace(bytes.find("pixi"), 5, "irot\3"));
   for (const std::string kind : {"jpg", "HEIC"}) {
     EXPECT_THAT(run(fmt::format("-i in.{0} -o {0}.png", kind)),
                 HasSubstr("the place where it was recorded is left out"));

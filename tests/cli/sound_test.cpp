@@ -188,7 +188,12 @@ TEST_F(Sounds, AreNeverDroppedSilently) {
   succeed(
       "ffmpeg -v error -i in.mp4 -c copy -output_ts_offset 2 -tables_version 1 -f mpegts - | cat "
       "silent.ts - >late.ts");
-  EXPECT_THAT(run("-i late.ts -o out.mp4"), HasSubstr("its sound begins partway"));
+  run("-i late.ts -o out.mp4");
+  EXPECT_NEAR(beeps("out.mp4").back(), 3.7, 0.1);
+  // Only a file's start and end are searched for tracks.
+  make_clip("-c:v libx264 -s 640x480 -qp 0 -preset ultrafast long.ts", 6);
+  succeed("cat long.ts late.ts long.ts >middle.ts");
+  EXPECT_THAT(run("-i middle.ts -o null://"), HasSubstr("its sound begins partway"));
 
   std::string bytes = read("camera.mkv");
   write("unknown.mkv", bytes.replace(bytes.find("A_MS/ACM"), 8, "A_SECRET"));

@@ -65,9 +65,8 @@ TEST_F(Sources, NeverChangeAFrameThatIsStillHeld) {
 TEST_F(Sources, LeaveNoStreamingThreadBehind) {
   const auto streaming_threads = [] {
     return std::ranges::count_if(
-        std::filesystem::directory_iterator("/proc/self/task"), [](const auto& thread) {
-          return read_file(thread.path() / "comm").starts_with("multiqueue");
-        });
+        std::filesystem::directory_iterator("/proc/self/task"),
+        [](const auto& thread) { return read_file(thread.path() / "comm").starts_with("appsrc"); });
   };
   make_clip("-pix_fmt yuv420p clip.mp4");
   auto source = open(path("clip.mp4"));

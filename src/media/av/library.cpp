@@ -50,15 +50,19 @@ Ptr<AVCodecContext> open_decoder(const AVCodecParameters& codec,
   return decoder;
 }
 
-void take_headers(AVCodecParameters& codec, const char* filter, const AVPacket& packet) {
+Ptr<AVBSFContext> open_filter(const char* name, AVCodecID codec) {
   AVBSFContext* made = nullptr;
-  check(av_bsf_alloc(av_bsf_get_by_name(filter), &made));
-  const Ptr<AVBSFContext> owner(made);
-  made->par_in->codec_id = codec.codec_id;
+  check(av_bsf_alloc(av_bsf_get_by_name(name), &made));
+  Ptr<AVBSFContext> filter(made);
+  filter->par_in->codec_id = codec;
   check(av_bsf_init(made));
-  const Ptr<AVPacket> copy(allocated(av_packet_clone(&packet)));
-  if (av_bsf_send_packet(made, copy.get()) >= 0 && av_bsf_receive_packet(made, copy.get()) >= 0)
-    set_extradata(codec, new_extradata(*copy));
+  return filter;
+}
+
+void apply(AVBSFContext& filter, AVPacket& packet, AVCodecParameters& codec) {
+  check(av_bsf_send_packet(&filter, &packet));
+  check(av_bsf_receive_packet(&filter, &packet));
+  set_extradata(codec, new_extradata(packet));
 }
 
 void set_extradata(AVCodecParameters& codec, std::string_view bytes) {

@@ -62,8 +62,10 @@ Ptr<AVPacket> packet_of(GstBuffer* buffer);
 Ptr<AVCodecContext> open_decoder(const AVCodecParameters& codec,
                                  const std::function<void(AVCodecContext&)>& prepare = {});
 
-/// Gives the codec the headers that this bitstream filter finds in the packet.
-void take_headers(AVCodecParameters& codec, const char* filter, const AVPacket& packet);
+Ptr<AVBSFContext> open_filter(const char* name, AVCodecID codec);
+
+/// For a filter that gives one packet for each, and may find the codec's headers in it.
+void apply(AVBSFContext& filter, AVPacket& packet, AVCodecParameters& codec);
 
 void set_extradata(AVCodecParameters& codec, std::string_view bytes);
 

@@ -46,7 +46,7 @@ void describe_video(AVStream& stream, const Packet& keyframe) {
   stream.avg_frame_rate = fraction_in(caps, "framerate");
   stream.time_base = {1, ticks_for(stream.avg_frame_rate)};
   describe_colors(codec, gst::stated_tags(caps));
-  take_headers(codec, "extract_extradata", *packet_of(keyframe.bytes.get()));
+  apply(*open_filter("extract_extradata", codec.codec_id), *packet_of(keyframe.bytes.get()), codec);
   if (codec.extradata_size == 0) throw Error("the encoder's first frame has no headers");
 }
 

@@ -80,10 +80,7 @@ av::Ptr<AVPacket> Demuxer::read() {
     return packet;
   }
   const Previous last = previous_.value_or(Previous{});
-  // A doubt at the very end is of a packet that is incomplete.
-  if (file_->failed_at() > last.position || is_cut_short(*file_) || has_skipped_chunks(last.time) ||
-      (std::cmp_greater_equal(file_->doubted_at(), file_->bytes().size()) &&
-       !file_->is_mpeg_stream()))
+  if (file_->failed_at() > last.position || is_cut_short(*file_) || has_skipped_chunks(last.time))
     on_loss_(last.time, Duration::max());
   return nullptr;
 }
@@ -111,6 +108,7 @@ void Demuxer::close_jump(AVPacket& packet) {
   if (!follows_on(own.offset)) {
     if (!follows_on(all.offset)) all.offset = all.end - packet.dts;
     own.offset = all.offset;
+    if (packet.stream_index == index_) previous_.reset();
   }
   packet.dts += own.offset;
   if (packet.pts != AV_NOPTS_VALUE) packet.pts += own.offset;
@@ -120,15 +118,17 @@ void Demuxer::close_jump(AVPacket& packet) {
 
 /// Neither a gap nor the demuxer's doubt is proof: there are pauses, and files that were joined.
 void Demuxer::look_for_gap(const AVPacket& packet) {
+  constexpr int kMostLag = 8;  // Where frames are reordered, a gap shows some packets late.
   const std::optional time = av::valid(packet.dts);
   if (!time) return;
   const Previous before = previous_.value_or(Previous{*time});
   const Duration step = *time - before.time;
-  if (step > before.step + before.step / 2 && file_->doubted_at() > before.earlier_position)
-    on_loss_(before.time, *time);
+  const int doubt =
+      file_->doubted_at() > before.position ? kMostLag : std::max(before.doubt - 1, 0);
+  if (doubt > 0 && step > before.step + before.step / 2) on_loss_(before.time, *time);
   const Duration usual = std::max(step, Duration(packet.duration));
   previous_ = {*time, usual > Duration{} ? usual : before.step,
-               std::max(packet.pos, before.position), before.position};
+               std::max(packet.pos, before.position), doubt};
 }
 
 bool Demuxer::seek(Duration time) {

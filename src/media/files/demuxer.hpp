@@ -43,7 +43,7 @@ class Demuxer {
     Duration time{};
     Duration step = Duration::max() / 2;
     std::int64_t position = 0;
-    std::int64_t earlier_position = 0;  ///< Ogg shows a gap one packet late.
+    int doubt = 0;  ///< For how many more packets a gap would be a loss.
   };
 
   void close_jump(AVPacket& packet);

@@ -70,7 +70,8 @@ void FileReader::open(const std::filesystem::path& path) {
   if (!has_video && score <= AVPROBE_SCORE_RETRY) throw Error(kNoVideo);
   if (opened < 0) throw Error("its header or index is damaged, or the file is cut short");
   // It has looked at the file's end, and will read all of it again.
-  if (is_mpeg_stream()) doubted_at_ = failed_at_ = -1;
+  if (is_mpeg_stream()) failed_at_ = -1;
+  doubted_at_ = failed_at_;  // Its warnings so far were about codecs.
 }
 
 bool FileReader::is(std::string_view container) const {

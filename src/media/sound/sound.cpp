@@ -67,6 +67,7 @@ std::optional<Sound::Track> Sound::open(int index, const std::stop_token& stop) 
   const std::string name = gst::take(g_ascii_strup(avcodec_get_name(reader->codec().codec_id), -1));
   bool copies = is_copied_into(output_.kind, reader->codec()) &&
                 (output_.kind == OutputKind::ts || reader->keeps_its_form(until));
+  if (output_.kind != OutputKind::ts) reader->strip_adts();
   av::Ptr<AVPacket> first = copies ? reader->read() : nullptr;
   copies = first && Muxer::takes(output_, reader->codec(), *first);
   if (!copies) {

@@ -38,7 +38,13 @@ void TrackReader::start() {
   first_loss_.reset();
 }
 
+void TrackReader::strip_adts() {
+  if (codec_->codec_id == AV_CODEC_ID_AAC && codec_->extradata_size == 0)
+    adts_stripper_ = av::open_filter("aac_adtstoasc", codec_->codec_id);
+}
+
 void TrackReader::convert() {
+  adts_stripper_.reset();
   if (has_read_) start();
   converter_.emplace(*demuxer_.track().codecpar);
 }
@@ -49,12 +55,13 @@ av::Ptr<AVPacket> TrackReader::read() {
       converter_ ? converter_->read([this] { return read_own(); }) : read_own();
   if (!packet) return nullptr;
   if (is_first && converter_) converter_->describe(*codec_);
-  if (is_first && codec_->codec_id == AV_CODEC_ID_AAC && codec_->extradata_size == 0)
-    av::take_headers(*codec_, "aac_adtstoasc", *packet);
-  const std::string_view headers = av::new_extradata(*packet);
-  if (!headers.empty() && !converter_ &&
-      headers != av::bytes_at(codec_->extradata, codec_->extradata_size))
-    throw Error("its format changes there");
+  if (adts_stripper_) av::apply(*adts_stripper_, *packet, *codec_);
+  if (const std::string_view headers = av::new_extradata(*packet);
+      !headers.empty() && !converter_) {
+    if (headers != av::bytes_at(codec_->extradata, codec_->extradata_size))
+      throw Error("its format changes there");
+    av_packet_free_side_data(packet.get());  // Matroska's muxer would write them over its header.
+  }
   return packet;
 }
 
@@ -62,6 +69,7 @@ av::Ptr<AVPacket> TrackReader::read_own() {
   has_read_ = true;
   while (av::Ptr<AVPacket> packet = demuxer_.read()) {
     const std::int64_t stamp = av::valid(packet->pts) ? packet->pts : packet->dts;
+    if (!av::valid(stamp) && converter_) return packet;  // It counts the samples.
     packet->pts = av::valid(stamp) ? stamp + repair_ : end_.value_or(0);
     // What an edit list leaves out may prepare the decoder, but only before time 0 is it unheard.
     if ((packet->flags & AV_PKT_FLAG_DISCARD) != 0) {

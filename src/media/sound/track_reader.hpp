@@ -13,6 +13,9 @@ class TrackReader {
   TrackReader(const std::filesystem::path& path, int track, std::optional<Duration> wanted_from,
               std::stop_token stop);
 
+  /// Has it give AAC without the header that MPEG streams put before each packet.
+  void strip_adts();
+
   /// Starts anew, and gives AAC in place of the file's own packets.
   void convert();
 
@@ -39,6 +42,7 @@ class TrackReader {
   std::optional<Duration> wanted_from_;
   av::Ptr<AVCodecParameters> codec_;
   std::optional<SoundConverter> converter_;
+  av::Ptr<AVBSFContext> adts_stripper_;
   bool has_read_ = false;
   std::int64_t repair_ = 0;          ///< Added to stamps that have started anew.
   std::optional<std::int64_t> end_;  ///< Of the latest packet.
