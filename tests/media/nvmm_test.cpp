@@ -362,7 +362,7 @@ TEST_F(NvmmCodecs, StopEarlyWithEverySurfaceReturned) {
 TEST_F(NvmmCodecs, LeaveJpegToTheDecoderWhosePixelsAreKnown) {
   run({}, "empty.yaml -i in.mp4 -o picture.jpg");
   const json report = run({}, "empty.yaml -i picture.jpg -o null://");
-  EXPECT_EQ(report["sources"]["input"]["codec"], "jpegdec");
+  EXPECT_EQ(report["sources"]["input"]["codec"], "libjpeg-turbo");
   EXPECT_TRUE(report["fallbacks"].empty());
 }
 

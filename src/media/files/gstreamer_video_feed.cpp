@@ -56,7 +56,7 @@ class GstreamerVideoFeed final : public VideoFeed {
   std::string damage() const override {
     const std::scoped_lock lock(pending_mutex_);
     // Elsewhere, a packet need not be a frame.
-    const bool has_lost = lost_ > unknown_ && is_h26x_ && !may_have_fields_;
+    const bool has_lost = has_given_a_frame_ && lost_ > unknown_ && is_h26x_ && !may_have_fields_;
     if (!has_lost || !VideoFeed::damage().empty()) return VideoFeed::damage();
     return fmt::format("it is damaged: {} of its frames could not be decoded", lost_ - unknown_);
   }
@@ -127,6 +127,7 @@ class GstreamerVideoFeed final : public VideoFeed {
     if (entry.is_hidden) return GST_PAD_PROBE_DROP;
     if (!entry.time) ++unknown_;
     is_recovering_ = false;
+    has_given_a_frame_ = true;
     latest_ = facts_at(entry.time, may_have_fields_ ? Duration{} : entry.duration);
     return GST_PAD_PROBE_OK;
   }
@@ -140,6 +141,7 @@ class GstreamerVideoFeed final : public VideoFeed {
   bool may_have_fields_;  ///< Each of which is a packet.
   std::optional<PendingFrames> pending_;
   bool is_recovering_ = false;  ///< From a start at which no whole picture was to be had.
+  bool has_given_a_frame_ = false;
   std::int64_t lost_ = 0;
   std::int64_t unknown_ = 0;  ///< Frames that have come with another stamp than was given.
 };
