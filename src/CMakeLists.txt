@@ -2,7 +2,7 @@ edgepipe_library(edgepipe_base
   SOURCES base/address.cpp base/descriptors.cpp base/document.cpp base/document_text.cpp base/format.cpp base/health.cpp
           base/log.cpp base/numbered_name.cpp base/pending_file.cpp base/secrets.cpp base/text.cpp base/text_file.cpp
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE spdlog::spdlog PkgConfig::yaml)
+  PRIVATE spdlog::spdlog PkgConfig::glib PkgConfig::yaml)
 
 set(version_file ${CMAKE_CURRENT_BINARY_DIR}/generated/version.cpp)
 add_custom_target(write-version BYPRODUCTS ${version_file} VERBATIM
@@ -27,7 +27,7 @@ edgepipe_library(edgepipe_graph
           graph/draft.cpp graph/event_links.cpp graph/graph.cpp graph/masks.cpp graph/output_spec.cpp
           graph/overrides.cpp graph/pipeline_text.cpp graph/placement.cpp graph/plan.cpp graph/schema.cpp
           graph/service_file.cpp graph/source_spec.cpp graph/tuning.cpp graph/unseen.cpp graph/uri.cpp
-          graph/uri_variables.cpp
+          graph/stream_spec.cpp graph/uri_variables.cpp
           graph/optimizer/batches.cpp graph/optimizer/composition.cpp graph/optimizer/flow.cpp
           graph/optimizer/folding.cpp graph/optimizer/joining.cpp graph/optimizer/lifetimes.cpp
           graph/optimizer/pruning.cpp graph/optimizer/views.cpp

@@ -37,4 +37,20 @@ struct Credentials {
   bool operator==(const Credentials&) const = default;
 };
 
+/// USER:PASSWORD@HOST:PORT
+struct Authority {
+  Credentials credentials;
+  Address address;    ///< As `parse_address` gives it.
+  Address certified;  ///< The same, but "localhost" stays, since a certificate is for the name.
+};
+
+/// The login is optional, and percent-encoded. Returns nothing where `parse_address` would.
+std::optional<Authority> parse_authority(std::string_view text, int usual_port);
+
+/// A '%' without two hexadecimal digits stays as it is.
+std::string percent_decoded(std::string_view text);
+
+/// Encodes blanks, control characters and those that are `reserved`.
+std::string percent_encoded(std::string_view text, std::string_view reserved);
+
 }  // namespace edgepipe

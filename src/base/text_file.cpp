@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <memory>
 
 #include <fmt/core.h>
+#include <glib.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -30,14 +32,14 @@ std::string read_bytes(const std::filesystem::path& file, std::size_t max_bytes,
   return bytes;
 }
 
-std::string from_utf16(const std::string& bytes) {
-  const std::size_t low = bytes[0] == '\xff' ? 0 : 1;
-  std::string text;
-  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
-    const bool is_ascii = bytes[i + 1 - low] == 0 && (bytes[i + low] & 0x80) == 0;
-    text += is_ascii ? bytes[i + low] : '?';
-  }
-  return text;
+std::string from_utf16(const std::string& bytes, const std::filesystem::path& file) {
+  gsize length = 0;
+  const std::unique_ptr<char, decltype(&g_free)> text(
+      g_convert(bytes.data(), std::ssize(bytes), "UTF-8", "UTF-16", nullptr, &length, nullptr),
+      g_free);
+  if (!text)
+    throw UsageError(cannot_read(file.string(), "its UTF-16 is damaged; save it again as UTF-8"));
+  return {text.get(), length};
 }
 
 }  // namespace
@@ -45,7 +47,7 @@ std::string from_utf16(const std::string& bytes) {
 std::string read_text_file(const std::filesystem::path& file, std::size_t max_bytes,
                            const std::string& kind) {
   std::string text = read_bytes(file, max_bytes, kind);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = from_utf16(text);
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = from_utf16(text, file);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';

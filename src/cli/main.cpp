@@ -66,7 +66,8 @@ void add_pipeline_options(CLI::App& command, PipelineArguments& arguments) {
 
 void add_endpoint_options(CLI::App& command, Overrides& overrides) {
   add_repeatable(command, "-i,--input", overrides.inputs, "[NAME=]URI",
-                 "A file, %05d.png, - for Y4M, /dev/videoN, csi://N, rtsp://, gst:// or test://");
+                 "A file, %05d.png, - for Y4M, /dev/videoN, csi://N, rtsp(s)://, http(s)://, "
+                 "rtmp(s)://, srt://, udp://, gst:// or test://");
   add_repeatable(command, "-o,--output", overrides.outputs, "[NAME=]URI",
                  "A .mp4 .mkv .ts .y4m .png .jpg or .jsonl file, %05d.png, - for Y4M, rtsp://, "
                  "mqtt://, shm://, udp://, display://, gst:// or null://");

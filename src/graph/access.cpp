@@ -13,6 +13,10 @@ std::vector<Parameter> credential_parameters() {
           {"password", Text{256}, {}, "Taken literally."}};
 }
 
+bool is_secret_key(std::string_view name) {
+  return contains({"password", "passphrase", "stream_id"}, name);
+}
+
 std::vector<Parameter> listener_parameters() {
   return joined(credential_parameters(),
                 {{"public", Flag{}, false, "Lets anybody who can reach the address in."}});

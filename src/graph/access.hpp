@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "base/address.hpp"
@@ -12,7 +13,10 @@ namespace edgepipe {
 /// `user` and `password`.
 std::vector<Parameter> credential_parameters();
 
-/// Those, and `public`.
+/// Whether no output may show this key's value.
+bool is_secret_key(std::string_view name);
+
+/// `user`, `password` and `public`.
 std::vector<Parameter> listener_parameters();
 
 /// From the entry's options, or else from its URI. The password is kept secret from here on.

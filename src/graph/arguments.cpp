@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "graph/access.hpp"
 #include "stages/support/polygons.hpp"
 
 namespace edgepipe {
@@ -213,7 +214,7 @@ void refuse_unknown_keys(const Node& mapping, const std::vector<std::string>& va
     if (entry.kind == Node::Kind::empty) {
       // It may be what follows a comma in a password.
       const bool follows_password =
-          &entry != mapping.items.data() && (&entry - 1)->name == "password";
+          &entry != mapping.items.data() && is_secret_key((&entry - 1)->name);
       if (follows_password || entry.name.find('@') != std::string::npos) {
         throw UsageError(entry.origin,
                          "a key here has no value; put quotes around the password or the URI");

@@ -20,12 +20,7 @@ std::vector<Parameter> broker_parameters(bool over_tls) {
 void read_broker(const Uri& uri, const std::filesystem::path& folder, OutputSpec& spec) {
   const bool over_tls = spec.kind == OutputKind::mqtts;
   const NetworkUri url = uri.network(over_tls ? 8883 : 1883, uri.scheme() + "127.0.0.1/home/door");
-  spec.address = url.address;
-  // A certificate is for the name, which `network` takes for 127.0.0.1.
-  const std::string authority = lower_case(uri.rest().substr(0, uri.rest().find('/')));
-  if (over_tls && authority.substr(authority.rfind('@') + 1).starts_with("localhost") &&
-      spec.address.is_loopback())
-    spec.address.host = "localhost";
+  spec.address = over_tls ? url.certified : url.address;
 
   spec.location = url.path.size() > 1 ? url.path.substr(1) : "edgepipe";
   if (spec.location.find_first_of("+#?") != std::string::npos || spec.location.starts_with('$') ||

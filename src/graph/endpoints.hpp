@@ -40,7 +40,22 @@ inline bool allows(CodecChoice choice, bool hardware) {
 /// "H.264"
 std::string describe(VideoCodec codec);
 
-enum class SourceKind { file, test, csi, v4l2, rtsp, gst };
+/// From `rtsp` on, they are on a network.
+enum class SourceKind {
+  file,
+  test,
+  csi,
+  v4l2,
+  gst,
+  rtsp,
+  rtsps,
+  http,
+  https,
+  rtmp,
+  rtmps,
+  srt,
+  udp
+};
 
 struct SourceSpec {
   std::string name;
@@ -53,11 +68,18 @@ struct SourceSpec {
   Origin origin = {};
   bool is_sequence = false;        ///< Whether `path` is a `NumberedName` of pictures.
   std::string written_label = {};  ///< The label, if a `${NAME}` is part of it.
+  Address address = {};            ///< The host and port of such a URL.
 
   /// The path or URI, fit to be shown.
   std::string label() const;
 
-  bool is_on_network() const { return kind == SourceKind::rtsp; }
+  bool is_on_network() const { return kind >= SourceKind::rtsp; }
+
+  /// Whether it waits at its `address` for a sender.
+  bool listens() const {
+    return kind == SourceKind::udp ||
+           (kind == SourceKind::srt && options.find<std::string>("mode") == "listener");
+  }
 
   bool is_camera() const {
     return kind == SourceKind::csi || kind == SourceKind::v4l2 || is_on_network();

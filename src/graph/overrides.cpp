@@ -7,6 +7,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "graph/access.hpp"
 #include "graph/draft.hpp"
 
 namespace edgepipe {
@@ -158,7 +159,7 @@ void apply_setting(const std::string& setting, Draft& draft) {
     throw UsageError(option, fmt::format("nothing is named '{}'; {}", name, suggest(name, names)));
   }
   const bool has_parts = value.starts_with('[') || (key == "parameters" && value.starts_with('{'));
-  if (!has_parts || contains({"uri", "user", "password"}, key))
+  if (!has_parts || contains({"uri", "user"}, key) || is_secret_key(key))
     return set_text(*entry, key, value, option);
   Node list = parse_option_value(value, option);
   list.name = key;

@@ -10,6 +10,7 @@
 
 #include "base/document_text.hpp"
 #include "base/text.hpp"
+#include "graph/access.hpp"
 #include "graph/uri.hpp"
 
 namespace edgepipe {
@@ -88,7 +89,7 @@ bool spells_out_secret(std::string written) {
 }
 
 bool may_hold_password(const Node& key) {
-  if (key.name == "password") return !std::regex_replace(key.written, variable(), "").empty();
+  if (is_secret_key(key.name)) return !std::regex_replace(key.written, variable(), "").empty();
   return key.name == "uri" && spells_out_secret(key.written);
 }
 

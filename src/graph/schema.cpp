@@ -133,9 +133,9 @@ std::string schema_text(const std::string& title, const Json& schema) {
 
 std::string pipeline_schema() {
   const auto uri = [](const char* forms) { return described(forms, {{"type", "string"}}); };
-  const Json source =
-      mapping_of(all_source_parameters(),
-                 {{"uri", uri("A path, /dev/videoN, csi://N, rtsp://, gst:// or test://")}});
+  const Json source = mapping_of(
+      all_source_parameters(), {{"uri", uri("A path, /dev/videoN, csi://N, rtsp(s)://, http(s)://, "
+                                            "rtmp(s)://, srt://, udp://, gst:// or test://")}});
   const Json output = mapping_of(
       all_output_parameters(),
       {{"uri", uri("A path, rtsp://, udp://, mqtt://, shm://, display://, gst:// or null://")},

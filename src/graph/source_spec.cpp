@@ -6,9 +6,9 @@
 #include "base/numbered_name.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
-#include "graph/access.hpp"
 #include "graph/arguments.hpp"
 #include "graph/endpoints.hpp"
+#include "graph/stream_spec.hpp"
 #include "graph/uri.hpp"
 
 namespace edgepipe {
@@ -20,13 +20,19 @@ struct Scheme {
   SourceKind kind;
 };
 
-constexpr std::array<Scheme, 5> kSourceSchemes{{{"csi://", SourceKind::csi},
-                                                {"v4l2://", SourceKind::v4l2},
-                                                {"rtsp://", SourceKind::rtsp},
-                                                {"gst://", SourceKind::gst},
-                                                {"test://", SourceKind::test}}};
+constexpr std::array<Scheme, 12> kSourceSchemes{{{"csi://", SourceKind::csi},
+                                                 {"v4l2://", SourceKind::v4l2},
+                                                 {"rtsp://", SourceKind::rtsp},
+                                                 {"rtsps://", SourceKind::rtsps},
+                                                 {"http://", SourceKind::http},
+                                                 {"https://", SourceKind::https},
+                                                 {"rtmp://", SourceKind::rtmp},
+                                                 {"rtmps://", SourceKind::rtmps},
+                                                 {"srt://", SourceKind::srt},
+                                                 {"udp://", SourceKind::udp},
+                                                 {"gst://", SourceKind::gst},
+                                                 {"test://", SourceKind::test}}};
 
-constexpr int kCameraPort = 554;
 constexpr double kLongestExcerpt = 1000 * 3600;
 
 Parameter privacy_parameter() {
@@ -88,15 +94,9 @@ std::vector<Parameter> declare(SourceKind kind) {
                      exposure,
                      flip,
                      decoder});
-    case SourceKind::rtsp:
-      return joined(joined(credential_parameters(), deadlines),
-                    {{"transport", Choice{{"tcp", "udp"}}, "tcp", "How the video comes."},
-                     {"latency", Quantity::seconds(0, 10), 0.2, "The wait for a late packet."},
-                     {"connect_timeout", wait, 5.0, "For each answer of the server."},
-                     decoder});
-    case SourceKind::gst: break;
+    case SourceKind::gst: return joined(deadlines, {realtime, loop, decoder});
+    default: return joined(joined(stream_parameters(kind), deadlines), {decoder});
   }
-  return joined(deadlines, {realtime, loop, decoder});
 }
 
 std::vector<std::string> keys_of_any_source() {
@@ -133,11 +133,8 @@ void read_location(const Node& entry, const Uri& uri, const fs::path& folder, So
         return;
       }
       uri.refuse("a camera's number must follow csi://, as in csi://0");
-    case SourceKind::rtsp: break;
+    default: read_stream(entry, uri, folder, spec);
   }
-  const NetworkUri url = uri.network(kCameraPort, "rtsp://192.168.1.10:554/stream");
-  spec.location = "rtsp://" + url.address.text() + url.path;
-  spec.credentials = read_credentials(entry, spec.options, url.credentials);
 }
 
 void make_endless(const Node& entry, SourceSpec& spec) {
@@ -168,8 +165,9 @@ void check_loop(const Node& entry, const SourceSpec& spec) {
 }  // namespace
 
 bool has_picture_extension(const fs::path& file) {
-  return contains({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"},
-                  lower_case(file.extension().string()));
+  return contains(
+      {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif", ".avif"},
+      lower_case(file.extension().string()));
 }
 
 std::vector<fs::path> SourceSpec::files() const {
@@ -187,10 +185,10 @@ bool SourceSpec::is_pipe() const {
 
 std::string SourceSpec::label() const {
   if (!written_label.empty()) return written_label;
+  if (is_on_network()) return without_likely_secrets(location);
   switch (kind) {
     case SourceKind::test: return "test://";
     case SourceKind::csi: return "csi://" + location;
-    case SourceKind::rtsp: return without_likely_secrets(location);
     case SourceKind::gst: return label_of_description(location);
     default: return label_of_path(path);
   }

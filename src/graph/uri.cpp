@@ -1,7 +1,6 @@
 #include "graph/uri.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <regex>
 
 #include <fmt/core.h>
@@ -14,19 +13,7 @@ namespace edgepipe {
 namespace {
 
 constexpr std::size_t kLongestUri = 4096;
-
-/// A '%' without two hexadecimal digits stays as it is.
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) {
-    unsigned char code = 0;
-    const bool escaped = text.size() >= 3 && text[0] == '%' &&
-                         std::from_chars(&text[1], &text[2] + 1, code, 16).ptr == &text[2] + 1;
-    decoded += escaped ? static_cast<char>(code) : text[0];
-    text.remove_prefix(escaped ? 3 : 1);
-  }
-  return decoded;
-}
+constexpr std::size_t kShortestToken = 8;
 
 /// Cameras take passwords in their paths and queries, and GStreamer's elements as properties.
 const std::regex& likely_secret() {
@@ -49,6 +36,34 @@ void keep_likely_secrets(const std::string& text) {
   }
 }
 
+/// Servers of these schemes call their tokens what they like, so each value of a query may be one.
+/// So may the name of an RTMP stream, which is then its key.
+std::vector<std::string_view> possible_tokens(std::string_view uri) {
+  const std::size_t scheme_end = uri.find("://");
+  const std::string scheme = lower_case(uri.substr(0, scheme_end));
+  if (scheme_end == std::string_view::npos ||
+      !contains({"http", "https", "rtmp", "rtmps", "srt"}, scheme))
+    return {};
+  std::vector<std::string_view> tokens;
+  std::size_t end = std::min(uri.find('?'), uri.size());
+  if (const std::size_t slash = uri.rfind('/', end);
+      scheme.starts_with("rtmp") && slash > scheme_end + 2)
+    tokens.push_back(uri.substr(slash + 1, end - slash - 1));
+  while (end < uri.size()) {
+    const std::string_view item = uri.substr(end + 1, uri.find('&', end + 1) - end - 1);
+    const bool is_named = item.find('=') < item.find_last_not_of('=');  // Base64 ends in '='.
+    tokens.push_back(item.substr(is_named ? item.find('=') + 1 : 0));
+    end += item.size() + 1;
+  }
+  return tokens;
+}
+
+/// Where the login ends. SRT has none, and its query may hold an '@'.
+std::size_t end_of_login(std::string_view uri) {
+  const bool is_srt = lower_case(uri).starts_with("srt://");
+  return uri.rfind('@', is_srt ? uri.find('?') : std::string_view::npos);
+}
+
 }  // namespace
 
 std::vector<std::string_view> likely_secrets(const std::string& uri) {
@@ -59,7 +74,7 @@ std::vector<std::string_view> likely_secrets(const std::string& uri) {
       scheme_end != std::string::npos ? text.substr(scheme_end + 3) : text;
   if (lower_case(uri).starts_with("gst://")) return {rest};
 
-  std::vector<std::string_view> secrets;
+  std::vector<std::string_view> secrets = possible_tokens(text);
   if (const std::size_t at = rest.rfind('@'); at != std::string::npos) {
     const std::string_view login = rest.substr(0, at);
     const std::size_t colon = login.find(':');
@@ -125,7 +140,7 @@ std::string Uri::label_as_written() const {
   const std::size_t scheme_end = text.find("://");
   const std::size_t start = scheme_end != std::string::npos ? scheme_end + 3 : 0;
   if (scheme_ == "gst://") return label_of_description(text.substr(start));
-  if (const std::size_t at = text.rfind('@'); at != std::string::npos && !scheme_.empty())
+  if (const std::size_t at = end_of_login(text); at != std::string::npos && !scheme_.empty())
     text.erase(start, at + 1 - start);
   return text.find("${") != std::string::npos ? without_likely_secrets(text) : "";
 }
@@ -135,31 +150,30 @@ std::filesystem::path Uri::path(const std::filesystem::path& folder) const {
 }
 
 NetworkUri Uri::network(int usual_port, const std::string& example) const {
-  NetworkUri uri;
-  std::string_view text = rest_;
-  const std::size_t path_start = std::min(text.find('/'), text.size());
-  const std::size_t at = text.rfind('@');
-  if (at != std::string_view::npos && at > path_start) {
+  const std::string whole = scheme_ + rest_;
+  const std::size_t at = end_of_login(whole);
+  if (at != std::string::npos && at > whole.find('/', scheme_.size())) {
     refuse(
         "an '@' follows a '/' here; give credentials as 'user' and 'password', which need no "
         "escapes, and write an '@' in the path as %40");
   }
-  uri.path = text.substr(path_start);
-  text = text.substr(0, path_start);
-  if (at != std::string_view::npos) {
-    const std::size_t colon = std::min(text.find(':'), at);
-    const std::string_view password = colon < at ? text.substr(colon + 1, at - colon - 1) : "";
-    uri.credentials = {percent_decoded(text.substr(0, colon)), percent_decoded(password)};
-    keep_secret(password);
-    text.remove_prefix(at + 1);
+  const std::size_t host = at != std::string::npos ? at : scheme_.size();
+  const std::size_t path_start = std::min(whole.find_first_of("/?", host), whole.size());
+  std::string path = whole.substr(path_start);
+  keep_likely_secrets(path);
+  for (const std::string_view token : possible_tokens(whole)) {
+    if (token.size() < kShortestToken) continue;  // A common word would garble libraries' messages.
+    keep_secret(token);
+    keep_secret(percent_decoded(token));
   }
-  keep_likely_secrets(uri.path);
-  const std::optional address = parse_address(text, usual_port);
-  if (!address || printable(uri.path) != uri.path || uri.path.find(' ') != std::string::npos) {
+  // People leave these unescaped in passwords.
+  const std::string login = percent_encoded(rest_.substr(0, host - scheme_.size()), "?#@");
+  const std::optional authority =
+      parse_authority(login + whole.substr(host, path_start - host), usual_port);
+  if (!authority || printable(path) != path || path.find(' ') != std::string::npos)
     refuse("this URI is malformed; write it as in " + example);
-  }
-  uri.address = *address;
-  return uri;
+  if (path.starts_with('?')) path.insert(0, 1, '/');
+  return {*authority, path};
 }
 
 std::string Uri::description() const {

@@ -11,10 +11,8 @@
 namespace edgepipe {
 
 /// rtsp://CREDENTIALS@ADDRESS/PATH, and the like.
-struct NetworkUri {
-  Credentials credentials;
-  Address address;
-  std::string path;  ///< From its slash on, with any query.
+struct NetworkUri : Authority {
+  std::string path;  ///< From its slash on, with any query, byte for byte.
 };
 
 /// The parts that may be secret, going by their place or their key.

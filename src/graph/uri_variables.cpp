@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/address.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 
@@ -13,25 +14,19 @@ namespace {
 
 constexpr const char* kBlanks = " \t\r\n";
 
-/// A '%' stays, so a value that is percent-encoded already keeps its meaning.
-std::string percent_encoded(const std::string& text, std::string_view reserved) {
-  std::string encoded;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    const bool is_plain = code > ' ' && reserved.find(letter) == std::string_view::npos;
-    encoded += is_plain ? std::string(1, letter) : fmt::format("%{:02X}", code);
-  }
-  return encoded;
-}
-
-/// `after` is what the file has written from there on.
+/// `after` is what the file has written from there on. A '%' stays, so a value that is
+/// percent-encoded already keeps its meaning.
 std::string url_part(const std::string& value, const std::string& before,
                      const std::string& after) {
   const std::size_t scheme_end = before.find("://");
   if (scheme_end == std::string::npos) return value;
-  if (before.find('/', scheme_end + 3) == std::string::npos)
-    return after.find('@') < after.find('/') ? percent_encoded(value, "@/") : value;
-  if (!lower_case(before).starts_with("rtsp://")) return value;  // A topic has no escapes.
+  const bool is_in_srt_query =
+      lower_case(before).starts_with("srt://") && before.find('?') != std::string::npos;
+  if (before.find('/', scheme_end + 3) == std::string::npos && !is_in_srt_query) {
+    if (after.find('@') < after.find('/')) return percent_encoded(value, "@/");
+    if (before.find('?') == std::string::npos) return value;
+  }
+  if (lower_case(before).starts_with("mqtt")) return value;  // A topic has no escapes.
   const bool is_parameter = before[before.find_last_of("=&?/")] == '=';
   return percent_encoded(value, is_parameter ? "@#&" : "@#");
 }

@@ -4,7 +4,7 @@ edgepipe_library(edgepipe_stage_support
           support/mixing.cpp support/moving_things.cpp support/parameter.cpp support/polygons.cpp
           support/recipe.cpp support/stage.cpp support/storage_file.cpp support/warping.cpp
   PUBLIC edgepipe_device nlohmann_json::nlohmann_json
-  PRIVATE opencv)
+  PRIVATE opencv PkgConfig::tinyxml2)
 
 add_subdirectory(custom)
 

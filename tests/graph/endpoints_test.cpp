@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/secrets.hpp"
+#include "base/text.hpp"
 #include "tests/support/process.hpp"
 
 namespace edgepipe::test {
@@ -27,6 +28,53 @@ TEST(Endpoints, CredentialsAreDecodedOnceInAUriAndNeverInKeys) {
   EXPECT_EQ(in_uri.label(), "rtsp://[::1]:554/live?x=%20");
   EXPECT_EQ(source("uri: 'rtsp://cam/', user: me, password: 'a%40b #/:'").credentials,
             (Credentials{"me", "a%40b #/:"}));
+}
+
+TEST(Endpoints, ALoginMayHoldPunctuationAndAPathIsKeptAsItIs) {
+  const SourceSpec spec = source("uri: 'rtsp://me:1?#;[ %z%E4:%@CAM/%41%2f#x'");
+  EXPECT_EQ(spec.credentials, (Credentials{"me", "1?#;[ %z\xe4:%"}));
+  EXPECT_EQ(spec.location, "rtsp://cam:554/%41%2f#x");
+}
+
+TEST(Endpoints, StreamsAreCamerasWhoseLabelsHoldNoToken) {
+  for (const auto& [uri, label] : std::vector<std::pair<std::string, std::string>>{
+           {"rtsps://me:hunter2@localhost/a", "rtsps://localhost:322/a"},
+           {"http://localhost?k=hunter2&hunter2==", "http://127.0.0.1:80/?k=***&***"},
+           {"https://[::1]/a.m3u8?sig=a=b", "https://[::1]:443/a.m3u8?sig=***"},
+           {"rtmp://cam/live/hunter2?u=a/b", "rtmp://cam:1935/live/***?u=***"},
+           {"rtmps://cam/hunter2", "rtmps://cam:443/***"},
+           {"srt://cam:9000?streamid=hunter2", "srt://cam:9000"},
+           {"udp://@239.1.1.1:5000", "udp://239.1.1.1:5000"},
+           {"udp://:5000", "udp://127.0.0.1:5000"}}) {
+    const SourceSpec spec = source("uri: '" + uri + "'");
+    EXPECT_EQ(spec.label(), label);
+    EXPECT_TRUE(spec.is_camera()) << uri;
+  }
+}
+
+TEST(Endpoints, AnSrtQueryBecomesOptions) {
+  setenv("EDGEPIPE_PHRASE", "a/b@c&d#e f-123", 1);
+  const SourceSpec spec = source(
+      "uri: "
+      "'srt://cam:9000?streamid=#!::r=a/b,u=me@home&latency=120000&passphrase=${EDGEPIPE_PHRASE}'");
+  EXPECT_EQ(spec.options.get<std::string>("stream_id"), "#!::r=a/b,u=me@home");
+  EXPECT_EQ(spec.options.get<std::string>("passphrase"), "a/b@c&d#e f-123");
+  EXPECT_EQ(spec.options.get<double>("latency"), 0.12);
+  EXPECT_THAT(spec.label(), AllOf(testing::StartsWith("srt://cam:"), Not(HasSubstr("home"))));
+  EXPECT_FALSE(spec.listens());
+  EXPECT_EQ(source("uri: 'srt://cam:9000?latency=120'").options.get<double>("latency"), 0.12);
+  EXPECT_TRUE(source("uri: 'srt://:9000?mode=listener'").listens());
+  EXPECT_TRUE(source("uri: 'srt://0.0.0.0:9000'").listens());
+}
+
+TEST(Endpoints, AFingerprintIsTakenAsItIsPasted) {
+  const std::string digits = join(std::vector<std::string>(32, "0f"), "");
+  const std::vector<std::string> pairs(32, "0F");
+  for (const std::string& pasted :
+       {digits, "sha256 Fingerprint=" + join(pairs, ":"), join(pairs, " "), "SHA256:" + digits}) {
+    const SourceSpec spec = source("uri: 'https://cam/', fingerprint: '" + pasted + "'");
+    EXPECT_EQ(spec.options.get<std::string>("fingerprint"), digits);
+  }
 }
 
 TEST(Endpoints, PasswordsInPathsAndDescriptionsAreKeptSecret) {
@@ -54,7 +102,22 @@ TEST(Endpoints, BadSourcesAreRefusedWithoutShowingThePassword) {
            {"uri: 'csi://front'", "as in csi://0"},
            {"uri: 'csi://0', exposure: 10", "end it with its unit"},
            {"uri: 'gst:// '", "elements must follow"},
-           {"uri: 'http://me:hunter2@cam/'", "http:// is not supported as a source"}}) {
+           {"uri: 'ftp://me:hunter2@cam/'", "ftp:// is not supported as a source"},
+           {"uri: 'https:/me:hunter2@cam/'", "begin it with https://"},
+           {"uri: 'https://cam/', fingerprint: 'AB:CD'", "64 hexadecimal digits"},
+           {"uri: 'https://cam/', fingerprint: x, ca_file: y", "remove 'ca_file'"},
+           {"uri: 'http://cam/', fingerprint: x", "unknown key 'fingerprint'"},
+           {"uri: 'rtsps://cam/', transport: udp", "unknown key 'transport'"},
+           {"uri: 'rtmp://cam?pass=hunter2'", "name a stream"},
+           {"uri: 'srt://cam?passphrase=hunter2'", "with its port"},
+           {"uri: 'srt://cam:9000?passphrase=hunter2'", "has 10 to 79 bytes"},
+           {"uri: 'srt://cam:9000?hunter2'", "takes only streamid"},
+           {"uri: 'srt://cam:9000?streamid=hunter2', stream_id: x", "given twice"},
+           {"uri: 'srt://cam:9000', passphrase: hun,ter2", "put quotes around"},
+           {"uri: 'srt://me:hunter2@cam:9000'", "part of a 'stream_id'"},
+           {"uri: 'srt://0.0.0.0:9000?streamid=hunter2'", "checks no 'stream_id'"},
+           {"uri: 'udp://me:hunter2@0.0.0.0:5000'", "only an address and a port"},
+           {"uri: 'udp://cam:5000'", "not on a name"}}) {
     const std::string& given = keys;
     EXPECT_THAT([&] { source(given); },
                 ThrowsMessage<UsageError>(AllOf(HasSubstr(message), Not(HasSubstr("ter2")))));

@@ -162,7 +162,7 @@ TEST(PipelineFile, RefusesWhatIsPastItsLimits) {
 
 TEST(PipelineFile, NeverShowsAPassword) {
   setenv("EDGEPIPE_SECRET", "hunter2", 1);
-  for (const char* yaml : {"sources: {a: {uri: 'rtsps://me:hunter2@camera/'}}",
+  for (const char* yaml : {"sources: {a: {uri: 'ftp://me:hunter2@camera/'}}",
                            "sources: {a: 'rtsp://me:hunter2@camera/'}",
                            "sources: {a: {uri: 'test://me:hunter2@camera/'}}",
                            "stages: [{type: gaussian, size: '${EDGEPIPE_SECRET}'}]"}) {

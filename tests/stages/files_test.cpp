@@ -227,7 +227,11 @@ TEST_F(StageFiles, AFaultyCalibrationGetsItsLineAndCause) {
   expect(kLensAsIni, "-0.300000 ", "",
          "13: 'distortion' has 4 numbers, and the file names no model");
   expect(kLensAsChain, "\\[44", "[0.9, 44", "5: 'intrinsics' has 5 numbers");
-  expect(kLensAsXml, "</data>", "", "6: </Camera_Matrix> does not close");
+  expect(kLensAsXml, "</data>", "", "6: the element that begins here is not closed");
+  expect(kLensAsXml, "0\\. 43\\.", "\n\n0. 4x3", "8: 'Camera_Matrix' must be made of numbers");
+  expect(kLensAsXml, "</dist_coeffs>", "</dist_coeffs", "7: this is not valid XML");
+  EXPECT_THAT([&] { apply("undistort", in_utf16(kLensAsXml) + "x"); },
+              testing::ThrowsMessage<UsageError>(testing::HasSubstr("its UTF-16 is damaged")));
   expect_fault("undistort", "<a>" + replaced(std::string(5000, '.'), "\\.", "<b>"),
                "1: values are nested more than 16 deep");
 }

@@ -62,7 +62,7 @@ std::unique_ptr<Feed> add_rtsp_feed(const FeedSite& site) {
   GstElement* client = site.pipeline.add({"rtspsrc", gst::kGood});
   gst::set(client, "location", site.spec.location);
   set_credentials(client, site.spec.credentials);
-  gst::set(client, "protocols", options.get<std::string>("transport"));
+  gst::set(client, "protocols", options.find<std::string>("transport") == "udp" ? "udp" : "tcp");
   gst::set(client, "latency", count_in("latency", std::chrono::milliseconds(1)));
   gst::set(client, "tcp-timeout", count_in("connect_timeout", std::chrono::microseconds(1)));
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <tinyxml2.h>
 
 #include "base/text.hpp"
 #include "base/text_file.hpp"
@@ -14,84 +15,70 @@
 namespace edgepipe {
 namespace {
 
-/// OpenCV's XML has only elements, words and comments. Its own reader has no limit on nesting, and
-/// does not say on which line a value was.
+/// Makes a `Node` of OpenCV's XML, in which an element holds either elements or words. OpenCV's own
+/// reader has no limit on nesting, and does not say on which line a value was.
 class XmlReader {
  public:
-  XmlReader(std::string_view text, std::string name) : rest_(text), name_(std::move(name)) {}
+  explicit XmlReader(std::string name) : name_(std::move(name)) {}
 
-  Node read() {
-    while (!rest_.empty()) {
-      if (rest_.starts_with("<!--")) {
-        take_through("-->");
-      } else if (rest_.starts_with('<')) {
-        read_tag();
-      } else if (rest_[0] == ' ' || rest_[0] == '\n') {
-        take(1);
-      } else {
-        add({Node::Kind::scalar, "", std::string(take(rest_.find_first_of(" \n<"))), {}, origin()});
-      }
-    }
-    if (open_.size() > 1)
-      throw UsageError(open_.back().origin,
-                       fmt::format("<{}> is not closed", printable(open_.back().name)));
-    const Node* root = find_named(open_[0].items, "opencv_storage");
-    if (root == nullptr) throw UsageError(name_ + ":1", "this XML has no <opencv_storage>");
-    return *root;
+  Node read(const std::string& text) {
+    tinyxml2::XMLDocument document;
+    const tinyxml2::XMLError error = document.Parse(text.data(), text.size());
+    const Origin place = origin(std::max(1, document.ErrorLineNum()));
+    if (error == tinyxml2::XML_ELEMENT_DEPTH_EXCEEDED) refuse_depth(place);
+    if (error == tinyxml2::XML_ERROR_MISMATCHED_ELEMENT)
+      throw UsageError(place, "the element that begins here is not closed by its own name");
+    if (error != tinyxml2::XML_SUCCESS)
+      throw UsageError(place, fmt::format("this is not valid XML ({})", document.ErrorName()));
+    const tinyxml2::XMLElement* root = document.FirstChildElement("opencv_storage");
+    if (root == nullptr) throw UsageError(place, "this XML has no <opencv_storage>");
+    return node_of(*root, 1);
   }
 
  private:
-  void read_tag() {
-    const Origin start = origin();
-    const std::string_view tag = take_through(">");
-    if (tag[1] == '?') return;
-    const std::size_t first = tag[1] == '/' ? 2 : 1;
-    const std::string name(tag.substr(first, tag.find_first_of(" \n/>", first) - first));
-    if (first == 1) open_.push_back({Node::Kind::list, name, "", {}, start});
-    if (open_.size() > kMaxDocumentDepth)
-      throw UsageError(start,
-                       fmt::format("values are nested more than {} deep", kMaxDocumentDepth));
-    if (first == 1 && !tag.ends_with("/>")) return;
-    if (open_.size() == 1 || open_.back().name != name)
-      throw UsageError(start, fmt::format("</{}> does not close the last element that was opened",
-                                          printable(name)));
-    Node element = std::move(open_.back());
-    open_.pop_back();
-    if (!element.items.empty() && !element.items[0].name.empty()) {
-      element.kind = Node::Kind::mapping;
-    } else if (element.items.size() == 1) {
-      element = {Node::Kind::scalar, name, element.items[0].written, {}, element.origin};
+  Node node_of(const tinyxml2::XMLElement& element, std::size_t depth) {
+    Node node{Node::Kind::list, element.Name(), "", {}, origin(element.GetLineNum())};
+    if (depth >= kMaxDocumentDepth) refuse_depth(node.origin);
+    for (const auto* part = element.FirstChild(); part != nullptr; part = part->NextSibling()) {
+      if (part->ToElement() != nullptr) add(node, node_of(*part->ToElement(), depth + 1));
+      if (part->ToText() != nullptr) add_words(node, *part);
     }
-    add(std::move(element));
+    if (!node.items.empty() && !node.items[0].name.empty()) {
+      node.kind = Node::Kind::mapping;
+    } else if (node.items.size() == 1) {
+      return {Node::Kind::scalar, node.name, node.items[0].written, {}, node.origin};
+    }
+    return node;
   }
 
-  void add(Node node) {
-    if (++values_ > kMaxDocumentValues)
-      throw UsageError(origin(), fmt::format("this holds more than {} values", kMaxDocumentValues));
-    open_.back().items.push_back(std::move(node));
+  /// A text's line is that of its first word.
+  void add_words(Node& list, const tinyxml2::XMLNode& text) {
+    std::istringstream lines(text.Value());
+    lines >> std::ws;
+    int number = text.GetLineNum();
+    for (std::string line; std::getline(lines, line); ++number) {
+      std::istringstream words(line);
+      for (std::string word; words >> word;)
+        add(list, {Node::Kind::scalar, "", word, {}, origin(number)});
+    }
   }
 
-  std::string_view take(std::size_t count) {
-    const std::string_view taken = rest_.substr(0, count);
-    rest_.remove_prefix(taken.size());
-    line_ += std::ranges::count(taken, '\n');
-    return taken;
+  void add(Node& parent, Node node) {
+    if (++values_ > kMaxDocumentValues) {
+      throw UsageError(node.origin,
+                       fmt::format("this holds more than {} values", kMaxDocumentValues));
+    }
+    parent.items.push_back(std::move(node));
   }
 
-  std::string_view take_through(std::string_view end) {
-    const std::size_t at = rest_.find(end);
-    if (at == std::string_view::npos)
-      throw UsageError(origin(), fmt::format("this has no '{}'", end));
-    return take(at + end.size());
+  [[noreturn]] static void refuse_depth(const Origin& place) {
+    throw UsageError(place, fmt::format("values are nested more than {} deep", kMaxDocumentDepth));
   }
 
-  Origin origin() const { return fmt::format("{}:{}", name_, line_); }
+  Origin origin(int line) const { return fmt::format("{}:{}", name_, line); }
 
-  std::string_view rest_;
   std::string name_;
-  std::ptrdiff_t line_ = 1;
   std::size_t values_ = 0;
-  std::vector<Node> open_{Node{}};
 };
 
 std::vector<std::string> words_before_comment(const std::string& line) {
@@ -154,8 +141,7 @@ std::string as_plain_yaml(const std::string& text) {
 Node read_storage_file(const std::filesystem::path& file, const std::string& kind) {
   const std::string text = read_text_file(file, kMaxDocumentBytes, kind);
   const std::size_t start = text.find_first_not_of(" \n");
-  if (start != std::string::npos && text[start] == '<')
-    return XmlReader(text, file.string()).read();
+  if (start != std::string::npos && text[start] == '<') return XmlReader(file.string()).read(text);
   if (Node ini = read_ros_ini(text, file.string()); !ini.items.empty()) return ini;
   return parse_document(as_plain_yaml(text), file.string());
 }
