@@ -52,10 +52,15 @@ std::unique_ptr<Source> open_source(const SourceSpec& spec, const MediaContext& 
   const MediaContext own = context.for_endpoint(spec.label());
   const auto decoders = std::make_shared<DecoderChoice>(spec);
   std::string borrowing_failure;
+  SourceSpec tried = spec;
   while (true) {
-    auto attempt = try_source(spec, own, decoders, borrowing_failure.empty(), stop);
+    auto attempt = try_source(tried, own, decoders, borrowing_failure.empty(), stop);
     if (const auto* failure = std::get_if<SourceFailure>(&attempt)) {
       if (stop.stop_requested()) throw Error(cannot_read(spec.label(), failure->cause));
+      if (failure->may_work_over_udp && tried.options.find<std::string>("transport") == "auto") {
+        tried.options.set("transport", std::string("udp"));
+        continue;
+      }
       // Or one dropped connection would leave a camera on the software decoder for months.
       if (!failure->is_of_network && decoders->fail_trial(failure->cause)) continue;
       if (!failure->borrowed_our_memory) throw_failure(spec, own, *failure, *decoders);
@@ -66,6 +71,7 @@ std::unique_ptr<Source> open_source(const SourceSpec& spec, const MediaContext& 
     if (const std::string ruled_out = decoders->failures(); !ruled_out.empty()) {
       own.on_fallback(fmt::format("decoding with {}: {}", source->status().decoder, ruled_out));
     }
+    if (tried.options != spec.options) own.on_fallback("it does not send over TCP, so UDP is used");
     if (!borrowing_failure.empty()) {
       own.on_fallback("its driver does not write into our buffers: " + borrowing_failure);
     }

@@ -3,6 +3,7 @@
 #include "graph/arguments.hpp"
 #include "media/gst/pipeline.hpp"
 #include "media/mqtt/connection.hpp"
+#include "media/network/certificate_check.hpp"
 #include "media/source.hpp"
 
 namespace edgepipe {
@@ -18,6 +19,7 @@ void check_unopened(const SourceSpec& source) {
   try {
     if (source.kind == SourceKind::file) check_input_file(source);
     if (source.kind == SourceKind::gst) parse(source.location, GST_PAD_SRC);
+    if (source.options.find<std::string>("ca_file")) const CertificateCheck readable(source);
   } catch (const Error& error) {
     throw UsageError(source.origin, error.what());
   }

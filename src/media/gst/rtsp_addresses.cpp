@@ -23,7 +23,8 @@ GstRTSPResult note_base(GstRTSPExtension* self, GstRTSPMessage* request, GstRTSP
 }
 
 bool is_absolute(const gchar* address) {
-  return address != nullptr && g_str_has_prefix(address, "rtsp://") != FALSE;
+  const std::string text = address != nullptr ? address : "";
+  return text.starts_with("rtsp://") || text.starts_with("rtsps://");
 }
 
 /// rtspsrc takes a track's whole address as it is.
@@ -52,22 +53,24 @@ GstRTSPResult complete_addresses(GstRTSPExtension* self, GstSDPMessage* descript
 
 }  // namespace
 
-void append_tracks_to_queries() {
+void add_rtsp_extension(const char* name, GInterfaceInitFunc set_methods) {
   const auto init_class = [](gpointer type_class, gpointer /*data*/) {
-    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(type_class), "Tracks' addresses",
-                                          "Network/Extension/Protocol", "Keeps queries",
-                                          "edgepipe");
+    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(type_class), "Camera's answers",
+                                          "Network/Extension/Protocol", "Mends them", "edgepipe");
   };
-  const auto init_interface = [](gpointer interface, gpointer /*data*/) {
+  const GType type =
+      g_type_register_static_simple(GST_TYPE_ELEMENT, name, sizeof(GstElementClass), init_class,
+                                    sizeof(GstElement), nullptr, GTypeFlags{});
+  const GInterfaceInfo methods{set_methods, nullptr, nullptr};
+  g_type_add_interface_static(type, GST_TYPE_RTSP_EXTENSION, &methods);
+  gst_element_register(nullptr, name, GST_RANK_MARGINAL, type);
+}
+
+void append_tracks_to_queries() {
+  add_rtsp_extension("EdgepipeRtspAddresses", [](gpointer interface, gpointer /*data*/) {
     static_cast<GstRTSPExtensionInterface*>(interface)->after_send = note_base;
     static_cast<GstRTSPExtensionInterface*>(interface)->parse_sdp = complete_addresses;
-  };
-  const GType type = g_type_register_static_simple(GST_TYPE_ELEMENT, "EdgepipeRtspAddresses",
-                                                   sizeof(GstElementClass), init_class,
-                                                   sizeof(GstElement), nullptr, GTypeFlags{});
-  const GInterfaceInfo methods{init_interface, nullptr, nullptr};
-  g_type_add_interface_static(type, GST_TYPE_RTSP_EXTENSION, &methods);
-  gst_element_register(nullptr, "edgepipertspaddresses", GST_RANK_MARGINAL, type);
+  });
 }
 
 }  // namespace edgepipe::gst

@@ -10,6 +10,4 @@ std::unique_ptr<Feed> add_network_feed(const FeedSite& site);
 /// Whether the connection failed, so that no decoder is to blame.
 bool is_network_error(GstMessage* message, const gst::ErrorReport& report);
 
-std::unique_ptr<Feed> add_rtsp_feed(const FeedSite& site);
-
 }  // namespace edgepipe

@@ -1,80 +1,181 @@
-#include <fmt/core.h>
+#include <atomic>
+#include <mutex>
 
-#include "base/time.hpp"
-#include "media/network/feeds.hpp"
+#include <fmt/core.h>
+#include <gst/rtsp/gstrtspextension.h>
+
+#include "base/text.hpp"
+#include "media/gst/rtsp_addresses.hpp"
+#include "media/network/certificate_check.hpp"
+#include "media/network/network_feed.hpp"
+#include "media/network/rtp_markers.hpp"
+#include "media/network/rtp_packet.hpp"
 
 namespace edgepipe {
 namespace {
 
-/// Several seconds of most streams. Only a decoder that cannot keep up ever fills it.
-constexpr int kDecoderBacklog = 4096;
-
-void set_credentials(GstElement* client, const Credentials& credentials) {
-  if (credentials.empty()) return;
-  gst::set(client, "user-id", credentials.user);
-  gst::set(client, "user-pw", credentials.password);
+std::string transport_in(const GstRTSPMessage* message) {
+  gchar* value = nullptr;
+  gst_rtsp_message_get_header(message, GST_RTSP_HDR_TRANSPORT, &value, 0);
+  return value != nullptr ? value : "";
 }
 
-/// Sound and metadata are not even asked for. The first video track is.
-void take_only_video(GstElement* client, GstElement* next, const std::function<void()>& on_sound) {
-  gst::connect<gboolean, guint, GstCaps*>(
-      client, "select-stream",
-      [on_sound, chosen = std::optional<guint>()](guint track, GstCaps* caps) mutable {
-        const gchar* media = gst_structure_get_string(gst_caps_get_structure(caps, 0), "media");
-        if (g_strcmp0(media, "audio") == 0) on_sound();
-        if (!chosen && g_strcmp0(media, "video") == 0) chosen = track;
-        return chosen == track ? TRUE : FALSE;
-      });
-  gst::connect<void, GstPad*>(client, "pad-added", [next](GstPad* pad) {
-    gst_pad_link(pad, gst::Ptr<GstPad>(gst_element_get_static_pad(next, "sink")).get());
-  });
+/// Asked for TCP, some cameras answer without "/TCP", and rtspsrc then waits for UDP on no port.
+/// One that names channels does use TCP. Without the header, rtspsrc refuses any other at once.
+GstRTSPResult mend_transport(GstRTSPExtension* /*self*/, GstRTSPMessage* request,
+                             GstRTSPMessage* answer) {
+  std::string transport = transport_in(answer);
+  if (transport_in(request).find("/TCP") == std::string::npos ||
+      lower_case(transport).find("/tcp") != std::string::npos)
+    return GST_RTSP_OK;
+  gst_rtsp_message_remove_header(answer, GST_RTSP_HDR_TRANSPORT, -1);
+  if (transport.find(";interleaved=") == std::string::npos) return GST_RTSP_OK;
+  transport.insert(transport.find(';'), "/TCP");
+  return gst_rtsp_message_add_header(answer, GST_RTSP_HDR_TRANSPORT, transport.c_str());
 }
 
-std::string explain(const gst::ErrorReport& report) {
-  if (report.error->domain != GST_RESOURCE_ERROR) return report.error->message;
-  switch (report.error->code) {
-    case GST_RESOURCE_ERROR_OPEN_READ:
-      // GStreamer 1.20 says this of any 404 too. The error for the answer's status follows.
-      return report.details.ends_with("No supported authentication protocol was found")
-                 ? ""
-                 : report.error->message;
-    case GST_RESOURCE_ERROR_NOT_AUTHORIZED:
-      return "the camera refused the credentials; check 'user' and 'password'";
-    case GST_RESOURCE_ERROR_NOT_FOUND: return "the camera has no stream at this path";
-    case GST_RESOURCE_ERROR_OPEN_READ_WRITE:
-      return "cannot connect; check the address and the port, and that the camera is on";
-    case GST_RESOURCE_ERROR_READ:
-    case GST_RESOURCE_ERROR_WRITE:
-      // The message is only "Unhandled error". The details end with the status, or the cause.
-      return fmt::format("the camera does not answer as it should: {}",
-                         report.details.substr(report.details.rfind('\n') + 1));
-    default: return report.error->message;
+void mend_transports() {
+  static std::once_flag first;
+  std::call_once(first, gst::add_rtsp_extension, "EdgepipeRtspTransport",
+                 [](gpointer interface, gpointer /*data*/) {
+                   static_cast<GstRTSPExtensionInterface*>(interface)->after_send = mend_transport;
+                 });
+}
+
+std::optional<VideoCodec> announced_codec(const GstCaps* caps) {
+  const gchar* name = gst_structure_get_string(gst_caps_get_structure(caps, 0), "encoding-name");
+  if (g_strcmp0(name, "H264") == 0) return VideoCodec::h264;
+  return g_strcmp0(name, "H265") == 0 ? std::optional(VideoCodec::h265) : std::nullopt;
+}
+
+class RtspFeed final : public NetworkFeed {
+ public:
+  explicit RtspFeed(const FeedSite& site)
+      : NetworkFeed(site, {"rtspsrc", gst::kGood}),
+        spec_(site.spec),
+        context_(site.context),
+        is_over_udp_(spec_.options.find<std::string>("transport") == "udp") {
+    gst::set(receiver(), "location", spec_.location);
+    if (!spec_.credentials.empty()) {
+      gst::set(receiver(), "user-id", spec_.credentials.user);
+      gst::set(receiver(), "user-pw", spec_.credentials.password);
+    }
+    gst::set(receiver(), "protocols", is_over_udp_ ? "udp" : "tcp");
+    gst::set(receiver(), "latency", count_in(spec_, "latency", std::chrono::milliseconds(1)));
+    gst::set(receiver(), "tcp-timeout",
+             count_in(spec_, "connect_timeout", std::chrono::microseconds(1)));
+    if (spec_.kind == SourceKind::rtsps) certificates_.emplace(spec_).apply_to(receiver());
+
+    gst::connect<gboolean, guint, GstCaps*>(
+        receiver(), "select-stream",
+        [this](guint track, GstCaps* caps) { return wants(track, caps) ? TRUE : FALSE; });
+    gst::connect<void, GstPad*>(receiver(), "pad-added", [this](GstPad* pad) {
+      gst_pad_link(pad, gst::Ptr<GstPad>(gst_element_get_static_pad(queue(), "sink")).get());
+    });
   }
-}
+
+  bool may_work_over_udp() const override { return refused_transport_ && !is_over_udp_; }
+
+  void observe(GstMessage* message) override {
+    NetworkFeed::observe(message);
+    if (message->type != GST_MESSAGE_ERROR || !is_receiver(message->src)) return;
+    const gst::ErrorReport report = gst::error_of(message);
+    const auto is = [&](GQuark domain, int code) {
+      return g_error_matches(report.error.get(), domain, code) != FALSE;
+    };
+    // These say that no track could be set up.
+    if (!is(GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND) &&
+        !(chosen_ && is(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS)))
+      return;
+    if (!chosen_) return fail("the camera's stream has no video");
+    refused_transport_ = true;
+    if (spec_.kind == SourceKind::rtsps)
+      return fail("the camera does not send its video over the encrypted connection; use rtsp://");
+    fail(is_over_udp_ ? "the camera does not send over UDP; set 'transport: tcp'"
+                      : "the camera does not send over TCP; set 'transport: udp'");
+  }
+
+  std::string explain_silence(const std::string& symptom) const override {
+    if (packets_ == 0 || fitting_packets_ > packets_ / 4) return symptom;
+    return symptom +
+           "; packets arrive, but not of the codec that the camera announces. Turn off its stream "
+           "encryption, or choose H.264 or H.265 in its settings";
+  }
+
+ private:
+  static constexpr int kPacketsToJudge = 16;
+
+  /// Sound and metadata are not even asked for. The first video track is.
+  bool wants(guint track, const GstCaps* caps) {
+    const gchar* media = gst_structure_get_string(gst_caps_get_structure(caps, 0), "media");
+    if (g_strcmp0(media, "audio") == 0 && spec_.options.get<bool>("audio"))
+      context_.warn(spec_.label(), kSoundIsLost);
+    if (chosen_ || g_strcmp0(media, "video") != 0) return chosen_ == track;
+    chosen_ = track;
+    if (const std::optional codec = announced_codec(caps)) {
+      check_codec(*codec);
+      clear_false_markers(queue(), *codec);
+    }
+    return true;
+  }
+
+  void check_codec(VideoCodec announced) {
+    gst::add_probe(queue(), "sink", GST_PAD_PROBE_TYPE_BUFFER,
+                   [this, announced, others = 0](GstPadProbeInfo* info) mutable {
+                     const std::optional packet =
+                         RtpPacket::parse(gst_pad_probe_info_get_buffer(info));
+                     const std::optional sent = packet ? packet->likely_codec() : std::nullopt;
+                     ++packets_;
+                     if (sent == announced) {
+                       const bool is_proved =
+                           ++fitting_packets_ >= kPacketsToJudge && fitting_packets_ > packets_ / 2;
+                       return is_proved ? GST_PAD_PROBE_REMOVE : GST_PAD_PROBE_OK;
+                     }
+                     if (sent && ++others >= kPacketsToJudge && others > packets_ * 3 / 4) {
+                       fail(
+                           fmt::format("packets arrive, but they are {} and the camera announces "
+                                       "{}; choose the codec again in its settings, and restart it",
+                                       describe(*sent), describe(announced)));
+                     }
+                     return GST_PAD_PROBE_OK;
+                   });
+  }
+
+  std::string explain_connection(const gst::ErrorReport& report) const override {
+    if (certificates_ && !certificates_->refusal().empty()) return certificates_->refusal();
+    switch (report.error->code) {
+      case GST_RESOURCE_ERROR_OPEN_READ:
+        // GStreamer 1.20 says this of any 404 too. The error for the answer's status follows.
+        return report.details.ends_with("No supported authentication protocol was found")
+                   ? ""
+                   : report.error->message;
+      case GST_RESOURCE_ERROR_NOT_AUTHORIZED: return kCredentialsRefused;
+      case GST_RESOURCE_ERROR_NOT_FOUND: return kNoSuchStream;
+      case GST_RESOURCE_ERROR_OPEN_READ_WRITE:
+        return std::string(kCannotConnect) + (certificates_ ? " and has TLS on that port" : "");
+      case GST_RESOURCE_ERROR_READ:
+      case GST_RESOURCE_ERROR_WRITE:
+        // The message is only "Unhandled error". The details end with the status, or the cause.
+        return "the camera does not answer as it should: " + last_detail(report);
+      default: return report.error->message;
+    }
+  }
+
+  const SourceSpec& spec_;
+  const MediaContext& context_;
+  bool is_over_udp_;
+  std::optional<CertificateCheck> certificates_;
+  std::optional<guint> chosen_;  ///< Only rtspsrc's own thread uses it.
+  std::atomic<bool> refused_transport_ = false;
+  std::atomic<std::int64_t> packets_ = 0;  ///< Until the codec has proved right.
+  std::atomic<std::int64_t> fitting_packets_ = 0;
+};
 
 }  // namespace
 
 std::unique_ptr<Feed> add_rtsp_feed(const FeedSite& site) {
-  const Arguments& options = site.spec.options;
-  const auto count_in = [&](const char* key, Duration unit) {
-    return std::to_string(from_seconds(options.get<double>(key)) / unit);
-  };
-  GstElement* client = site.pipeline.add({"rtspsrc", gst::kGood});
-  gst::set(client, "location", site.spec.location);
-  set_credentials(client, site.spec.credentials);
-  gst::set(client, "protocols", options.find<std::string>("transport") == "udp" ? "udp" : "tcp");
-  gst::set(client, "latency", count_in("latency", std::chrono::milliseconds(1)));
-  gst::set(client, "tcp-timeout", count_in("connect_timeout", std::chrono::microseconds(1)));
-
-  GstElement* queue = site.pipeline.add({"queue", gst::kCore});
-  gst::set(queue, "leaky", "downstream");
-  gst::set(queue, "max-size-buffers", kDecoderBacklog);
-  gst::set(queue, "max-size-bytes", 0);
-  gst::set(queue, "max-size-time", 0);
-  take_only_video(client, queue, [&spec = site.spec, &context = site.context] {
-    if (spec.options.get<bool>("audio")) context.warn(spec.label(), kSoundIsLost);
-  });
-  return add_decoder_feed(site, queue, explain);
+  mend_transports();
+  return std::make_unique<RtspFeed>(site);
 }
 
 }  // namespace edgepipe

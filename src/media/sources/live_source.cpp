@@ -97,6 +97,7 @@ std::optional<Frame> LiveSource::read() {
 
 /// A camera that has worked is likely to be back soon, and all of a wait is then lost footage.
 Duration LiveSource::delay_after_failure(Duration lasted) {
+  if (opened_.listens()) return kShortestDelay;  // It troubles nobody, and a sender may not wait.
   const Duration limit = from_seconds(
       opened_.options.find<double>("max_retry_delay").value_or(to_seconds(Backoff::kUsualLimit)));
   // Argus's recovery counts attempts, and a camera that fails at once would be asked without rest.

@@ -1,0 +1,70 @@
+#include "media/network/network_feed.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace edgepipe {
+namespace {
+
+/// Several seconds of most streams. Only a decoder that cannot keep up ever fills it.
+constexpr int kDecoderBacklog = 4096;
+constexpr const char* kReceiverMark = "edgepipe-receiver";
+
+}  // namespace
+
+NetworkFeed::NetworkFeed(const FeedSite& site, const gst::Factory& receiver)
+    : receiver_(site.pipeline.add(receiver)),
+      queue_(site.pipeline.add({"queue", gst::kCore})),
+      decoding_(add_decoder_feed(site, queue_)) {
+  g_object_set_data(G_OBJECT(receiver_), kReceiverMark, receiver_);
+  gst::set(queue_, "leaky", "downstream");
+  gst::set(queue_, "max-size-buffers", kDecoderBacklog);
+  gst::set(queue_, "max-size-bytes", 0);
+  gst::set(queue_, "max-size-time", 0);
+}
+
+bool NetworkFeed::is_receiver(GstObject* object) {
+  return g_object_get_data(G_OBJECT(object), kReceiverMark) != nullptr;
+}
+
+void NetworkFeed::fail(const std::string& cause) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!cause_.empty()) return;
+    cause_ = cause;
+  }
+  // As the receiver's own error, so that no decoder is blamed.
+  const gst::Ptr<GError> error(
+      g_error_new_literal(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, cause.c_str()));
+  gst_element_post_message(receiver_,
+                           gst_message_new_error(GST_OBJECT(receiver_), error.get(), nullptr));
+}
+
+std::string NetworkFeed::explain(const gst::ErrorReport& report) const {
+  if (const std::scoped_lock lock(mutex_); !cause_.empty()) return cause_;
+  return report.error->domain == GST_RESOURCE_ERROR ? explain_connection(report)
+                                                    : decoding_->explain(report);
+}
+
+gst::Ptr<GstCaps> transport_stream_caps() {
+  return gst::Ptr<GstCaps>(gst_caps_from_string("video/mpegts, systemstream=true"));
+}
+
+std::string count_in(const SourceSpec& spec, const char* key, Duration unit) {
+  return std::to_string(from_seconds(spec.options.get<double>(key)) / unit);
+}
+
+std::string last_detail(const gst::ErrorReport& report) {
+  return printable(report.details.substr(report.details.rfind('\n') + 1));
+}
+
+std::string nothing_was_sent(const SourceSpec& spec) {
+  return fmt::format("nothing was sent to it for {:g} s; {}",
+                     spec.options.get<double>("first_frame_timeout"),
+                     spec.address.is_loopback()
+                         ? "start the sender, or listen on 0.0.0.0 if that is another machine"
+                         : "check where the sender sends to, and the firewall");
+}
+
+}  // namespace edgepipe
