@@ -7,15 +7,6 @@ import subprocess
 from support import LOOPBACK, PATIENCE, end, free_port, is_listening, tool, wait_for
 
 
-def make_certificate(folder, name):
-    """Returns a self-signed certificate for this machine, and its key."""
-    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
-    command = ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", "-subj", f"/CN={name}"]
-    command += ["-addext", f"subjectAltName=IP:{LOOPBACK}", "-out", certificate, "-keyout", key]
-    subprocess.run(command, check=True, capture_output=True)
-    return certificate, key
-
-
 class Broker:
     """`settings` apply to `port`. The subscriber has a listener of its own, open to all."""
 

@@ -1,12 +1,12 @@
-"""An RTSP camera (H.264 over TCP) that can be made to misbehave, and that counts what it sees."""
+"""An RTSP camera that can be made to misbehave, and that counts what it sees."""
 
 import base64
 import contextlib
 import dataclasses
-import hashlib
 import itertools
 import re
 import socket
+import ssl
 import struct
 import threading
 import time
@@ -14,9 +14,9 @@ from collections.abc import Callable
 
 import rtsp
 import video
+from login import challenge, is_authorized
 from support import LOOPBACK, free_port, stream_uri, wait_for
 
-_REALM, _NONCE = "camera", "5f3a9c0e"
 _VIDEO, _AUDIO = 96, 0  # Payload types; the second is G.711's.
 
 
@@ -34,12 +34,22 @@ class Camera:
     credentials: tuple | None = None
     scheme: str = "Digest"
     base: str | None = "/stream/"  # The path in its Content-Base.
+    codec: str = "h264"  # Of the clip.
+    announces: str | None = None  # Another codec, for the SDP.
+    marks_every_unit: bool = False  # Sets the RTP marker after each NAL unit.
+    # Takes the Transport that was asked for, and gives the answer's, or None for a 461.
+    transport: Callable = lambda asked: asked if "TCP" in asked else None
+    tls: ssl.SSLContext | None = None
     # Takes a frame's index and true time, and gives its stamp in seconds, or None to leave it out.
     stamp: Callable = lambda index, seconds: seconds
 
     def __post_init__(self):
         self.port = free_port()
         self.uri = stream_uri("stream", self.port)
+        if self.tls:
+            self.uri = self.uri.replace("rtsp:", "rtsps:")
+        self.requests = 0
+        self.transports = []
         self.connection_times = []
         self.plays = 0
         self.setups = []
@@ -98,6 +108,7 @@ class _Session:
         self._connection = connection
         self._connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._channels = {}
+        self._udp_port = None
         self._sequences = {_VIDEO: itertools.count(), _AUDIO: itertools.count()}
         self._sending = threading.Lock()
         self._over = threading.Event()
@@ -108,11 +119,14 @@ class _Session:
             self._connection.shutdown(socket.SHUT_RDWR)
 
     def serve(self):
-        with contextlib.suppress(OSError), self._connection, self._connection.makefile("rb") as f:
-            while True:
-                match rtsp.read(f):
-                    case line, headers, _ if self._camera.answers:
-                        self._answer(*line.split()[:2], headers)
+        with contextlib.suppress(OSError):
+            if self._camera.tls:
+                self._connection = self._camera.tls.wrap_socket(self._connection, server_side=True)
+            with self._connection, self._connection.makefile("rb") as f:
+                while True:
+                    match rtsp.read(f):
+                        case line, headers, _ if self._camera.answers:
+                            self._answer(*line.split()[:2], headers)
         self._over.set()
         self._camera.sessions.discard(self)
 
@@ -123,12 +137,13 @@ class _Session:
     def _answer(self, method, uri, request):
         camera = self._camera
         status, headers, body = "200 OK", {"CSeq": request["cseq"]}, ""
+        camera.requests += 1
         if camera.busy:
             status = "503 Service Unavailable"
-        elif not self._is_authorized(method, request.get("authorization", "")):
+        elif not is_authorized(camera, method, request.get("authorization", "")):
             camera.refusals += "authorization" in request
             status = "401 Unauthorized"
-            headers["WWW-Authenticate"] = f'{camera.scheme} realm="{_REALM}", nonce="{_NONCE}"'
+            headers["WWW-Authenticate"] = challenge(camera.scheme)
         elif method == "OPTIONS":
             headers["Public"] = "OPTIONS, DESCRIBE, SETUP, PLAY, TEARDOWN, GET_PARAMETER"
         elif method == "DESCRIBE":
@@ -136,31 +151,22 @@ class _Session:
             if camera.base:
                 headers["Content-Base"] = camera.uri.replace("/stream", camera.base)
             body = self._description()
-        elif method == "SETUP" and (match := re.search(r"interleaved=(\d+)", request["transport"])):
+        elif method == "SETUP" and (transport := camera.transport(request["transport"])):
             camera.setups.append(uri)
-            self._channels[_AUDIO if uri.endswith("audio") else _VIDEO] = int(match[1])
-            headers |= {"Transport": request["transport"], "Session": "1"}
+            camera.transports.append(transport)
+            channel = re.search(r"interleaved=(\d+)", transport)
+            self._channels[_AUDIO if uri.endswith("audio") else _VIDEO] = int(
+                channel[1] if channel else 0
+            )
+            if port := re.search(r"client_port=(\d+)", transport):
+                self._udp_port = int(port[1])
+            headers |= {"Transport": transport, "Session": "1"}
         elif method == "SETUP":
             status = "461 Unsupported Transport"
         self._send(rtsp.message(f"RTSP/1.0 {status}", headers, body))
         if method == "PLAY" and status == "200 OK":
             camera.plays += 1
             threading.Thread(target=self._stream, daemon=True).start()
-
-    def _is_authorized(self, method, authorization):
-        if not self._camera.credentials:
-            return True
-        user, password = self._camera.credentials
-        if self._camera.scheme == "Basic":
-            secret = base64.b64encode(f"{user}:{password}".encode()).decode()
-            return authorization == f"Basic {secret}"
-
-        def digest(*parts):
-            return hashlib.md5(":".join(parts).encode()).hexdigest()
-
-        fields = dict(re.findall(r'(\w+)="([^"]*)"', authorization))
-        request = digest(method, fields.get("uri", ""))
-        return fields.get("response") == digest(digest(user, _REALM, password), _NONCE, request)
 
     def _description(self):
         headers = [u for u in self._camera.clip[0] if rtsp.unit_type(u) in (rtsp.SPS, rtsp.PPS)]
@@ -169,10 +175,12 @@ class _Session:
         # Audio comes first, to catch a client that takes the first track.
         if self._camera.has_audio:
             lines += [f"m=audio 0 RTP/AVP {_AUDIO}", "a=rtpmap:0 PCMU/8000", "a=control:audio"]
+        codec = self._camera.announces or self._camera.codec
+        has_sets = codec == self._camera.codec == "h264"
         lines += [
             f"m=video 0 RTP/AVP {_VIDEO}",
-            f"a=rtpmap:{_VIDEO} H264/90000",
-            f"a=fmtp:{_VIDEO} packetization-mode=1;sprop-parameter-sets={sets}",
+            f"a=rtpmap:{_VIDEO} {codec.upper()}/90000",
+            *[f"a=fmtp:{_VIDEO} packetization-mode=1;sprop-parameter-sets={sets}"] * has_sets,
             f"a=framerate:{video.FPS}",
             "a=control:video",
         ]
@@ -188,10 +196,22 @@ class _Session:
     def _frame(self, units, seconds):
         if not self._camera.repeats_headers:
             units = [unit for unit in units if rtsp.unit_type(unit) not in (rtsp.SPS, rtsp.PPS)]
-        *payloads, last = [payload for unit in units for payload in rtsp.split(unit)]
-        ticks = round(seconds * 90000)
-        packets = [self._packet(_VIDEO, ticks, payload) for payload in payloads]
-        return b"".join([*packets, self._packet(_VIDEO, ticks, last, marker=True)])
+        split = rtsp.split if self._camera.codec == "h264" else rtsp.split_h265
+        ticks, packets = round(seconds * 90000), []
+        for number, unit in enumerate(units, 1):
+            *payloads, last = split(unit)
+            marker = number == len(units) or self._camera.marks_every_unit
+            packets += [self._packet(_VIDEO, ticks, payload) for payload in payloads]
+            packets.append(self._packet(_VIDEO, ticks, last, marker))
+        return packets
+
+    def _send_video(self, packets):
+        if not self._udp_port:
+            self._send(b"".join(packets))
+            return
+        with socket.socket(type=socket.SOCK_DGRAM) as sender:
+            for packet in packets:
+                sender.sendto(packet[4:], (LOOPBACK, self._udp_port))  # Without its channel.
 
     def _stream(self):
         camera, clip = self._camera, self._camera.clip
@@ -211,6 +231,6 @@ class _Session:
                     silence = b"\xff" * round(8000 / camera.fps)
                     self._send(self._packet(_AUDIO, round(seconds * 8000), silence))
                 if camera.sends_video and (stamp := camera.stamp(index, seconds)) is not None:
-                    self._send(self._frame(clip[index % len(clip)], stamp))
+                    self._send_video(self._frame(clip[index % len(clip)], stamp))
                     camera.frames_sent += 1
                 seconds += 1 / camera.fps

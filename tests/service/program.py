@@ -103,6 +103,12 @@ class Process:
         assert not defect, log[defect.start() :][:8000]
         return status
 
+    def failure(self):
+        """Waits for it to fail, and returns the one line that it has written."""
+        assert self.wait() == 1
+        (line,) = self.log().splitlines()
+        return line
+
     def stop(self, number=signal.SIGTERM):
         self.send(number)
         expected = -signal.SIGKILL if number == signal.SIGKILL else 0

@@ -3,7 +3,7 @@
 import struct
 
 IDR, SPS, PPS = 5, 7, 8
-_AGGREGATE, _FRAGMENT = 24, 28
+_AGGREGATE, _FRAGMENT, _H265_FRAGMENT = 24, 28, 49
 _PAYLOAD_BYTES = 1400
 
 
@@ -51,6 +51,19 @@ def split(unit):
     return [
         bytes([unit[0] & 0xE0 | _FRAGMENT])
         + bytes([(start == starts[0]) << 7 | (start == starts[-1]) << 6 | unit_type(unit)])
+        + unit[start : start + _PAYLOAD_BYTES]
+        for start in starts
+    ]
+
+
+def split_h265(unit):
+    """The same for H.265 (RFC 7798)."""
+    if len(unit) <= _PAYLOAD_BYTES:
+        return [unit]
+    starts = range(2, len(unit), _PAYLOAD_BYTES)
+    return [
+        bytes([_H265_FRAGMENT << 1, unit[1]])
+        + bytes([(start == starts[0]) << 7 | (start == starts[-1]) << 6 | unit[0] >> 1])
         + unit[start : start + _PAYLOAD_BYTES]
         for start in starts
     ]

@@ -9,7 +9,8 @@ import time
 import pytest
 
 import scenes
-from broker import Broker, make_certificate
+from broker import Broker
+from certificates import make_certificate
 from program import pattern, pipeline
 from support import LOOPBACK, free_port, tool, wait_for
 

@@ -7,49 +7,25 @@ import pytest
 
 import video
 from camera import Camera
-from program import pipeline, segments, write_yaml
-from support import LOOPBACK, end, free_port, is_listening, stream_uri, tool, wait_for
+from mediamtx import MediaMtx
+from program import pipeline, segments
+from support import free_port
 
 PASSWORD = "made up@#%41/:pw"
 
 
 @pytest.fixture
-def mediamtx(tmp_path):
-    """Gives the URI of a path on MediaMTX, and the file that it logs to."""
-    port, rtp, log = free_port(), free_port(), tmp_path / "mediamtx.log"
-    others = ["api", "metrics", "pprof", "playback", "rtmp", "hls", "webrtc", "srt"]
-    settings = {
-        **dict.fromkeys(others, False),
-        "rtspTransports": ["tcp", "udp"],
-        "rtspAddress": f"{LOOPBACK}:{port}",
-        "rtpAddress": f"{LOOPBACK}:{rtp}",
-        "rtcpAddress": f"{LOOPBACK}:{rtp + 1}",
-        "paths": {"all_others": {}},
-    }
-    command = [tool("mediamtx"), write_yaml(tmp_path / "mediamtx.yml", settings)]
-    with log.open("w") as output:
-        server = subprocess.Popen(command, cwd=tmp_path, stdout=output, stderr=output)
-    try:
-        wait_for(lambda: is_listening(port), "MediaMTX")
-        yield stream_uri("site/camera", port), log
-    finally:
-        end(server)
+def mediamtx(keep, tmp_path):
+    return keep(MediaMtx(tmp_path))
 
 
 @pytest.fixture(params=["h264", "h265"])
-def published(request, mediamtx, tmp_path):
-    uri, log = mediamtx
+def published(request, keep, mediamtx, tmp_path):
+    """Gives the URI of a stream, and the file that MediaMTX logs to."""
     clip = tmp_path / "clip.mp4"
     video.make(clip, *video.encoder_options(request.param))
-    source = ["-re", "-stream_loop", "-1", "-i", clip, "-c", "copy"]
-    publisher = subprocess.Popen(
-        [*video.FFMPEG, *source, "-f", "rtsp", "-rtsp_transport", "tcp", uri]
-    )
-    try:
-        wait_for(lambda: "is publishing" in log.read_text(), "FFmpeg to publish")
-        yield uri, log
-    finally:
-        end(publisher)
+    keep(mediamtx.publishing(clip, "site/camera"))
+    return mediamtx.uri("rtsp", "site/camera"), mediamtx.log
 
 
 def assert_records_every_frame(serve, source, folder):
@@ -98,7 +74,7 @@ def test_a_track_is_asked_for_where_ffmpeg_asks(serve, camera, play, path, base)
 
 
 def test_a_path_without_a_stream_is_named_as_the_cause(serve, mediamtx):
-    uri, _ = mediamtx
+    uri = mediamtx.uri("rtsp", "site/camera")
     assert "no stream at this path" in serve(pipeline(uri)).wait_for_source(state="down")["error"]
 
 
@@ -129,3 +105,67 @@ def test_a_wrong_password_is_named_as_the_cause(serve, keep):
     error = service.wait_for_source(state="down")["error"].lower()
     assert camera.refusals > 0
     assert any(word in error for word in ("401", "unauthorized", "password")), error
+
+
+@pytest.mark.parametrize("codec", ["h264", "h265"])
+def test_a_marker_after_every_slice_does_not_end_the_frame(run, keep, tmp_path, codec):
+    clip, out = tmp_path / f"clip.{codec}", tmp_path / "out.y4m"
+    library = "x" + codec[1:]
+    settings = [
+        f"-{library}-params",
+        "slices=4:aud=1:bframes=0:keyint=15:log-level=error:repeat-headers=1",
+    ]
+    source = ["-f", "lavfi", "-i", "testsrc2=s=320x256:r=30:d=2", "-c:v", f"lib{library}"]
+    subprocess.run([*video.FFMPEG, *source, *settings, clip], check=True)
+    frames = video.units_by_frame(clip.read_bytes(), codec)
+    assert min(map(len, frames)) >= 4
+    camera = keep(Camera(clip=frames, codec=codec, marks_every_unit=True))
+    assert run(pipeline(camera.uri, out=out), "--duration", "1").wait() == 0
+    ours = video.checksums(out)
+    assert set(ours) <= set(video.checksums(clip))
+    assert len(set(ours)) >= 15
+
+
+def test_a_camera_that_marks_rightly_has_no_frame_held_back(serve, keep):
+    camera = keep(Camera(stamp=lambda index, seconds: seconds if index < 20 else None))
+    service = serve(pipeline({"uri": camera.uri, "read_timeout": "60s"}))
+    service.wait_until(lambda: service.source()["frames_in"] == 20, "the last frame")
+
+
+def only_udp(asked):
+    return None if "TCP" in asked else f"{asked};server_port={free_port()}"
+
+
+@pytest.mark.parametrize(
+    ("transport", "used"),
+    [
+        (only_udp, "client_port"),
+        (lambda asked: only_udp(asked) or "RTP/AVP;unicast", "client_port"),
+        (lambda asked: asked.replace("/TCP", ""), "interleaved"),
+    ],
+    ids=["refused", "answered as UDP", "answered without its name"],
+)
+def test_a_camera_that_cannot_do_tcp_properly_is_recorded(serve, keep, tmp_path, transport, used):
+    camera = keep(Camera(transport=transport))
+    assert_records_every_frame(serve, camera.uri, tmp_path)
+    assert used in camera.transports[-1]
+
+
+def test_a_transport_that_is_named_stays(run, keep):
+    for camera, named, other in [
+        (Camera(transport=only_udp), "tcp", "udp"),
+        (Camera(), "udp", "tcp"),
+    ]:
+        line = run(pipeline({"uri": keep(camera).uri, "transport": named})).failure()
+        assert f"does not send over {named.upper()}; set 'transport: {other}'" in line
+        assert camera.transports == []
+
+
+@pytest.mark.parametrize(("sent", "announced"), [("h264", "h265"), ("h265", "h264")])
+def test_a_codec_that_is_not_the_one_announced_is_named(run, keep, sent, announced):
+    form = "h264" if sent == "h264" else "hevc"
+    delimit = ["-bsf:v", f"{form}_metadata=aud=insert", "-f", form]
+    stream = video.make("-", *video.encoder_options(sent), *delimit, frames=30)
+    camera = keep(Camera(clip=video.units_by_frame(stream, sent), codec=sent, announces=announced))
+    line = run(pipeline(camera.uri)).failure()
+    assert f"they are H.{sent[1:]} and the camera announces H.{announced[1:]}" in line

@@ -63,14 +63,25 @@ def encoder_options(codec="h264"):
 def h264_clip(size=(320, 240), frames=CLIP_FRAMES):
     """Returns the NAL units of each frame."""
     delimit = ["-bsf:v", "h264_metadata=aud=insert", "-f", "h264"]
-    stream = make("-", *encoder_options(), *delimit, size=size, frames=frames)
+    return units_by_frame(make("-", *encoder_options(), *delimit, size=size, frames=frames))
+
+
+def units_by_frame(stream, codec="h264"):
+    """Splits a stream that has a delimiter before each frame."""
     clip = []
     for unit in stream.split(b"\0\0\1")[1:]:
-        if unit[0] & 31 == 9:
+        if unit[0] & 31 == 9 if codec == "h264" else unit[0] >> 1 == 35:
             clip.append([])
         else:
             clip[-1].append(unit.rstrip(b"\0"))
     return clip
+
+
+def checksums(path):
+    """Returns one for all the samples of each frame, as FFmpeg decodes them."""
+    command = [*FFMPEG, "-i", path, "-an", "-vsync", "passthrough", "-f", "framemd5", "-"]
+    lines = subprocess.run(command, stdout=subprocess.PIPE, check=True, text=True).stdout
+    return [line.split()[-1] for line in lines.splitlines() if not line.startswith("#")]
 
 
 def _pictures(pixels):

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "media/network/network_feed.hpp"
 
 namespace edgepipe {
 namespace {
@@ -51,7 +52,10 @@ std::optional<std::string> HlsReader::next() {
     return std::nullopt;
   next_number_ = segment.number + 1;
   const std::string header = is_first && is_mp4_ ? fetch(segment.header) : "";
-  return header + fetch(segment.media);
+  std::string bytes = header + fetch(segment.media);
+  if (is_first && !is_mp4_ && !bytes.starts_with(kTransportStreamSync))
+    throw Error("its segments are neither MPEG-TS nor MP4; give the playlist of the video");
+  return bytes;
 }
 
 void HlsReader::load(const std::string& url, Clock::time_point deadline) {
