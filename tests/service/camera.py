@@ -209,14 +209,13 @@ class _Session:
         if not self._udp_port:
             self._send(b"".join(packets))
             return
-        with socket.socket(type=socket.SOCK_DGRAM) as sender:
-            for packet in packets:
-                sender.sendto(packet[4:], (LOOPBACK, self._udp_port))  # Without its channel.
+        for packet in packets:
+            self._udp.sendto(packet[4:], (LOOPBACK, self._udp_port))  # Without its channel.
 
     def _stream(self):
         camera, clip = self._camera, self._camera.clip
         start, seconds = time.monotonic(), 0
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as self._udp:
             for index in itertools.count():
                 if self._over.wait(start + seconds - time.monotonic()):
                     return

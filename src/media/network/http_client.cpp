@@ -13,6 +13,7 @@ namespace edgepipe {
 namespace {
 
 constexpr int kMostRedirections = 8;
+constexpr int kQueuedReads = 256;
 constexpr Duration kReadInterval = std::chrono::milliseconds(50);
 constexpr auto kUrlFlags = static_cast<GUriFlags>(G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED |
                                                   G_URI_FLAGS_SCHEME_NORMALIZE);
@@ -83,9 +84,15 @@ HttpClient::HttpClient(const SourceSpec& spec, std::stop_token stop)
   g_object_set(source_, "automatic-redirect", FALSE, "proxy", "", "keep-alive", TRUE, "retries", 0,
                "timeout", 0, "iradio-mode", FALSE, "user-agent", "edgepipe", nullptr);
   certificates_.apply_to(source_);
-  g_object_set(sink_, "sync", FALSE, "async", FALSE, "max-buffers", 16, "enable-last-sample", FALSE,
-               nullptr);
+  g_object_set(sink_, "sync", FALSE, "async", FALSE, "max-buffers", kQueuedReads,
+               "enable-last-sample", FALSE, nullptr);
   gst::Pipeline::link({source_, sink_});
+  gst::add_probe(source_, "src", GST_PAD_PROBE_TYPE_BUFFER, [](GstPadProbeInfo* info) {
+    GstBuffer* buffer = gst_buffer_make_writable(gst_pad_probe_info_get_buffer(info));
+    buffer->pts = Duration(Clock::now().time_since_epoch()).count();
+    info->data = buffer;
+    return GST_PAD_PROBE_OK;
+  });
 }
 
 HttpClient::Answer HttpClient::get(const std::string& url, const std::string& range) {
@@ -143,7 +150,10 @@ std::string HttpClient::read(Clock::time_point deadline) {
   while (!stop_.stop_requested() && Clock::now() < deadline) {
     const gst::Ptr<GstSample> sample(
         gst_app_sink_try_pull_sample(GST_APP_SINK(sink_), kReadInterval.count()));
-    if (sample) return gst::bytes_of(sample.get());
+    if (sample) {
+      arrival_ = Clock::time_point(Duration(gst_sample_get_buffer(sample.get())->pts));
+      return gst::bytes_of(sample.get());
+    }
     const bool has_ended = gst_app_sink_is_eos(GST_APP_SINK(sink_)) != FALSE;
     const std::scoped_lock lock(mutex_);
     if (progress_.has_failed) throw Error("the connection was lost");

@@ -34,6 +34,9 @@ class HttpClient {
   /// The next bytes of the answer, as soon as there are any; empty at its end.
   std::string read(Clock::time_point deadline);
 
+  /// When those bytes came from the network, which may be well before they were read.
+  Clock::time_point arrival() const { return arrival_; }
+
   std::string read_rest(std::size_t max_bytes, Clock::time_point deadline);
 
   /// Throws once it has been stopped.
@@ -53,6 +56,7 @@ class HttpClient {
   const SourceSpec& spec_;
   std::stop_token stop_;
   CertificateCheck certificates_;
+  Clock::time_point arrival_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   Progress progress_;

@@ -85,12 +85,12 @@ class MjpegFeed final : public HttpFeed {
     }
     has_picture_ = true;
     gst::Ptr<GstBuffer> buffer = buffer_holding(std::move(*picture));
-    buffer->pts = Duration(Clock::now() - opened_).count();
+    buffer->pts = Duration(client().arrival() - opened_).count();
     return buffer;
   }
 
   JpegSplitter splitter_;
-  Clock::time_point opened_ = Clock::now();
+  Clock::time_point opened_ = client().arrival();
   std::atomic<bool> has_picture_ = false;
 };
 

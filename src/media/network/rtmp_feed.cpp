@@ -10,6 +10,10 @@
 namespace edgepipe {
 namespace {
 
+constexpr const char* kPlayRefused =
+    "the server refused to play it; check the stream's name, 'user' and 'password', and that it is "
+    "being published";
+
 /// RTMP has no login of its own. Some servers ask for Adobe's, and the others read the query.
 std::string with_login(std::string query, const Credentials& credentials) {
   if (credentials.empty()) return query;
@@ -49,6 +53,15 @@ class RtmpFeed final : public NetworkFeed {
              static_cast<int>(std::ceil(spec.options.get<double>("connect_timeout"))));
     gst::set(queue(), "leaky", "no");  // FLV cannot be taken up again after a gap.
     gst::Pipeline::link({receiver(), queue()});
+    // Some servers refuse by hanging up, which rtmp2src takes for the end.
+    gst::add_probe(receiver(), "src",
+                   GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                   [this](GstPadProbeInfo* info) {
+                     if ((info->type & GST_PAD_PROBE_TYPE_BUFFER) != 0) return GST_PAD_PROBE_REMOVE;
+                     if (gst_pad_probe_info_get_event(info)->type == GST_EVENT_EOS)
+                       fail(kPlayRefused);
+                     return GST_PAD_PROBE_OK;
+                   });
   }
 
  private:
@@ -61,9 +74,7 @@ class RtmpFeed final : public NetworkFeed {
              "update-ca-certificates";
     }
     if (says("not found")) return kNoSuchStream;
-    if (says("play") || says("connection closed") || says("connection error"))
-      return "the server refused to play it; check the stream's name, 'user' and 'password', and "
-             "that it is being published";
+    if (says("play") || says("connection closed") || says("connection error")) return kPlayRefused;
     return kCannotConnect;
   }
 };

@@ -113,32 +113,32 @@ class RtspFeed final : public NetworkFeed {
     if (chosen_ || g_strcmp0(media, "video") != 0) return chosen_ == track;
     chosen_ = track;
     if (const std::optional codec = announced_codec(caps)) {
-      check_codec(*codec);
+      gst::add_probe(queue(), "sink", GST_PAD_PROBE_TYPE_BUFFER,
+                     [this, announced = *codec](GstPadProbeInfo* info) {
+                       return check_codec(gst_pad_probe_info_get_buffer(info), announced);
+                     });
       clear_false_markers(queue(), *codec);
     }
     return true;
   }
 
-  void check_codec(VideoCodec announced) {
-    gst::add_probe(queue(), "sink", GST_PAD_PROBE_TYPE_BUFFER,
-                   [this, announced, others = 0](GstPadProbeInfo* info) mutable {
-                     const std::optional packet =
-                         RtpPacket::parse(gst_pad_probe_info_get_buffer(info));
-                     const std::optional sent = packet ? packet->likely_codec() : std::nullopt;
-                     ++packets_;
-                     if (sent == announced) {
-                       const bool is_proved =
-                           ++fitting_packets_ >= kPacketsToJudge && fitting_packets_ > packets_ / 2;
-                       return is_proved ? GST_PAD_PROBE_REMOVE : GST_PAD_PROBE_OK;
-                     }
-                     if (sent && ++others >= kPacketsToJudge && others > packets_ * 3 / 4) {
-                       fail(
-                           fmt::format("packets arrive, but they are {} and the camera announces "
-                                       "{}; choose the codec again in its settings, and restart it",
-                                       describe(*sent), describe(announced)));
-                     }
-                     return GST_PAD_PROBE_OK;
-                   });
+  GstPadProbeReturn check_codec(GstBuffer* buffer, VideoCodec announced) {
+    const std::optional packet = RtpPacket::parse(buffer);
+    const std::optional sent = packet ? packet->likely_codec() : std::nullopt;
+    ++packets_;
+    if (sent == announced) {
+      const bool is_proved =
+          ++fitting_packets_ >= kPacketsToJudge && fitting_packets_ > packets_ / 2;
+      return is_proved ? GST_PAD_PROBE_REMOVE : GST_PAD_PROBE_OK;
+    }
+    if (sent && ++foreign_packets_ >= kPacketsToJudge && foreign_packets_ > packets_ * 3 / 4) {
+      fail(
+          fmt::format("packets arrive, but they are {} and the camera announces {}; choose the "
+                      "codec again in its settings, and restart it",
+                      describe(*sent), describe(announced)));
+    }
+    // The depayloader would fail on them first, with words that name no cause.
+    return sent || fitting_packets_ == 0 ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
   }
 
   std::string explain_connection(const gst::ErrorReport& report) const override {
@@ -169,6 +169,7 @@ class RtspFeed final : public NetworkFeed {
   std::atomic<bool> refused_transport_ = false;
   std::atomic<std::int64_t> packets_ = 0;  ///< Until the codec has proved right.
   std::atomic<std::int64_t> fitting_packets_ = 0;
+  std::int64_t foreign_packets_ = 0;  ///< Of the other codec.
 };
 
 }  // namespace
