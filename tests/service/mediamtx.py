@@ -63,8 +63,10 @@ class MediaMtx:
         return f"{scheme}://{LOOPBACK}:{self.ports['hls' if 'http' in scheme else scheme]}/{path}"
 
     @contextlib.contextmanager
-    def publishing(self, clip, path):
-        with sending(clip, "-f", "rtsp", "-rtsp_transport", "tcp", self.uri("rtsp", path)):
+    def publishing(self, clip, path, *options):
+        with sending(
+            clip, *options, "-f", "rtsp", "-rtsp_transport", "tcp", self.uri("rtsp", path)
+        ):
             wait_for(
                 lambda: f"is publishing to path '{path}'" in self.log.read_text(),
                 "FFmpeg to publish",

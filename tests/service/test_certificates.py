@@ -1,6 +1,7 @@
 """Which cameras are trusted."""
 
 import shutil
+import ssl
 import subprocess
 
 import pytest
@@ -83,3 +84,17 @@ def test_check_reads_the_ca_file(edgepipe, authority):
         keys = ["-i", "https://127.0.0.1/", "--set", f"input.ca_file={file}", "-o", "null://"]
         check = edgepipe("check", "edges", *keys)
         assert (check.wait(), "cannot read the ca_file" in check.log()) == (status, status == 2)
+
+
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+def test_a_session_that_is_resumed_passes_no_new_pin_by(camera_with, serve, tmp_path, version):
+    own, other = (make_certificate(tmp_path, name) for name in ("own", "other"))
+    camera = camera_with(own)
+    camera.tls.maximum_version = version
+    source = {"uri": camera.uri, **LOGIN, "fingerprint": own.fingerprint()}
+    service = serve(pipeline(source))
+    service.pass_frames(1)
+    camera.hang_up()
+    service.wait_for_source(state="up", reconnects=1)
+    service.reload(main=pipeline(source | {"fingerprint": other.fingerprint()}))
+    assert "'fingerprint' names" in service.wait_for_source(state="down")["error"]

@@ -1,8 +1,10 @@
 """MJPEG and HLS, from a mock."""
 
 import itertools
+import subprocess
 import time
 
+import numpy as np
 import pytest
 
 import video
@@ -40,6 +42,9 @@ def test_mjpeg_is_recorded_at_the_speed_at_which_it_comes(record, keep):
     # The sixteenth is due at the very end.
     assert numbers in (list(range(15)), list(range(16)))
     assert times[14] == pytest.approx(2.8, abs=0.3)
+    assert float(video.probe(out, "format=duration")["format"]["duration"]) == pytest.approx(
+        3, abs=0.4
+    )
 
 
 @pytest.mark.parametrize(
@@ -57,6 +62,29 @@ def test_mjpeg_is_recorded_at_the_speed_at_which_it_comes(record, keep):
 )
 def test_mjpeg_is_read_however_its_parts_are_written(record, keep, content_type, part):
     assert_in_order(record(keep(WebCamera(content_type=content_type, part=part)).uri))
+
+
+@pytest.mark.parametrize("pixels", ["yuvj420p", "yuvj422p", "yuvj444p"])
+def test_mjpeg_has_ffmpegs_colours(record, keep, tmp_path, pixels):
+    def planes(path):
+        command = [
+            *video.FFMPEG,
+            "-i",
+            path,
+            "-frames",
+            "1",
+            "-pix_fmt",
+            "yuvj420p",
+            "-f",
+            "rawvideo",
+        ]
+        return np.frombuffer(subprocess.check_output([*command, "-"]), np.uint8).astype(float)
+
+    file = tmp_path / "a.jpg"
+    source = ["-f", "lavfi", "-i", "testsrc2=s=320x240", "-frames", "1", "-pix_fmt", pixels]
+    subprocess.run([*video.FFMPEG, *source, file], check=True)
+    ours = planes(record(keep(WebCamera(pictures=[file.read_bytes()])).uri, 0.1))
+    assert np.abs(ours - planes(file)).mean() < 0.5
 
 
 def test_a_thumbnail_is_no_frame_and_a_cut_off_picture_is_counted(serve, keep):

@@ -84,14 +84,17 @@ def test_its_other_kinds_of_hls_do_too(keep, clip, tmp_path, assert_gives_the_cl
     assert_gives_the_clip(server.sources["hls"] | LOGIN)
 
 
-def test_an_rtmp_stream_may_have_a_path_of_one_part(server, keep, clip, assert_gives_the_clip):
-    keep(server.publishing(clip[0], "door"))
-    assert_gives_the_clip({"uri": server.uri("rtmp", f"door?user=reader&pass={PASSWORD}")})
+def test_rtmp_waits_for_no_sound_and_takes_a_path_of_one_part(
+    server, keep, clip, assert_gives_the_clip
+):
+    keep(server.publishing(clip[0], "door", "-an"))
+    uri = server.uri("rtmp", f"door?user=reader&pass={PASSWORD}")
+    assert_gives_the_clip({"uri": uri, "first_frame_timeout": "5.5s"}, has_sound=False)
 
 
 def test_each_reconnects_and_keeps_its_secrets(serve, edgepipe, keep, clip, tmp_path):
     server = keep(make_server(tmp_path))
-    quick = {"max_retry_delay": "250ms", "read_timeout": "2s", "connect_timeout": "1s"}
+    quick = {"max_retry_delay": "250ms", "read_timeout": "2s"}
     pipelines = {name: pipeline(keys | LOGIN | quick) for name, keys in server.sources.items()}
     service = serve(pipeline("test://"), pipelines, environment=DEBUG)
     routes = ["/api/status", "/metrics"]

@@ -18,8 +18,8 @@ PART = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: LENGTH\r\n\r\nJP
 
 
 @functools.cache
-def jpegs(pixels="yuvj420p"):
-    stream = video.make("-", "-pix_fmt", pixels, "-q:v", "2", "-f", "mjpeg", frames=100)
+def jpegs():
+    stream = video.make("-", "-pix_fmt", "yuvj422p", "-q:v", "2", "-f", "mjpeg", frames=100)
     return [picture + b"\xff\xd9" for picture in stream.split(b"\xff\xd9")[:-1]]
 
 

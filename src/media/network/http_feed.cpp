@@ -60,9 +60,10 @@ class MjpegFeed final : public HttpFeed {
   MjpegFeed(const FeedSite& site, std::unique_ptr<HttpClient> client, const std::string& start)
       : HttpFeed(site, std::move(client)) {
     splitter_.add(start);
-    gst::set(receiver(), "caps", "image/jpeg");
+    gst::set(receiver(), "caps", "image/jpeg, parsed=true, framerate=0/1");
     gst::set(receiver(), "format", "time");
     gst::set(queue(), "max-size-buffers", kQueuedPictures);
+    if (gst::is_installed({"avdec_mjpeg", gst::kLibav})) pass_over_jpegdec();
   }
 
   std::string explain_silence(const std::string& symptom) const override {
@@ -73,6 +74,18 @@ class MjpegFeed final : public HttpFeed {
 
  private:
   static constexpr int kQueuedPictures = 16;
+
+  /// It (as of 1.22) displaces the colour of 4:2:2 and 4:4:4, which most cameras send.
+  void pass_over_jpegdec() {
+    const gst::Ptr<GstPad> exit(gst_element_get_static_pad(queue(), "src"));
+    const gst::Ptr<GstPad> entrance(gst_pad_get_peer(exit.get()));
+    gst::connect<gst::AutoplugChoice, GstPad*, GstCaps*, GstElementFactory*>(
+        GST_PAD_PARENT(entrance.get()), "autoplug-select",
+        [](GstPad* /*pad*/, GstCaps* /*caps*/, GstElementFactory* factory) {
+          return g_strcmp0(GST_OBJECT_NAME(factory), "jpegdec") == 0 ? gst::kSkipFactory
+                                                                     : gst::kTryFactory;
+        });
+  }
 
   gst::Ptr<GstBuffer> next_buffer() override {
     std::optional<std::string> picture;
@@ -85,12 +98,17 @@ class MjpegFeed final : public HttpFeed {
     }
     has_picture_ = true;
     gst::Ptr<GstBuffer> buffer = buffer_holding(std::move(*picture));
-    buffer->pts = Duration(client().arrival() - opened_).count();
+    const Duration time = client().arrival() - opened_;
+    buffer->pts = time.count();
+    if (last_time_ && time > *last_time_)
+      buffer->duration = (time - *last_time_).count();  // A guess.
+    last_time_ = time;
     return buffer;
   }
 
   JpegSplitter splitter_;
   Clock::time_point opened_ = client().arrival();
+  std::optional<Duration> last_time_;
   std::atomic<bool> has_picture_ = false;
 };
 
@@ -106,6 +124,7 @@ class HlsFeed final : public HttpFeed {
         reader_.is_mp4() ? gst::Ptr<GstCaps>(gst_caps_new_empty_simple("video/quicktime"))
                          : transport_stream_caps();
     gst_app_src_set_caps(GST_APP_SRC(receiver()), caps.get());
+    if (reader_.has_separate_sound()) note_sound();
     gst::set(queue(), "leaky", "no");
     gst::set(queue(), "max-size-buffers", kQueuedSegments);
     gst::add_probe(site.intake.entry(), "sink", GST_PAD_PROBE_TYPE_BUFFER,
@@ -113,10 +132,6 @@ class HlsFeed final : public HttpFeed {
                      pace(gst_pad_probe_info_get_buffer(info));
                      return GST_PAD_PROBE_OK;
                    });
-  }
-
-  int sound_tracks() const override {
-    return reader_.has_separate_sound() ? 1 : NetworkFeed::sound_tracks();
   }
 
  private:

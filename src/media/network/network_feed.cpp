@@ -14,7 +14,9 @@ constexpr const char* kReceiverMark = "edgepipe-receiver";
 }  // namespace
 
 NetworkFeed::NetworkFeed(const FeedSite& site, const gst::Factory& receiver)
-    : receiver_(site.pipeline.add(receiver)),
+    : spec_(site.spec),
+      context_(site.context),
+      receiver_(site.pipeline.add(receiver)),
       queue_(site.pipeline.add({"queue", gst::kCore})),
       decoding_(add_decoder_feed(site, queue_)) {
   g_object_set_data(G_OBJECT(receiver_), kReceiverMark, receiver_);
@@ -26,6 +28,14 @@ NetworkFeed::NetworkFeed(const FeedSite& site, const gst::Factory& receiver)
 
 bool NetworkFeed::is_receiver(GstObject* object) {
   return g_object_get_data(G_OBJECT(object), kReceiverMark) != nullptr;
+}
+
+void NetworkFeed::link_to_queue(GstPad* pad) {
+  gst_pad_link(pad, gst::Ptr<GstPad>(gst_element_get_static_pad(queue_, "sink")).get());
+}
+
+void NetworkFeed::note_sound() {
+  if (spec_.options.get<bool>("audio")) context_.warn(spec_.label(), kSoundIsLost);
 }
 
 void NetworkFeed::fail(const std::string& cause) {

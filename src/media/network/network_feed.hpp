@@ -31,6 +31,12 @@ class NetworkFeed : public Feed {
 
   GstElement* receiver() const { return receiver_; }
   GstElement* queue() const { return queue_; }
+  const SourceSpec& spec() const { return spec_; }
+
+  void link_to_queue(GstPad* pad);
+
+  /// For sound that does not reach the decoder.
+  void note_sound();
 
   /// Ends the connection, from any thread, with a cause that is fit for the user.
   void fail(const std::string& cause);
@@ -41,6 +47,8 @@ class NetworkFeed : public Feed {
   }
 
  private:
+  const SourceSpec& spec_;
+  const MediaContext& context_;
   GstElement* receiver_;
   GstElement* queue_;
   std::unique_ptr<Feed> decoding_;

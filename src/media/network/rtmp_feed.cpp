@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include <fmt/core.h>
+#include <gst/base/gstbasesrc.h>
 
 #include "base/secrets.hpp"
 #include "base/text.hpp"
@@ -12,7 +13,7 @@ namespace {
 
 constexpr const char* kPlayRefused =
     "the server refused to play it; check the stream's name, 'user' and 'password', and that it is "
-    "being published";
+    "being published as H.264";
 
 /// RTMP has no login of its own. Some servers ask for Adobe's, and the others read the query.
 std::string with_login(std::string query, const Credentials& credentials) {
@@ -51,8 +52,17 @@ class RtmpFeed final : public NetworkFeed {
     }
     gst::set(receiver(), "timeout",
              static_cast<int>(std::ceil(spec.options.get<double>("connect_timeout"))));
-    gst::set(queue(), "leaky", "no");  // FLV cannot be taken up again after a gap.
-    gst::Pipeline::link({receiver(), queue()});
+    gst_base_src_set_live(GST_BASE_SRC(receiver()),
+                          TRUE);  // Or the decoder would hold frames back.
+    // A decodebin would wait 6 s for the sound of a stream that has none.
+    GstElement* demuxer = site.pipeline.add({"flvdemux", gst::kGood});
+    gst::Pipeline::link({receiver(), demuxer});
+    gst::connect<void, GstPad*>(demuxer, "pad-added", [this](GstPad* pad) {
+      if (g_strcmp0(GST_PAD_NAME(pad), "video") == 0) return link_to_queue(pad);
+      note_sound();
+      gst::add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER,
+                     [](GstPadProbeInfo* /*info*/) { return GST_PAD_PROBE_DROP; });
+    });
     // Some servers refuse by hanging up, which rtmp2src takes for the end.
     gst::add_probe(receiver(), "src",
                    GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,

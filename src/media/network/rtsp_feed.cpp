@@ -52,26 +52,23 @@ class RtspFeed final : public NetworkFeed {
  public:
   explicit RtspFeed(const FeedSite& site)
       : NetworkFeed(site, {"rtspsrc", gst::kGood}),
-        spec_(site.spec),
-        context_(site.context),
-        is_over_udp_(spec_.options.find<std::string>("transport") == "udp") {
-    gst::set(receiver(), "location", spec_.location);
-    if (!spec_.credentials.empty()) {
-      gst::set(receiver(), "user-id", spec_.credentials.user);
-      gst::set(receiver(), "user-pw", spec_.credentials.password);
+        is_over_udp_(spec().options.find<std::string>("transport") == "udp") {
+    gst::set(receiver(), "location", spec().location);
+    if (!spec().credentials.empty()) {
+      gst::set(receiver(), "user-id", spec().credentials.user);
+      gst::set(receiver(), "user-pw", spec().credentials.password);
     }
     gst::set(receiver(), "protocols", is_over_udp_ ? "udp" : "tcp");
-    gst::set(receiver(), "latency", count_in(spec_, "latency", std::chrono::milliseconds(1)));
+    gst::set(receiver(), "latency", count_in(spec(), "latency", std::chrono::milliseconds(1)));
     gst::set(receiver(), "tcp-timeout",
-             count_in(spec_, "connect_timeout", std::chrono::microseconds(1)));
-    if (spec_.kind == SourceKind::rtsps) certificates_.emplace(spec_).apply_to(receiver());
+             count_in(spec(), "connect_timeout", std::chrono::microseconds(1)));
+    if (spec().kind == SourceKind::rtsps) certificates_.emplace(spec()).apply_to(receiver());
 
     gst::connect<gboolean, guint, GstCaps*>(
         receiver(), "select-stream",
         [this](guint track, GstCaps* caps) { return wants(track, caps) ? TRUE : FALSE; });
-    gst::connect<void, GstPad*>(receiver(), "pad-added", [this](GstPad* pad) {
-      gst_pad_link(pad, gst::Ptr<GstPad>(gst_element_get_static_pad(queue(), "sink")).get());
-    });
+    gst::connect<void, GstPad*>(receiver(), "pad-added",
+                                [this](GstPad* pad) { link_to_queue(pad); });
   }
 
   bool may_work_over_udp() const override { return refused_transport_ && !is_over_udp_; }
@@ -83,13 +80,15 @@ class RtspFeed final : public NetworkFeed {
     const auto is = [&](GQuark domain, int code) {
       return g_error_matches(report.error.get(), domain, code) != FALSE;
     };
+    if (certificates_ && is(GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN))
+      return fail(gst::missing({"srtpdec", gst::kBad}));
     // These say that no track could be set up.
     if (!is(GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND) &&
         !(chosen_ && is(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS)))
       return;
     if (!chosen_) return fail("the camera's stream has no video");
     refused_transport_ = true;
-    if (spec_.kind == SourceKind::rtsps)
+    if (spec().kind == SourceKind::rtsps)
       return fail("the camera does not send its video over the encrypted connection; use rtsp://");
     fail(is_over_udp_ ? "the camera does not send over UDP; set 'transport: tcp'"
                       : "the camera does not send over TCP; set 'transport: udp'");
@@ -108,8 +107,7 @@ class RtspFeed final : public NetworkFeed {
   /// Sound and metadata are not even asked for. The first video track is.
   bool wants(guint track, const GstCaps* caps) {
     const gchar* media = gst_structure_get_string(gst_caps_get_structure(caps, 0), "media");
-    if (g_strcmp0(media, "audio") == 0 && spec_.options.get<bool>("audio"))
-      context_.warn(spec_.label(), kSoundIsLost);
+    if (g_strcmp0(media, "audio") == 0) note_sound();
     if (chosen_ || g_strcmp0(media, "video") != 0) return chosen_ == track;
     chosen_ = track;
     if (const std::optional codec = announced_codec(caps)) {
@@ -161,8 +159,6 @@ class RtspFeed final : public NetworkFeed {
     }
   }
 
-  const SourceSpec& spec_;
-  const MediaContext& context_;
   bool is_over_udp_;
   std::optional<CertificateCheck> certificates_;
   std::optional<guint> chosen_;  ///< Only rtspsrc's own thread uses it.

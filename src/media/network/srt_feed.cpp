@@ -18,18 +18,17 @@ std::string with_login_in_id(const std::string& id, const Credentials& credentia
 
 class SrtFeed final : public NetworkFeed {
  public:
-  explicit SrtFeed(const FeedSite& site)
-      : NetworkFeed(site, {"srtsrc", gst::kBad}), spec_(site.spec) {
+  explicit SrtFeed(const FeedSite& site) : NetworkFeed(site, {"srtsrc", gst::kBad}) {
     const std::chrono::milliseconds unit(1);
     // This resets the other properties.
     gst::set(receiver(), "uri",
-             fmt::format("{}?mode={}&conntimeo={}", spec_.location,
-                         spec_.listens() ? "listener" : "caller",
-                         count_in(spec_, "connect_timeout", unit)));
-    gst::set(receiver(), "latency", count_in(spec_, "latency", unit));
-    if (const std::optional id = spec_.options.find<std::string>("stream_id"))
-      gst::set(receiver(), "streamid", with_login_in_id(*id, spec_.credentials));
-    if (const std::optional passphrase = spec_.options.find<std::string>("passphrase"))
+             fmt::format("{}?mode={}&conntimeo={}", spec().location,
+                         spec().listens() ? "listener" : "caller",
+                         count_in(spec(), "connect_timeout", unit)));
+    gst::set(receiver(), "latency", count_in(spec(), "latency", unit));
+    if (const std::optional id = spec().options.find<std::string>("stream_id"))
+      gst::set(receiver(), "streamid", with_login_in_id(*id, spec().credentials));
+    if (const std::optional passphrase = spec().options.find<std::string>("passphrase"))
       gst::set(receiver(), "passphrase", *passphrase);
     gst::add_probe(receiver(), "src", GST_PAD_PROBE_TYPE_BUFFER, [this](GstPadProbeInfo* info) {
       has_received_ = true;
@@ -52,8 +51,8 @@ class SrtFeed final : public NetworkFeed {
   }
 
   std::string explain_silence(const std::string& symptom) const override {
-    if (has_received_ || !spec_.listens()) return symptom;
-    return nothing_was_sent(spec_) + ". A caller needs the same 'passphrase'";
+    if (has_received_ || !spec().listens()) return symptom;
+    return nothing_was_sent(spec()) + ". A caller needs the same 'passphrase'";
   }
 
  private:
@@ -63,7 +62,7 @@ class SrtFeed final : public NetworkFeed {
     if (report.error->code == GST_RESOURCE_ERROR_NOT_AUTHORIZED)
       return "the two ends do not have the same passphrase; check 'passphrase'";
     if (has_received_) return "the connection was lost";
-    if (spec_.listens())
+    if (spec().listens())
       return "cannot listen there; check that the port is free, and that the address is this "
              "machine's";
     if (says("reject") || says("application"))
@@ -72,7 +71,6 @@ class SrtFeed final : public NetworkFeed {
     return kCannotConnect;
   }
 
-  const SourceSpec& spec_;
   std::atomic<bool> has_received_ = false;
 };
 
