@@ -48,7 +48,7 @@ class Camera:
         self.uri = stream_uri("stream", self.port)
         if self.tls:
             self.uri = self.uri.replace("rtsp:", "rtsps:")
-        self.requests = 0
+        self.paths = []
         self.transports = []
         self.connection_times = []
         self.plays = 0
@@ -137,7 +137,7 @@ class _Session:
     def _answer(self, method, uri, request):
         camera = self._camera
         status, headers, body = "200 OK", {"CSeq": request["cseq"]}, ""
-        camera.requests += 1
+        camera.paths.append(uri)
         if camera.busy:
             status = "503 Service Unavailable"
         elif not is_authorized(camera, method, request.get("authorization", "")):

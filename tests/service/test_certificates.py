@@ -45,7 +45,7 @@ def test_an_unknown_certificate_is_refused_with_a_remedy_that_works(camera_with,
     assert line.endswith(f"set 'fingerprint: {digits}'")
     other = make_certificate(tmp_path, "other").fingerprint()
     assert "is not the one that 'fingerprint' names" in read(camera, fingerprint=other).failure()
-    assert camera.requests == 0
+    assert camera.paths == []
     assert read(camera, fingerprint=digits).wait() == 0
 
 
@@ -60,7 +60,7 @@ def test_an_authority_vouches_only_for_its_own_and_for_the_name(
     ]:
         camera = camera_with(certificate)
         assert cause in read(camera, ca_file=authority.file).failure()
-        assert camera.requests == 0
+        assert camera.paths == []
 
 
 def test_the_system_is_trusted_unless_a_key_says_otherwise(camera_with, read, authority, tmp_path):
@@ -75,7 +75,7 @@ def test_the_system_is_trusted_unless_a_key_says_otherwise(camera_with, read, au
         "'fingerprint' names" in read(camera, launcher, fingerprint=other.fingerprint()).failure()
     )
     assert "in 'ca_file'" in read(camera, launcher, ca_file=other.file).failure()
-    assert camera.requests == 0
+    assert camera.paths == []
     assert read(camera, launcher).wait() == 0
 
 
@@ -96,5 +96,7 @@ def test_a_session_that_is_resumed_passes_no_new_pin_by(camera_with, serve, tmp_
     service.pass_frames(1)
     camera.hang_up()
     service.wait_for_source(state="up", reconnects=1)
-    service.reload(main=pipeline(source | {"fingerprint": other.fingerprint()}))
+    changed = {"uri": camera.uri + "?second", "fingerprint": other.fingerprint()}
+    service.reload(main=pipeline(source | changed))
     assert "'fingerprint' names" in service.wait_for_source(state="down")["error"]
+    assert not any("second" in path for path in camera.paths)

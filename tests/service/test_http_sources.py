@@ -226,7 +226,7 @@ def test_a_playlist_reaches_nothing_but_checked_http(run, keep, tmp_path, files)
     ]:
         own.files["/list"] = playlist("#EXTINF:1,", segment, "#EXT-X-ENDLIST")
         assert cause in run(pipeline(source)).failure()
-    assert plain.requests == unchecked.requests == 0
+    assert plain.paths == unchecked.paths == []
 
 
 @pytest.mark.parametrize(

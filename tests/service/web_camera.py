@@ -41,7 +41,6 @@ class WebCamera:
         self.port = free_port()
         self.root = f"http{'s' * bool(self.tls)}://{LOOPBACK}:{self.port}"
         self.uri = f"{self.root}/stream"
-        self.requests = 0
         self.logins = []
         self.paths = []
         self.hang_ups = 0
@@ -79,7 +78,6 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         camera, path = self.camera, self.path.partition("?")[0]
-        camera.requests += 1
         camera.paths.append(self.path)
         if login := self.headers["Authorization"]:
             camera.logins.append(login)

@@ -110,19 +110,41 @@ GTlsDatabase* load_authorities(const std::string& file) {
 }
 
 /// rtspsrc asks its `tls-database` only about certificates that the system has refused, so any
-/// public authority could pass a pin by. Its connection can be reached only through this signal.
-/// It gives that its `tls-interaction` before the handshake, and ours brings the database along.
-gboolean on_any_socket_client(GSignalInvocationHint* /*hint*/, guint /*count*/,
-                              const GValue* arguments, gpointer /*data*/) {
-  if (g_value_get_enum(&arguments[1]) != G_SOCKET_CLIENT_TLS_HANDSHAKING) return TRUE;
-  GTlsConnection* connection = G_TLS_CONNECTION(g_value_get_object(&arguments[3]));
-  gst::connect<void, GParamSpec*>(connection, "notify::interaction", [connection](GParamSpec*) {
-    GTlsInteraction* interaction = g_tls_connection_get_interaction(connection);
-    if (interaction == nullptr) return;
-    if (gpointer database = g_object_get_data(G_OBJECT(interaction), kDatabaseKey))
-      g_tls_connection_set_database(connection, G_TLS_DATABASE(database));
-  });
-  return TRUE;
+/// public authority could pass a pin by. Our `tls-interaction` brings the database along instead.
+void take_database_from_interaction(GTlsConnection* connection, GParamSpec* /*property*/) {
+  GTlsInteraction* interaction = g_tls_connection_get_interaction(connection);
+  if (interaction == nullptr) return;
+  if (gpointer database = g_object_get_data(G_OBJECT(interaction), kDatabaseKey))
+    g_tls_connection_set_database(connection, G_TLS_DATABASE(database));
+}
+
+/// GLib resumes the session of any earlier connection to the server, whoever trusted that. It then
+/// asks the database, but carries on whatever the answer.
+void hang_up_if_refused(GTlsConnection* connection, GParamSpec* /*property*/) {
+  GTlsDatabase* database = g_tls_connection_get_database(connection);
+  if (database == nullptr || G_OBJECT_TYPE(database) != judging_database_type() ||
+      g_tls_connection_get_peer_certificate_errors(connection) == 0)
+    return;
+  GIOStream* stream = nullptr;
+  g_object_get(connection, "base-io-stream", &stream, nullptr);
+  g_socket_shutdown(g_socket_connection_get_socket(G_SOCKET_CONNECTION(stream)), TRUE, TRUE,
+                    nullptr);
+  g_object_unref(stream);
+}
+
+/// The elements keep their connections to themselves, so these can be reached only as they are
+/// made.
+void watch_tls_connections() {
+  GObjectClass* type = G_OBJECT_CLASS(
+      g_type_class_ref(g_tls_backend_get_client_connection_type(g_tls_backend_get_default())));
+  static const auto kOriginal = type->constructed;
+  type->constructed = [](GObject* connection) {
+    kOriginal(connection);
+    g_signal_connect(connection, "notify::interaction", G_CALLBACK(take_database_from_interaction),
+                     nullptr);
+    g_signal_connect(connection, "notify::peer-certificate-errors", G_CALLBACK(hang_up_if_refused),
+                     nullptr);
+  };
 }
 
 }  // namespace
@@ -147,14 +169,10 @@ CertificateCheck::CertificateCheck(const SourceSpec& spec)
 }
 
 void CertificateCheck::apply_to(GstElement* client) const {
+  static std::once_flag first;
+  std::call_once(first, watch_tls_connections);
   if (trust_of(database_.get()).spec.kind != SourceKind::rtsps)
     return g_object_set(client, "tls-database", database_.get(), nullptr);
-  static std::once_flag hooked;
-  std::call_once(hooked, [] {
-    g_type_class_ref(G_TYPE_SOCKET_CLIENT);  // Makes its signals.
-    g_signal_add_emission_hook(g_signal_lookup("event", G_TYPE_SOCKET_CLIENT), 0,
-                               on_any_socket_client, nullptr, nullptr);
-  });
   const std::shared_ptr<void> interaction(g_object_new(G_TYPE_TLS_INTERACTION, nullptr),
                                           g_object_unref);
   g_object_set_data_full(G_OBJECT(interaction.get()), kDatabaseKey, g_object_ref(database_.get()),
