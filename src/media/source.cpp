@@ -59,6 +59,7 @@ std::unique_ptr<Source> open_source(const SourceSpec& spec, const MediaContext& 
       if (stop.stop_requested()) throw Error(cannot_read(spec.label(), failure->cause));
       if (failure->may_work_over_udp && tried.options.find<std::string>("transport") == "auto") {
         tried.options.set("transport", std::string("udp"));
+        tried.options.set("refused_tcp", true);
         continue;
       }
       // Or one dropped connection would leave a camera on the software decoder for months.

@@ -189,8 +189,12 @@ def test_live_hls_that_has_got_ahead_is_caught_up_with(serve, keep):
     packets = len(slow) // 188 // 10 + 1
     files = {f"/{n}.ts": slow[188 * packets * n :][: 188 * packets] for n in range(10)}
     files["/live"] = lambda: playlist(*(f"#EXTINF:10,\n{n}.ts" for n in range(count[0])))
-    service = serve(pipeline(f"{keep(WebCamera(files=files)).root}/live"))
+    server = keep(WebCamera(files=files))
+    service = serve(pipeline(f"{server.root}/live"))
     service.pass_frames(1)
+    reloads = server.paths.count("/live")
+    service.wait_until(lambda: server.paths.count("/live") > reloads + 2, "it to look for more")
+    assert service.source()["frames_in"] < 10, "it must not wait until the segment has played"
     count[0] = 10
     service.wait_until(
         lambda: service.source()["frames_in"] + service.source()["frames_dropped"] > 45, "a jump"

@@ -151,6 +151,11 @@ def test_a_camera_that_cannot_do_tcp_properly_is_recorded(serve, keep, tmp_path,
     assert used in camera.transports[-1]
 
 
+def test_a_camera_that_has_neither_transport_is_named(run, keep):
+    camera = keep(Camera(transport=lambda asked: None))
+    assert "neither TCP nor UDP" in run(pipeline(camera.uri)).failure()
+
+
 def test_a_transport_that_is_named_stays(run, keep):
     for camera, named, other in [
         (Camera(transport=only_udp), "tcp", "udp"),

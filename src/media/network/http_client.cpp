@@ -184,6 +184,7 @@ void HttpClient::note(GstMessage* message) {
   if (gst_message_has_name(message, "http-headers") != FALSE) {
     const GstStructure* report = gst_message_get_structure(message);
     gst_structure_get_uint(report, "http-status-code", &progress_.status);
+    if (progress_.status < 100) progress_.status = 0;  // libsoup 2 counts its own failures so.
     progress_.redirection = response_header(report, "location");
     progress_.answer.type = lower_case(response_header(report, "content-type"));
     progress_.answer.has_length = !response_header(report, "content-length").empty();

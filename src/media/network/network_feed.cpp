@@ -24,6 +24,13 @@ NetworkFeed::NetworkFeed(const FeedSite& site, const gst::Factory& receiver)
   gst::set(queue_, "max-size-buffers", kDecoderBacklog);
   gst::set(queue_, "max-size-bytes", 0);
   gst::set(queue_, "max-size-time", 0);
+  // For the answer, the receiver would stand still until the queue is empty.
+  gst::add_probe(queue_, "sink", GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
+                 [](GstPadProbeInfo* info) {
+                   return gst_pad_probe_info_get_query(info)->type == GST_QUERY_ALLOCATION
+                              ? GST_PAD_PROBE_DROP
+                              : GST_PAD_PROBE_OK;
+                 });
 }
 
 bool NetworkFeed::is_receiver(GstObject* object) {

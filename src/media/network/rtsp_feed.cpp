@@ -90,6 +90,8 @@ class RtspFeed final : public NetworkFeed {
     refused_transport_ = true;
     if (spec().kind == SourceKind::rtsps)
       return fail("the camera does not send its video over the encrypted connection; use rtsp://");
+    if (spec().options.find<bool>("refused_tcp"))
+      return fail("the camera sends over neither TCP nor UDP; turn on unicast in its settings");
     fail(is_over_udp_ ? "the camera does not send over UDP; set 'transport: tcp'"
                       : "the camera does not send over TCP; set 'transport: udp'");
   }
