@@ -19,11 +19,9 @@ class Sounds : public Clips {
     return testing::Pointwise(testing::DoubleNear(0.005), times);
   }
 
-  /// From time 0 on: GStreamer's demuxer leaves out the one before, which only prepares the
-  /// decoder.
   std::string packets(const std::string& file) const {
     return succeed("ffmpeg -v error -i " + file +
-                   " -vn -c copy -f framecrc - | awk -F, '!/^#/ && $3 >= 0 {print $3, $5, $6}'");
+                   " -vn -c copy -f framecrc - | awk -F, '!/^#/ {print $3, $5, $6}'");
   }
 };
 
@@ -72,6 +70,7 @@ TEST_F(Sounds, AreCopiedIntoEachContainerThatHoldsThem) {
            {"-c:a libvorbis in.mkv", {"out.mkv"}},
            {"-c:a dca -strict -2 in.mkv", {"out.mkv", "out.ts"}},
            {"-c:a pcm_s16be in.mov", {"out.mkv"}},
+           {"-c:v libx264 -c:a dca -strict -2 in.ts", {"out.mkv", "out.ts"}},
            {"-c:v libx264 -c:a libopus in.ts", {"out.mkv", "out.ts"}}}) {
     SCOPED_TRACE(made);
     make_clip_with_sound(made);
@@ -152,6 +151,27 @@ TEST_F(Sounds, AreCutWithAnExcerpt) {
   }
 }
 
+TEST_F(Sounds, KeepAPauseWhenTheyAreConverted) {
+  make_clip_with_sound("-c:a pcm_alaw -af 'asetpts=PTS+gte(T\\,1)*3/TB' in.mkv");
+  run("-i in.mkv -o out.ts");
+  ASSERT_GT(beeps("in.mkv").back(), 4);
+  EXPECT_THAT(beeps("out.ts"), are_at(beeps("in.mkv")));
+}
+
+TEST_F(Sounds, OfAnotherProgrammeAreLeftThere) {
+  make_clip_with_sound(
+      "-f lavfi -i sine=d=2 -map 0 -map 1 -map 0 -map 2 -c:a:0 ac3 -c:a:1 mp2 "
+      "-program st=0:st=1 -program st=2:st=3 in.ts");
+  run("-i in.ts -o out.mkv");
+  EXPECT_EQ(probe_sound("out.mkv", "stream=codec_name"), "ac3");
+}
+
+TEST_F(Sounds, OfAnUnknownKindInAnMpegStreamGetAWarning) {
+  make_clip_with_sound("-c:v libx264 -c:a pcm_alaw -ar 8000 in.ts");
+  EXPECT_THAT(run("-i in.ts -o out.mkv"), testing::ContainsRegex("warning: .*sound"));
+  EXPECT_THAT(run("-i in.ts -o out.mkv --no-audio"), Not(HasSubstr("warning")));
+}
+
 TEST_F(Sounds, AreNeverDroppedSilently) {
   make_clip_with_sound("in.mp4 -c:a pcm_mulaw -ar 8000 camera.mkv");
   EXPECT_THAT(run("-i in.mp4 -o out.y4m"),
@@ -168,7 +188,12 @@ TEST_F(Sounds, AreNeverDroppedSilently) {
   succeed(
       "ffmpeg -v error -i in.mp4 -c copy -output_ts_offset 2 -tables_version 1 -f mpegts - | cat "
       "silent.ts - >late.ts");
-  EXPECT_THAT(run("-i late.ts -o out.mp4"), HasSubstr("its sound begins partway"));
+  run("-i late.ts -o out.mp4");
+  EXPECT_NEAR(beeps("out.mp4").back(), 3.7, 0.1);
+  // Only a file's start and end are searched for tracks.
+  make_clip("-c:v libx264 -s 640x480 -qp 0 -preset ultrafast long.ts", 6);
+  succeed("cat long.ts late.ts long.ts >middle.ts");
+  EXPECT_THAT(run("-i middle.ts -o null://"), HasSubstr("its sound begins partway"));
 
   std::string bytes = read("camera.mkv");
   write("unknown.mkv", bytes.replace(bytes.find("A_MS/ACM"), 8, "A_SECRET"));
