@@ -113,10 +113,10 @@ void check_srt(const Node& entry, SourceSpec& spec) {
 std::vector<Parameter> stream_parameters(SourceKind kind) {
   const Parameter latency{"latency", Quantity::seconds(0, kLongestLatency), 0.2,
                           "The wait for a late packet."};
-  const std::vector<Parameter> client = joined(
+  std::vector<Parameter> client = joined(
       credential_parameters(),
       {{"connect_timeout", Quantity::seconds(0.01, 600), 5.0, "For each answer of the server."}});
-  const std::vector<Parameter> checked = joined(
+  std::vector<Parameter> checked = joined(
       client,
       {{"ca_file", Path{}, {}, "Trusted instead of the system's authorities."},
        {"fingerprint", Text{256}, {}, "The SHA-256 of the only certificate that is trusted."}});

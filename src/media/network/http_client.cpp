@@ -113,7 +113,7 @@ HttpClient::Answer HttpClient::get(const std::string& url, const std::string& ra
       next = resolve_url(address, got.redirection);
       continue;
     }
-    if (got.status != (range.empty() ? 200 : 206))
+    if (got.status != (range.empty() ? 200U : 206U))
       throw Error(explain_http_status(got.status, is_own));
     got.answer.url = address;
     return got.answer;

@@ -77,10 +77,8 @@ class MjpegFeed final : public HttpFeed {
 
   /// It (as of 1.22) displaces the colour of 4:2:2 and 4:4:4, which most cameras send.
   void pass_over_jpegdec() {
-    const gst::Ptr<GstPad> exit(gst_element_get_static_pad(queue(), "src"));
-    const gst::Ptr<GstPad> entrance(gst_pad_get_peer(exit.get()));
     gst::connect<gst::AutoplugChoice, GstPad*, GstCaps*, GstElementFactory*>(
-        GST_PAD_PARENT(entrance.get()), "autoplug-select",
+        decoder_bin(), "autoplug-select",
         [](GstPad* /*pad*/, GstCaps* /*caps*/, GstElementFactory* factory) {
           return g_strcmp0(GST_OBJECT_NAME(factory), "jpegdec") == 0 ? gst::kSkipFactory
                                                                      : gst::kTryFactory;
@@ -127,11 +125,13 @@ class HlsFeed final : public HttpFeed {
     if (reader_.has_separate_sound()) note_sound();
     gst::set(queue(), "leaky", "no");
     gst::set(queue(), "max-size-buffers", kQueuedSegments);
-    gst::add_probe(site.intake.entry(), "sink", GST_PAD_PROBE_TYPE_BUFFER,
-                   [this](GstPadProbeInfo* info) {
-                     pace(gst_pad_probe_info_get_buffer(info));
-                     return GST_PAD_PROBE_OK;
-                   });
+    gst::connect<void, GstPad*>(decoder_bin(), "pad-added", [this](GstPad* pad) {
+      if (gst_pad_is_linked(pad) == FALSE) return;  // It is not the video that is taken.
+      gst::add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, [this](GstPadProbeInfo* info) {
+        pace(gst_pad_probe_info_get_buffer(info));
+        return GST_PAD_PROBE_OK;
+      });
+    });
   }
 
  private:

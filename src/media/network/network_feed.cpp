@@ -37,6 +37,11 @@ bool NetworkFeed::is_receiver(GstObject* object) {
   return g_object_get_data(G_OBJECT(object), kReceiverMark) != nullptr;
 }
 
+GstElement* NetworkFeed::decoder_bin() const {
+  const gst::Ptr<GstPad> exit(gst_element_get_static_pad(queue_, "src"));
+  return GST_PAD_PARENT(gst::Ptr<GstPad>(gst_pad_get_peer(exit.get())).get());
+}
+
 void NetworkFeed::link_to_queue(GstPad* pad) {
   gst_pad_link(pad, gst::Ptr<GstPad>(gst_element_get_static_pad(queue_, "sink")).get());
 }

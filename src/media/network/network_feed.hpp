@@ -33,6 +33,9 @@ class NetworkFeed : public Feed {
   GstElement* queue() const { return queue_; }
   const SourceSpec& spec() const { return spec_; }
 
+  /// The decodebin after the queue.
+  GstElement* decoder_bin() const;
+
   void link_to_queue(GstPad* pad);
 
   /// For sound that does not reach the decoder.
@@ -41,12 +44,12 @@ class NetworkFeed : public Feed {
   /// Ends the connection, from any thread, with a cause that is fit for the user.
   void fail(const std::string& cause);
 
+ private:
   /// For an error of the domain GST_RESOURCE_ERROR. Empty if a better one will follow.
   virtual std::string explain_connection(const gst::ErrorReport& report) const {
     return report.error->message;
   }
 
- private:
   const SourceSpec& spec_;
   const MediaContext& context_;
   GstElement* receiver_;

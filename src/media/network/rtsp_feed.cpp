@@ -126,12 +126,13 @@ class RtspFeed final : public NetworkFeed {
     const std::optional packet = RtpPacket::parse(buffer);
     const std::optional sent = packet ? packet->likely_codec() : std::nullopt;
     ++packets_;
+    if (sent == announced) ++fitting_packets_;
+    if (sent && sent != announced) ++foreign_packets_;
     if (sent == announced) {
-      const bool is_proved =
-          ++fitting_packets_ >= kPacketsToJudge && fitting_packets_ > packets_ / 2;
+      const bool is_proved = fitting_packets_ >= kPacketsToJudge && fitting_packets_ > packets_ / 2;
       return is_proved ? GST_PAD_PROBE_REMOVE : GST_PAD_PROBE_OK;
     }
-    if (sent && ++foreign_packets_ >= kPacketsToJudge && foreign_packets_ > packets_ * 3 / 4) {
+    if (foreign_packets_ >= kPacketsToJudge && foreign_packets_ > packets_ * 3 / 4) {
       fail(
           fmt::format("packets arrive, but they are {} and the camera announces {}; choose the "
                       "codec again in its settings, and restart it",
