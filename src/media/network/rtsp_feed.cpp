@@ -132,7 +132,7 @@ class RtspFeed final : public NetworkFeed {
       const bool is_proved = fitting_packets_ >= kPacketsToJudge && fitting_packets_ > packets_ / 2;
       return is_proved ? GST_PAD_PROBE_REMOVE : GST_PAD_PROBE_OK;
     }
-    if (foreign_packets_ >= kPacketsToJudge && foreign_packets_ > packets_ * 3 / 4) {
+    if (sent && foreign_packets_ >= kPacketsToJudge && foreign_packets_ > packets_ * 3 / 4) {
       fail(
           fmt::format("packets arrive, but they are {} and the camera announces {}; choose the "
                       "codec again in its settings, and restart it",
