@@ -11,6 +11,11 @@ edgepipe_library(edgepipe_media
           gst/caps.cpp gst/cuda_memory.cpp gst/log.cpp gst/packing.cpp gst/pipeline.cpp
           gst/rtsp_addresses.cpp gst/shared_allocator.cpp gst/task_threads.cpp
           mqtt/connection.cpp mqtt/mqtt_output.cpp
+          network/certificate_check.cpp network/feeds.cpp network/hls_playlist.cpp
+          network/hls_reader.cpp network/http_client.cpp network/http_feed.cpp
+          network/jpeg_splitter.cpp network/network_feed.cpp network/rtmp_feed.cpp
+          network/rtp_packet.cpp network/rtp_markers.cpp network/rtsp_feed.cpp network/srt_feed.cpp
+          network/udp_feed.cpp
           nvmm/importer.cpp nvmm/library.cpp nvmm/registration.cpp nvmm/surface.cpp
           nvmm/surface_pool.cpp
           outputs/encoder.cpp outputs/encoder_types.cpp outputs/file_output.cpp
@@ -33,8 +38,6 @@ edgepipe_library(edgepipe_media
   PUBLIC edgepipe_graph
   PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer PkgConfig::mosquitto PkgConfig::pictures
           ${CMAKE_DL_LIBS})
-
-add_subdirectory(network)
 
 find_path(NVBUFSURFACE_INCLUDE_DIR nvbufsurface.h PATHS /usr/src/jetson_multimedia_api/include)
 if(NVBUFSURFACE_INCLUDE_DIR)

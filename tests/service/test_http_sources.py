@@ -36,8 +36,14 @@ def assert_in_order(path, least=5):
     assert all(picture.shows(video.GRAY) for picture in pictures)
 
 
-def test_mjpeg_is_recorded_at_the_speed_at_which_it_comes(record, keep):
-    out = record(keep(WebCamera(fps=5)).uri, 3, "out.mp4")
+ADDRESS_OR_DESCRIPTION = pytest.mark.parametrize(
+    "form", ["{}", "gst://souphttpsrc location={} ! multipartdemux"], ids=["http", "gst"]
+)
+
+
+@ADDRESS_OR_DESCRIPTION
+def test_mjpeg_is_recorded_at_the_speed_at_which_it_comes(record, keep, form):
+    out = record(form.format(keep(WebCamera(fps=5)).uri), 3, "out.mp4")
     numbers, times = [picture.number for picture in video.decode(out)], video.frame_times(out)
     # The sixteenth is due at the very end.
     assert numbers in (list(range(15)), list(range(16)))
@@ -65,7 +71,8 @@ def test_mjpeg_is_read_however_its_parts_are_written(record, keep, content_type,
 
 
 @pytest.mark.parametrize("pixels", ["yuvj420p", "yuvj422p", "yuvj444p"])
-def test_mjpeg_has_ffmpegs_colours(record, keep, tmp_path, pixels):
+@ADDRESS_OR_DESCRIPTION
+def test_mjpeg_has_ffmpegs_colours(record, keep, tmp_path, pixels, form):
     def planes(path):
         command = [
             *video.FFMPEG,
@@ -83,7 +90,7 @@ def test_mjpeg_has_ffmpegs_colours(record, keep, tmp_path, pixels):
     file = tmp_path / "a.jpg"
     source = ["-f", "lavfi", "-i", "testsrc2=s=320x240", "-frames", "1", "-pix_fmt", pixels]
     subprocess.run([*video.FFMPEG, *source, file], check=True)
-    ours = planes(record(keep(WebCamera(pictures=[file.read_bytes()])).uri, 0.1))
+    ours = planes(record(form.format(keep(WebCamera(pictures=[file.read_bytes()])).uri), 0.1))
     assert np.abs(ours - planes(file)).mean() < 0.5
 
 

@@ -60,10 +60,9 @@ class MjpegFeed final : public HttpFeed {
   MjpegFeed(const FeedSite& site, std::unique_ptr<HttpClient> client, const std::string& start)
       : HttpFeed(site, std::move(client)) {
     splitter_.add(start);
-    gst::set(receiver(), "caps", "image/jpeg, parsed=true, framerate=0/1");
+    gst::set(receiver(), "caps", "image/jpeg, framerate=0/1");
     gst::set(receiver(), "format", "time");
     gst::set(queue(), "max-size-buffers", kQueuedPictures);
-    if (gst::is_installed({"avdec_mjpeg", gst::kLibav})) pass_over_jpegdec();
   }
 
   std::string explain_silence(const std::string& symptom) const override {
@@ -74,16 +73,6 @@ class MjpegFeed final : public HttpFeed {
 
  private:
   static constexpr int kQueuedPictures = 16;
-
-  /// It (as of 1.22) displaces the colour of 4:2:2 and 4:4:4, which most cameras send.
-  void pass_over_jpegdec() {
-    gst::connect<gst::AutoplugChoice, GstPad*, GstCaps*, GstElementFactory*>(
-        decoder_bin(), "autoplug-select",
-        [](GstPad* /*pad*/, GstCaps* /*caps*/, GstElementFactory* factory) {
-          return g_strcmp0(GST_OBJECT_NAME(factory), "jpegdec") == 0 ? gst::kSkipFactory
-                                                                     : gst::kTryFactory;
-        });
-  }
 
   gst::Ptr<GstBuffer> next_buffer() override {
     std::optional<std::string> picture;

@@ -46,6 +46,7 @@ class DecoderFeed final : public Feed {
     gst::Pipeline::link({head, bin_});
     if (site.spec.kind != SourceKind::file) {
       drop_cut_off_jpegs(bin_, damaged_frames_);
+      mark_jpegs_as_parsed(bin_);
       keyframe_due_ =
           Clock::now() + from_seconds(site.spec.options.get<double>("first_frame_timeout")) / 2;
     }
@@ -108,6 +109,7 @@ class DecoderFeed final : public Feed {
 
   static gst::AutoplugChoice choose_factory(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* caps,
                                             GstElementFactory* factory, DecoderFeed* self) {
+    if (displaces_colors(factory, caps)) return gst::kSkipFactory;
     const bool usable = !decodes_pictures(factory) || self->decoders_.admits(factory, caps);
     return usable ? gst::kTryFactory : gst::kSkipFactory;
   }

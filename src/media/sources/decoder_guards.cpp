@@ -57,4 +57,19 @@ void drop_cut_off_jpegs(GstElement* element, std::atomic<std::int64_t>& dropped)
                  });
 }
 
+void mark_jpegs_as_parsed(GstElement* element) {
+  gst::watch_caps(element, [](const GstCaps* caps) -> gst::Ptr<GstCaps> {
+    if (gst::media_type(caps) != "image/jpeg") return nullptr;
+    gst::Ptr<GstCaps> parsed(gst_caps_copy(caps));
+    gst_caps_set_simple(parsed.get(), "parsed", G_TYPE_BOOLEAN, TRUE, nullptr);
+    return parsed;
+  });
+}
+
+bool displaces_colors(GstElementFactory* decoder, const GstCaps* stream) {
+  return std::string_view(GST_OBJECT_NAME(decoder)) == "jpegdec" &&
+         gst_structure_has_field(gst_caps_get_structure(stream, 0), "parsed") != FALSE &&
+         gst::is_installed({"avdec_mjpeg", gst::kLibav});
+}
+
 }  // namespace edgepipe

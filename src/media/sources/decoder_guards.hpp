@@ -25,4 +25,11 @@ void start_at_keyframe(GstElement* parser, Clock::time_point due);
 /// the element's streaming.
 void drop_cut_off_jpegs(GstElement* element, std::atomic<std::int64_t>& dropped);
 
+/// libav's decoder takes no JPEGs whose caps do not call them parsed, and few sources' caps do.
+void mark_jpegs_as_parsed(GstElement* element);
+
+/// jpegdec (as of 1.22) does that to 4:2:2 and 4:4:4, which most cameras send. False if libav's
+/// decoder cannot take its place.
+bool displaces_colors(GstElementFactory* decoder, const GstCaps* stream);
+
 }  // namespace edgepipe
