@@ -46,7 +46,7 @@ std::vector<std::string_view> possible_tokens(std::string_view uri) {
     return {};
   std::vector<std::string_view> tokens;
   std::size_t end = std::min(uri.find('?'), uri.size());
-  if (const std::size_t slash = uri.rfind('/', end);
+  if (const std::size_t slash = uri.rfind('/', uri.find_last_not_of('/', end - 1));
       scheme.starts_with("rtmp") && slash > scheme_end + 2)
     tokens.push_back(uri.substr(slash + 1, end - slash - 1));
   while (end < uri.size()) {

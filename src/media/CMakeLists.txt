@@ -2,11 +2,12 @@ edgepipe_library(edgepipe_media
   SOURCES output.cpp source.cpp unopened.cpp
           av/file_writer.cpp av/library.cpp av/raw_video.cpp av/streams.cpp
           cameras/argus.cpp cameras/camera_setup.cpp cameras/cameras.cpp
-          files/byte_file.cpp files/cuts.cpp files/demuxer.cpp files/file_ending.cpp
+          files/byte_file.cpp files/cuts.cpp files/demuxer.cpp
           files/file_feed.cpp files/file_reader.cpp files/geometry.cpp
           files/gstreamer_video_feed.cpp files/libav_video_feed.cpp
           files/mp4_boxes.cpp files/mp4_runs.cpp files/pending_frames.cpp files/pushing_feed.cpp
-          files/stream_reader.cpp files/video_feed.cpp files/y4m.cpp
+          files/slice_type.cpp files/stream_reader.cpp
+          files/video_feed.cpp files/y4m.cpp
           files/y4m_feed.cpp
           gst/caps.cpp gst/cuda_memory.cpp gst/log.cpp gst/packing.cpp gst/pipeline.cpp
           gst/rtsp_addresses.cpp gst/shared_allocator.cpp gst/task_threads.cpp

@@ -74,6 +74,35 @@ TEST_F(Damage, InTheMiddleFailsUnlessAnExcerptAvoidsIt) {
   run("-o null:// --start 7 -i damaged-a.ts");
 }
 
+TEST_F(Damage, ToTheFirstFrameFails) {
+  make_clip("-g 10 a.mp4 -g 10 -c:v mjpeg a.mov");
+  for (const std::string file : {"a.mp4", "a.mov"}) {
+    std::string bytes = read(file);
+    const std::size_t size = std::stoul(probe(file, "packet=size"));
+    write(file, bytes.replace(bytes.find("mdat") + 4, size, size, '\0'));
+    const Finished finished = shell(kRun + ("-o out.y4m -i " + file));
+    EXPECT_EQ(finished.status, 1) << file;
+    EXPECT_THAT(finished.err, HasSubstr("it is damaged")) << file;
+    EXPECT_GE(count_frames("out.y4m"), 40) << file;
+  }
+}
+
+TEST_F(Damage, IncludesAChangeOfCodec) {
+  make_clip("-c:v libx264 a.ts b.ts", 8);
+  succeed("cat a.ts b.ts a.ts >in.ts");
+  const Finished finished = shell(kRun + std::string("-i in.ts -o null://"));
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.err, HasSubstr("cannot read all of"));
+}
+
+TEST_F(Damage, IsNotSeenInPaddingOrInAChain) {
+  make_clip("-movflags frag_keyframe+empty_moov a.mp4 a.ogv -serial_offset 5 b.ogv");
+  write("padded.mp4", read("a.mp4") + std::string(999, '\0'));
+  EXPECT_THAT(run("-i padded.mp4 -o null://"), Not(HasSubstr("warning")));
+  write("chain.ogv", read("a.ogv") + read("b.ogv"));
+  EXPECT_THAT(run("-i chain.ogv -o null://"), HasSubstr("Processed 100 frames"));
+}
+
 TEST_F(Damage, IsNotSeenInARecordingThatBeginsMidway) {
   make_clip("-g 20 -c:v libx264 -x264-params open-gop=1 h264.ts -g 20 -bf 2 mpeg2.ts", 4);
   for (const std::string file : {"h264.ts", "mpeg2.ts"}) {

@@ -27,10 +27,9 @@ class RandomFile {
     const int b_frames = pick({0, 1, 3});
     const int is_open = pick({0, 1});
     const Codec h264{
-        fmt::format(
-            "libx264 -x264-params "
-            "keyint={}:bframes={}:open-gop={}:b-adapt=0:scenecut=0:slices={}:repeat-headers={}",
-            gop, b_frames, is_open, pick({1, 3}), is_open),
+        fmt::format("libx264 -x264-params "
+                    "keyint={}:bframes={}:open-gop={}:b-adapt=0:scenecut=0:slices={}{}",
+                    gop, b_frames, is_open, pick({1, 3}), is_open == 1 ? ":repeat-headers=1" : ""),
         {"mp4", "mp4", "mp4", "mov", "mkv", "mkv", "ts", "m2ts", "flv", "avi", "vob", "h264"}};
     const Codec h265{fmt::format("libx265 -x265-params "
                                  "log-level=0:keyint={}:min-keyint={}:bframes={}:open-gop={}:b-"

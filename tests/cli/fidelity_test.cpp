@@ -167,6 +167,13 @@ TEST_F(Fidelity, ACleanApertureIsAppliedBeforeTheRotation) {
   EXPECT_EQ(checksums("out.y4m"), checksums("whole.mov", "-vf crop=40:30:8:12,transpose=clock"));
 }
 
+TEST_F(Fidelity, TheContainersPixelAspectOverrulesTheCodecs) {
+  make_clip("-vf setsar=2 wide.mp4", 0.2);
+  succeed("ffmpeg -v error -i wide.mp4 -c copy -aspect 4:3 in.mp4");
+  run("-i in.mp4 -o out.y4m");
+  EXPECT_EQ(probe("out.y4m", "stream=sample_aspect_ratio"), "1:1");
+}
+
 TEST_F(Fidelity, TheDateIsKeptAndThePlaceOnlyOnRequest) {
   make_clip(
       "-metadata creation_time=2026-06-01T14:05:00Z -metadata location=+60.1700+024.9400/ in.mp4",

@@ -48,6 +48,8 @@ TEST_F(Offline, AnExcerptThatCannotBeIsRefused) {
   const std::string command = kRun + std::string("-o out.mp4 ");
   expect_refusal(command + "-i in.mp4 --start 1:00", 1,
                  "'in.mp4' ends at 2.00 s, and has no frame from 60 s on");
+  make_clip("-bf 2 -g 7 in.avi");
+  expect_refusal(command + "-i in.avi --start 9", 1, "'in.avi' ends at 2.0");
   expect_refusal(command + "-i in.mp4 --start 1,5", 2, "write decimals with a point");
   expect_refusal(command + "-i in.mp4 --duration 0", 2, "--duration: 'duration' must be");
   expect_refusal(command + "-i test:// --start 1", 2, "--start: unknown key 'start'");

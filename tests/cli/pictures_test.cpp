@@ -115,6 +115,21 @@ red.quantize().save("palette.png")
   expect_color("shallow.png", {200, 60, 50}, 1);
 }
 
+TEST_F(PictureFiles, AreKnownByWhatTheyHold) {
+  pillow(R"(letter.save("turned", "JPEG", exif=exif(0x112, 6))
+letter.save("stereo.mpo", save_all=True, append_images=[letter])
+letter.save("inside.tiff", compression="jpeg")
+letter.save("plain.ppm")
+)");
+  for (const std::string file : {"stereo.mpo", "plain.ppm", "turned"})
+    EXPECT_THAT(run("-o out.png -i " + file), Not(HasSubstr("warning"))) << file;
+  EXPECT_EQ(probe("out.png", "stream=width,height"), "48,64");
+  expect_refusal(kRun + std::string("-i inside.tiff -o out.png"), 1, "a TIFF with JPEG inside");
+  make_clip("-f mjpeg stream moving.apng", 0.4);
+  for (const std::string file : {"stream", "moving.apng"})
+    EXPECT_THAT(run("-o null:// -i " + file), HasSubstr("Processed 10 frames")) << file;
+}
+
 TEST_F(PictureFiles, OfHeicAreTurnedOnceAndTheirPlaceIsLeftOut) {
   pillow(R"(tags = exif(0x112, 6)
 tags[0x8825] = {1: "N", 2: (60.0, 10.0, 0.0)}

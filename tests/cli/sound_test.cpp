@@ -151,6 +151,30 @@ TEST_F(Sounds, AreCutWithAnExcerpt) {
   }
 }
 
+TEST_F(Sounds, KeepTheirLengthWhereTheStampsAreWrong) {
+  make_clip_with_sound("-c:a ac3 -b:a 192k -f dvd in.vob", 35);
+  run("-i in.vob -o out.mkv");
+  const auto count = [&](const std::string& file) {
+    return succeed("ffmpeg -v error -i " + file + " -vn -c copy -f ac3 - | wc -c");
+  };
+  EXPECT_EQ(count("out.mkv"), count("in.vob"));
+
+  make_clip_with_sound("-c:a g726 -ar 8000 in.avi");
+  run("-i in.avi -o out.mp4");
+  EXPECT_THAT(beeps("out.mp4"),
+              testing::Pointwise(testing::DoubleNear(0.01), {0.2, 0.7, 1.2, 1.7}));
+}
+
+TEST_F(Sounds, ThatCannotBeDecodedInPartGetAWarning) {
+  make_clip("-f lavfi -i anoisesrc=d=2:seed=1 -c:a flac in.mkv");
+  std::string bytes = read("in.mkv");
+  const std::size_t packet =
+      std::stoul(succeed("ffprobe -v error -select_streams a -show_entries packet=pos -of csv=p=0 "
+                         "in.mkv | sed -n 9p"));
+  write("in.mkv", bytes.replace(packet + 4, 99, 99, '\0'));
+  EXPECT_THAT(run("-i in.mkv -o out.mp4"), HasSubstr("some of its sound is missing at 0."));
+}
+
 TEST_F(Sounds, KeepAPauseWhenTheyAreConverted) {
   make_clip_with_sound("-c:a pcm_alaw -af 'asetpts=PTS+gte(T\\,1)*3/TB' in.mkv");
   run("-i in.mkv -o out.ts");

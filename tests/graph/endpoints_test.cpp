@@ -42,6 +42,7 @@ TEST(Endpoints, StreamsAreCamerasWhoseLabelsHoldNoToken) {
            {"http://localhost?k=hunter2&hunter2==", "http://127.0.0.1:80/?k=***&***"},
            {"https://[::1]/a.m3u8?sig=a=b", "https://[::1]:443/a.m3u8?sig=***"},
            {"rtmp://cam/live/hunter2?u=a/b", "rtmp://cam:1935/live/***?u=***"},
+           {"rtmp://cam/live/hunter2/", "rtmp://cam:1935/live/***"},
            {"rtmps://cam/hunter2", "rtmps://cam:443/***"},
            {"srt://cam:9000?streamid=hunter2", "srt://cam:9000"},
            {"udp://@239.1.1.1:5000", "udp://239.1.1.1:5000"},

@@ -80,6 +80,11 @@ inline std::optional<Duration> valid(std::int64_t time) {
   return time == AV_NOPTS_VALUE ? std::nullopt : std::optional(Duration(time));
 }
 
+/// When it is shown, or else when it is decoded.
+inline std::optional<Duration> time_of(const AVPacket& packet) {
+  return valid(packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts);
+}
+
 /// The silence that the encoder has put before the sound.
 inline Duration padding_of(const AVCodecParameters& sound) {
   return Duration(av_rescale(sound.initial_padding, std::nano::den, sound.sample_rate));

@@ -74,7 +74,11 @@ gst::Ptr<GstCaps> caps_of(const AVStream& stream) {
     caps.reset(gst_caps_new_simple(is_h264 ? "video/x-h264" : "video/x-h265", "alignment",
                                    G_TYPE_STRING, "au", "stream-format", G_TYPE_STRING,
                                    "byte-stream", nullptr));
-    if (is_byte_stream(codec)) return caps;  // It says the rest itself, which may change.
+    if (is_byte_stream(codec)) {
+      // With whole frames, the parser would pass these caps on before it knows the size.
+      gst_caps_set_simple(caps.get(), "alignment", G_TYPE_STRING, "nal", nullptr);
+      return caps;  // The stream says the rest itself, which may change.
+    }
     const gst::Ptr<GstBuffer> headers(gst_buffer_new_memdup(codec.extradata, codec.extradata_size));
     gst_caps_set_simple(caps.get(), "stream-format", G_TYPE_STRING, is_h264 ? "avc" : "hvc1",
                         "codec_data", GST_TYPE_BUFFER, headers.get(), nullptr);

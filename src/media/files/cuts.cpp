@@ -20,8 +20,12 @@ bool is_cut_mp4(const ByteFile& file) {
   const std::vector<mp4::Box> parts = mp4::children(file, mp4::whole(file));
   if (parts.empty()) return false;
   const mp4::Box& last = parts.back();
-  // Some cameras append data of their own, which only looks like a box; but not to fragments.
-  if (std::ranges::count(parts, "moof", &mp4::Box::type) > 0)
+  // Some cameras append data of their own, which only looks like a box; but not to fragments,
+  // unless their index has ended them.
+  const auto has = [&](const char* type) {
+    return std::ranges::count(parts, type, &mp4::Box::type) > 0;
+  };
+  if (has("moof") && !has("mfra"))
     return last.end != file.size() || last.type == "moof" || last.type != printable(last.type);
   return last.end > file.size() && contains({"mdat", "moov"}, last.type);
 }
@@ -84,15 +88,27 @@ bool is_cut_transport_stream(const ByteFile& file) {
   });
 }
 
+constexpr std::array<std::pair<const char*, bool (*)(const ByteFile&)>, 8> kCutChecks{
+    {{"mov", is_cut_mp4},
+     {"avi", is_cut_avi},
+     {"flv", is_cut_flv},
+     {"ogg", is_cut_ogg},
+     {"ivf", is_cut_ivf},
+     {"asf", is_cut_asf},
+     {"mpeg", is_cut_program_stream},
+     {"mpegts", is_cut_transport_stream}}};
+
 }  // namespace
 
 bool is_cut_short(const FileReader& reader) {
-  const ByteFile& file = reader.bytes();
-  return (reader.is("mov") && is_cut_mp4(file)) || (reader.is("avi") && is_cut_avi(file)) ||
-         (reader.is("flv") && is_cut_flv(file)) || (reader.is("ogg") && is_cut_ogg(file)) ||
-         (reader.is("ivf") && is_cut_ivf(file)) || (reader.is("asf") && is_cut_asf(file)) ||
-         (reader.is("mpeg") && is_cut_program_stream(file)) ||
-         (reader.is("mpegts") && is_cut_transport_stream(file));
+  return std::ranges::any_of(kCutChecks, [&](const auto& check) {
+    return reader.is(check.first) && check.second(reader.bytes());
+  });
+}
+
+bool shows_cuts(const FileReader& reader) {
+  return reader.is("matroska") ||
+         std::ranges::any_of(kCutChecks, [&](const auto& check) { return reader.is(check.first); });
 }
 
 }  // namespace edgepipe

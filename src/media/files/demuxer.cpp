@@ -121,6 +121,10 @@ void Demuxer::look_for_gap(const AVPacket& packet) {
   constexpr int kMostLag = 8;  // Where frames are reordered, a gap shows some packets late.
   const std::optional time = av::valid(packet.dts);
   if (!time) return;
+  const bool follows_failure =
+      file_->failed_at() >= 0 && file_->failed_at() <= packet.pos + packet.size;
+  if (!previous_ && follows_failure && (packet.flags & AV_PKT_FLAG_KEY) == 0)
+    on_loss_(*time, *time);
   const Previous before = previous_.value_or(Previous{*time});
   const Duration step = *time - before.time;
   const int doubt =

@@ -59,7 +59,8 @@ void FileReader::open(const std::filesystem::path& path) {
   made->pb = io_.get();
   made->io_open = [](auto... /*anything*/) { return AVERROR(EPERM); };
   AVDictionary* options = nullptr;
-  av_dict_parse_string(&options, "protocol_whitelist=none:framerate=30:ignore_loop=1", "=", ":", 0);
+  av_dict_parse_string(&options, "protocol_whitelist=none:framerate=30:merge_pmt_versions=1", "=",
+                       ":", 0);
   const int opened = avformat_open_input(&made, name.c_str(), found, &options);
   av_dict_free(&options);
   context_.reset(made);

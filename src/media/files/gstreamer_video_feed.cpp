@@ -1,33 +1,13 @@
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "media/av/streams.hpp"
 #include "media/files/pending_frames.hpp"
+#include "media/files/slice_type.hpp"
 #include "media/files/video_feed.hpp"
 
 namespace edgepipe {
 namespace {
-
-enum class H264Picture { idr, intra, other };
-
-/// Of H.264, by its first slice. libavformat calls all three keyframes: the last may begin a
-/// refresh that takes many frames.
-H264Picture kind_of_h264(const AVPacket& packet, const AVCodecParameters& codec) {
-  const std::string_view bytes = av::bytes_at(packet.data, packet.size);
-  const std::size_t prefix = av::is_byte_stream(codec) ? 0 : codec.extradata[4] % 4 + 1;
-  for (std::size_t at = 0, length = 0; at < bytes.size(); at += length) {
-    if (prefix == 0) at = std::min(bytes.find({"\0\0\1", 3}, at), bytes.size()) + 3;
-    if (at + prefix + 2 > bytes.size()) break;
-    length = 0;
-    for (const std::size_t end = at + prefix; at < end; ++at)
-      length = 256 * length + packet.data[at];
-    const int type = packet.data[at] % 32;
-    const int header = packet.data[at + 1];  // The first macroblock, and slice type 2 or 7.
-    if (type == 5) return H264Picture::idr;
-    if (type == 1)
-      return header / 16 == 0xb || header == 0x88 ? H264Picture::intra : H264Picture::other;
-  }
-  return H264Picture::other;
-}
 
 class GstreamerVideoFeed final : public VideoFeed {
  public:
@@ -62,47 +42,72 @@ class GstreamerVideoFeed final : public VideoFeed {
   }
 
  private:
+  SliceType type_of(const AVPacket& packet) const {
+    return is_h26x_ ? slice_type_of(packet, *track().codecpar) : SliceType::idr;
+  }
+
   bool can_start_at(const AVPacket& keyframe) const override {
-    const H264Picture kind =
-        is_h264_ ? kind_of_h264(keyframe, *track().codecpar) : H264Picture::intra;
-    // Without its time, there is no telling which of the frames after it are shown before it.
-    return kind == H264Picture::idr || (kind == H264Picture::intra && av::valid(keyframe.pts));
+    // Without its time, there is no telling where an open GOP's frames belong.
+    const SliceType type = type_of(keyframe);
+    return type == SliceType::idr || (type == SliceType::intra && av::valid(keyframe.pts));
+  }
+
+  /// NVDEC gives the stamp of a packet that it skips to the next, so those are never sent.
+  av::Ptr<AVPacket> next_decodable_packet() {
+    for (av::Ptr<AVPacket> packet; (packet = next_packet());) {
+      const bool is_key = (packet->flags & AV_PKT_FLAG_KEY) != 0;
+      if (pending_ && is_key) is_in_first_gop_ = false;
+      const SliceType type = is_in_first_gop_ ? type_of(*packet) : SliceType::other;
+      if (type == SliceType::garbled && !has_given_a_frame_)
+        note_damage("it is damaged at its start", {}, std::chrono::seconds(1));
+      if (pending_ ? type != SliceType::skipped : is_key && type != SliceType::garbled)
+        return packet;
+    }
+    if (!pending_)
+      throw Error(VideoFeed::damage().empty() ? "it has no keyframe, so no picture can be decoded"
+                                              : VideoFeed::damage());
+    return nullptr;
   }
 
   void restart() override {
     VideoFeed::restart();
     const std::scoped_lock lock(pending_mutex_);
     pending_.reset();
+    is_in_first_gop_ = true;
   }
 
   gst::Ptr<GstSample> next_sample() override {
-    std::shared_ptr<AVPacket> packet = next_packet();
-    const auto is_key = [&] { return (packet->flags & AV_PKT_FLAG_KEY) != 0; };
     const bool is_first = !pending_;
-    while (packet && is_first && !is_key()) packet = next_packet();
+    const std::shared_ptr<AVPacket> packet = next_decodable_packet();
     if (!packet) return nullptr;
 
     const AVCodecParameters& codec = *track().codecpar;
     const gst::Ptr<GstBuffer> buffer(gst_buffer_new());
-    if (is_first && is_h26x_ && av::is_byte_stream(codec) && codec.extradata_size > 0) {
+    const bool has_start_codes = is_h26x_ && av::is_byte_stream(codec);
+    if (is_first && has_start_codes && codec.extradata_size > 0) {
       // AVI may have the headers nowhere else, and a camera only at its start.
       const gst::Ptr<GstBuffer> headers(
           gst_buffer_new_memdup(codec.extradata, codec.extradata_size));
       gst_buffer_append_memory(buffer.get(), gst_buffer_get_memory(headers.get(), 0));
     }
+    // libavformat may leave it the first zero of the next frame, which would then get its stamp.
+    while (has_start_codes && packet->size > 1 && packet->data[packet->size - 1] == 0)
+      --packet->size;
     gst_buffer_append_memory(buffer.get(), gst::wrap(packet->data, packet->size, packet).release());
-    if (!is_key()) gst_buffer_set_flags(buffer.get(), GST_BUFFER_FLAG_DELTA_UNIT);
+    if ((packet->flags & AV_PKT_FLAG_KEY) == 0)
+      gst_buffer_set_flags(buffer.get(), GST_BUFFER_FLAG_DELTA_UNIT);
     if (const std::optional stamp = add_pending(*packet)) buffer->pts = stamp->count();
     if (!is_first && av::new_extradata(*packet).empty()) return gst::sample_of(buffer);
     const gst::Ptr<GstCaps> caps = av::caps_of(track());
-    if (!is_bare()) describe(caps.get());
+    if (!is_bare()) av::add_fraction(caps.get(), "framerate", frame_rate());
     return gst::sample_of(buffer, caps.get());
   }
 
   std::optional<Duration> add_pending(const AVPacket& packet) {
     const std::scoped_lock lock(pending_mutex_);
-    const bool starts_open =
-        !pending_ && is_h264_ && kind_of_h264(packet, *track().codecpar) != H264Picture::idr;
+    const bool starts_open = !pending_ && is_h264_ && type_of(packet) != SliceType::idr;
+    follows_open_start_ = starts_open || (follows_open_start_ && pending_ &&
+                                          type_of(packet) == SliceType::bidirectional);
     if (!pending_) {
       is_recovering_ = starts_open;
       pending_.emplace(
@@ -111,7 +116,10 @@ class GstreamerVideoFeed final : public VideoFeed {
               ++lost_;
           });
     }
-    return is_bare() ? std::nullopt : pending_->add(packet, starts_open);
+    if (is_bare()) return std::nullopt;
+    if (follows_open_start_ && !starts_open && !av::valid(packet.pts))
+      return pending_->add_leading();
+    return pending_->add(packet, starts_open);
   }
 
   GstPadProbeReturn on_output(GstPadProbeInfo* info) {
@@ -136,12 +144,14 @@ class GstreamerVideoFeed final : public VideoFeed {
   bool is_h26x_;
   std::unique_ptr<Feed> decoding_;
   FrameFacts latest_;
+  bool is_in_first_gop_ = true;
+  bool follows_open_start_ = false;  ///< With nothing but B-frames in between.
+  std::atomic<bool> has_given_a_frame_ = false;
 
   mutable std::mutex pending_mutex_;
   bool may_have_fields_;  ///< Each of which is a packet.
   std::optional<PendingFrames> pending_;
   bool is_recovering_ = false;  ///< From a start at which no whole picture was to be had.
-  bool has_given_a_frame_ = false;
   std::int64_t lost_ = 0;
   std::int64_t unknown_ = 0;  ///< Frames that have come with another stamp than was given.
 };

@@ -5,7 +5,7 @@ namespace edgepipe {
 std::optional<Duration> PendingFrames::add(const AVPacket& packet, bool hides_leading) {
   constexpr std::chrono::minutes kRoom{1};       // For frames that are shown before their keyframe.
   constexpr std::chrono::microseconds kTick{1};  // Hardware keeps no finer stamps.
-  const std::optional time = av::valid(packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts);
+  const std::optional time = av::time_of(packet);
   if (!time) {
     sorts_ = false;
     return std::nullopt;
@@ -31,6 +31,7 @@ std::optional<Duration> PendingFrames::add(const AVPacket& packet, bool hides_le
 }
 
 PendingFrames::Entry PendingFrames::take(std::optional<Duration> stamp) {
+  if (stamp && stamp <= leading_ && leading_ > Duration{}) return {.is_hidden = true};
   const auto found = sorts_ ? entries_.begin() : entries_.find(stamp.value_or(Duration::min()));
   if (found == entries_.end()) return {};
   give_up_before(found);

@@ -30,6 +30,9 @@ class PendingFrames {
   /// which follow it, and are shown before it.
   std::optional<Duration> add(const AVPacket& packet, bool hides_leading);
 
+  /// For such a frame that has no time, as in Matroska, which has none below zero.
+  Duration add_leading() { return leading_ += std::chrono::microseconds(1); }
+
   /// An empty entry if the stamp is none of ours.
   Entry take(std::optional<Duration> stamp);
 
@@ -44,6 +47,7 @@ class PendingFrames {
   std::map<Duration, Entry> entries_;
   std::optional<Duration> offset_;  ///< A stamp, less its time.
   Duration newest_{};               ///< Of the stamps.
+  Duration leading_{};              ///< Stamps up to this one are hidden.
   std::optional<Duration> keyframe_;
   bool hides_leading_ = false;
 };

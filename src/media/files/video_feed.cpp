@@ -9,8 +9,10 @@ extern "C" {
 
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "media/av/streams.hpp"
+#include "media/files/cuts.hpp"
 #include "media/gst/caps.hpp"
 
 namespace edgepipe {
@@ -50,7 +52,8 @@ VideoFeed::VideoFeed(const FeedSite& site, std::unique_ptr<Demuxer> demuxer)
   demuxer_->on_loss([this](Duration from, Duration to) {
     if (to == Duration::max())
       return note_damage("it is damaged or cut short", since_first_frame(from));
-    note_damage(fmt::format("it is damaged at {:.1f} s", to_seconds(since_first_frame(from))),
+    note_damage(fmt::format("it is damaged at {:.1f} s",
+                            std::max(to_seconds(since_first_frame(from)), 0.0)),
                 since_first_frame(from), since_first_frame(to));
   });
   take_stock();
@@ -59,6 +62,12 @@ VideoFeed::VideoFeed(const FeedSite& site, std::unique_ptr<Demuxer> demuxer)
   if (held_.back() && av::valid(held_[0]->pts) && held_[0]->pts == held_[1]->pts &&
       held_[0]->pts == held_[2]->pts)
     forced_rate_ = kAssumedFrameRate;
+  if (held_.size() == 2 &&
+      std::string_view(demuxer_->file().format().iformat->name).ends_with("_pipe"))
+    forced_rate_ = {0, 1};  // It is a picture.
+  if (held_[0] &&
+      av_packet_get_side_data(held_[0].get(), AV_PKT_DATA_ENCRYPTION_INFO, nullptr) != nullptr)
+    throw Error("it is encrypted");
 }
 
 /// Again at the end, since MPEG streams may announce tracks at any time.
@@ -68,7 +77,8 @@ void VideoFeed::take_stock() {
     note_caveat("its rotation tag is no multiple of 90 degrees, and is not applied");
   if (demuxer_->tracks(AVMEDIA_TYPE_VIDEO).size() > 1)
     note_caveat("only its first track of video is taken");
-  if (!demuxer_->tracks(AVMEDIA_TYPE_SUBTITLE).empty())
+  // In FLV, libavformat takes any later metadata for text.
+  if (!demuxer_->tracks(AVMEDIA_TYPE_SUBTITLE).empty() && !demuxer_->file().is("flv"))
     note_caveat("its subtitles are not copied to the outputs");
   if (!demuxer_->file().is_mpeg_stream() || !spec().options.get<bool>("audio")) return;
   for (const AVStream* other :
@@ -77,6 +87,17 @@ void VideoFeed::take_stock() {
         other->codecpar->codec_id == AV_CODEC_ID_BIN_DATA)
       note_caveat("a track of an unknown kind, which may be sound, is not copied");
   }
+}
+
+/// It is no proof of damage: sound may outlast the video.
+void VideoFeed::look_for_shortfall() {
+  const Duration reached = since_first_frame(reached_);
+  const Duration promised = duration_.value_or(reached);
+  if (shows_cuts(demuxer_->file()) ||
+      promised - reached < std::max<Duration>(origin_, {}) + std::chrono::seconds(1))
+    return;
+  note_caveat(fmt::format("its video ends at {:.1f} s of {:.1f} s; it may be damaged or cut short",
+                          to_seconds(reached), to_seconds(promised)));
 }
 
 void VideoFeed::read_tags() {
@@ -93,14 +114,13 @@ void VideoFeed::read_tags() {
     note_caveat(kLocationIsLost + std::string("; 'keep_location: true' keeps it"));
 }
 
-void VideoFeed::describe(GstCaps* caps) const {
-  av::add_fraction(caps, "framerate", frame_rate_);
-  av::add_fraction(caps, "pixel-aspect-ratio", geometry_.pixel_aspect);
-}
-
 FrameFacts VideoFeed::facts_at(std::optional<Duration> time, Duration duration) {
   if (!std::exchange(has_shown_a_frame_, true) && time) origin_ = *time;
-  return {time, duration, geometry_.orientation, geometry_.crop};
+  return {time,
+          duration,
+          geometry_.orientation,
+          geometry_.crop,
+          {geometry_.pixel_aspect.num, geometry_.pixel_aspect.den}};
 }
 
 av::Ptr<AVPacket> VideoFeed::take_held() {
@@ -112,7 +132,12 @@ av::Ptr<AVPacket> VideoFeed::take_held() {
 
 av::Ptr<AVPacket> VideoFeed::next_packet() {
   if (held_.empty()) held_.push_back(demuxer_->read());
-  if (!held_.front()) take_stock();
+  if (const av::Ptr<AVPacket>& packet = held_.front()) {
+    reached_ = av::time_of(*packet).value_or(reached_) + Duration(packet->duration);
+  } else {
+    take_stock();
+    look_for_shortfall();
+  }
   return take_held();
 }
 
@@ -141,8 +166,7 @@ bool VideoFeed::hold_from_keyframe_before(Duration time) {
   for (std::size_t bytes = 0; bytes < kMostHeldBytes;) {
     av::Ptr<AVPacket> packet = demuxer_->read();
     if (!packet) break;
-    const std::optional shown =
-        av::valid(packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts);
+    const std::optional shown = av::time_of(*packet);
     const bool is_entry =
         (packet->flags & (AV_PKT_FLAG_KEY | AV_PKT_FLAG_DISCARD)) == AV_PKT_FLAG_KEY && shown &&
         shown <= time && can_start_at(*packet);
@@ -152,7 +176,9 @@ bool VideoFeed::hold_from_keyframe_before(Duration time) {
     }
     is_found = is_found || is_entry;
     bytes += packet->size + sizeof(AVPacket);
-    if (av::valid(held_.emplace_back(std::move(packet))->dts) > time) break;
+    const std::optional decoded = av::valid(packet->dts);
+    held_.push_back(std::move(packet));
+    if ((decoded ? decoded : shown) > time) break;
   }
   return is_found;
 }

@@ -29,8 +29,7 @@ class VideoFeed : public PushingFeed {
   /// Null at the end.
   av::Ptr<AVPacket> next_packet();
 
-  /// Adds the container's frame rate and pixel aspect, where it has them.
-  void describe(GstCaps* caps) const;
+  AVRational frame_rate() const { return frame_rate_; }
 
   /// For each frame that is shown.
   FrameFacts facts_at(std::optional<Duration> time, Duration duration);
@@ -46,6 +45,7 @@ class VideoFeed : public PushingFeed {
 
   void take_stock();
   void read_tags();
+  void look_for_shortfall();
   bool hold_from_keyframe_before(Duration time);
   av::Ptr<AVPacket> take_held();
 
@@ -60,6 +60,7 @@ class VideoFeed : public PushingFeed {
   std::optional<Duration> target_;  ///< Of the next seek.
   std::atomic<int> sound_tracks_ = 0;
   std::atomic<Duration> origin_{};
+  Duration reached_{};  ///< By the packets.
   bool has_shown_a_frame_ = false;
 };
 

@@ -71,6 +71,10 @@ DecodedPicture PictureDecoder::decode(const std::string& bytes) {
   DecodedPicture picture{.tags = tags_of_picture(bytes)};
   const PictureKind kind = kind_of_picture(bytes);
   if (kind == PictureKind::jpeg && !is_whole_jpeg(bytes)) picture.damage = "cut short";
+  // FFmpeg gives an empty picture for most of them.
+  if (kind == PictureKind::tiff && picture.tags.is_tiff_of_jpeg)
+    throw Error(
+        "it is a TIFF with JPEG inside, which is not supported; save it with another compression");
   if (kind == PictureKind::heif) {
     decode_heif(bytes, picture);
   } else if (kind != PictureKind::jpeg || !decode_jpeg(bytes, picture)) {

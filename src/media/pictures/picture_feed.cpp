@@ -12,6 +12,18 @@ namespace {
 
 constexpr std::uint64_t kLargestPictureFile = 2'000'000'000;
 
+bool is_picture(const std::filesystem::path& path) {
+  constexpr std::uint64_t kLargestFrame = 32 << 20;
+  const ByteFile file(path);
+  const PictureKind kind = kind_of_picture(file.text(0, 12));
+  if (kind == PictureKind::unknown || lower_case(path.extension().string()) == ".apng")
+    return false;
+  if (has_picture_extension(path)) return true;
+  if (kind == PictureKind::jpeg)
+    return !is_stream_of_jpegs(file.text(0, std::min(file.size(), kLargestFrame)));
+  return kind != PictureKind::tiff && kind != PictureKind::bmp;  // Other files start as these do.
+}
+
 /// One picture, or a sequence.
 class PictureFeed final : public PushingFeed {
  public:
@@ -79,12 +91,7 @@ class PictureFeed final : public PushingFeed {
 }  // namespace
 
 std::unique_ptr<Feed> add_picture_feed(const FeedSite& site) {
-  const PictureKind kind = kind_of_picture(ByteFile(site.spec.path).text(0, 12));
-  // A stream of JPEGs starts as a single one does, and a camera's raw file as a TIFF.
-  const bool is_certain =
-      kind == PictureKind::png || kind == PictureKind::webp || kind == PictureKind::heif;
-  const bool is_named_so = kind != PictureKind::unknown && has_picture_extension(site.spec.path);
-  if (!site.spec.is_sequence && !is_certain && !is_named_so) return nullptr;
+  if (!site.spec.is_sequence && !is_picture(site.spec.path)) return nullptr;
   return std::make_unique<PictureFeed>(site, site.spec.files());
 }
 

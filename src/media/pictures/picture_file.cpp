@@ -67,6 +67,8 @@ void read_exif(std::string_view bytes, PictureTags& tags) {
   };
   const std::uint64_t code = number(find(number(4, 4), 0x112), 2);
   if (code > 0 && code < kByCode.size()) tags.orientation = kByCode.at(code);
+  const std::uint64_t compression = number(find(number(4, 4), 0x103), 2);
+  tags.is_tiff_of_jpeg = compression == 6 || compression == 7;
   const std::size_t gps = number(find(number(4, 4), 0x8825), 4);
   if (gps > 0 && find(gps, /*latitude*/ 2) < bytes.size()) tags.has_location = true;
 }
@@ -95,6 +97,15 @@ PictureTags tags_of_picture(std::string_view bytes) {
     at += 8 + length + (is_png ? 4 : length % 2);
   }
   return tags;
+}
+
+bool is_stream_of_jpegs(std::string_view bytes) {
+  bool has_parts = false;
+  const std::size_t scan = visit_segments(bytes, [&](char /*marker*/, std::string_view body) {
+    has_parts = has_parts || body.starts_with("MPF");
+  });
+  return !has_parts && part_of(bytes, bytes.find("\xff\xd9", scan), 4096).find("\xff\xd8\xff") !=
+                           std::string_view::npos;
 }
 
 // Cameras put padding or a video after the end marker. Inside a scan, 0xff is never followed by

@@ -16,6 +16,7 @@ PictureKind kind_of_picture(std::string_view bytes);
 struct PictureTags {
   Orientation orientation = {};
   bool has_location = false;
+  bool is_tiff_of_jpeg = false;
   std::string profile = {};  ///< ICC.
 };
 
@@ -24,6 +25,9 @@ PictureTags tags_of_picture(std::string_view bytes);
 
 /// Adds what Exif says, whose TIFF header may follow a few bytes of another.
 void read_exif(std::string_view bytes, PictureTags& tags);
+
+/// Whether another JPEG follows the first, and is not a part of it, as in a stereo picture.
+bool is_stream_of_jpegs(std::string_view bytes);
 
 /// Whether it has its end.
 bool is_whole_jpeg(std::string_view bytes);

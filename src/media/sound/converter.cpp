@@ -30,13 +30,19 @@ av::Ptr<AVPacket> SoundConverter::read(const std::function<av::Ptr<AVPacket>()>&
     if (has_decoded_all_ || (resampler_ && swr_get_delay(resampler_.get(), kConvertedRate) >
                                                kAacFrameSamples * 5 / 4)) {
       encode();
-      continue;
+    } else {
+      decode(*frame, source);
     }
-    const int decoded = avcodec_receive_frame(decoder_.get(), frame.get());
-    if (decoded == AVERROR(EAGAIN)) avcodec_send_packet(decoder_.get(), source().get());
-    if (decoded >= 0) resample(*frame);
-    has_decoded_all_ = decoded == AVERROR_EOF;
   }
+}
+
+void SoundConverter::decode(AVFrame& frame, const std::function<av::Ptr<AVPacket>()>& source) {
+  int result = avcodec_receive_frame(decoder_.get(), &frame);
+  if (result >= 0) resample(frame);
+  has_decoded_all_ = result == AVERROR_EOF;
+  if (result == AVERROR(EAGAIN)) result = avcodec_send_packet(decoder_.get(), source().get());
+  if (result < 0 && !has_decoded_all_ && encoder_ && !first_failure_)
+    first_failure_ = Duration(av_rescale_q(next_sample_, encoder_->time_base, av::kNanosecond));
 }
 
 void SoundConverter::open_encoder(int channels) {

@@ -20,10 +20,14 @@ class SoundConverter {
     av::check(avcodec_parameters_from_context(&codec, encoder_.get()));
   }
 
+  /// When a packet could first not be decoded, after one that could.
+  std::optional<Duration> first_failure() const { return first_failure_; }
+
  private:
   void open_encoder(int channels);
   av::Ptr<AVFrame> new_frame() const;
   void resample(AVFrame& decoded);
+  void decode(AVFrame& frame, const std::function<av::Ptr<AVPacket>()>& source);
   void encode();
 
   av::Ptr<AVCodecContext> decoder_;
@@ -32,6 +36,7 @@ class SoundConverter {
   std::array<int, 3> form_{};  ///< What the resampler takes: the format, the rate and the channels.
   std::int64_t next_sample_ = 0;  ///< The time of the first that waits.
   bool has_decoded_all_ = false;
+  std::optional<Duration> first_failure_;
 };
 
 }  // namespace edgepipe

@@ -23,11 +23,16 @@ TrackReader::TrackReader(const std::filesystem::path& path, int track,
   demuxer_.on_loss([this](Duration from, Duration to) {
     if (!first_loss_ && to > wanted_from_) first_loss_ = from;
   });
+  // AVI's stamps come from a byte rate, which some writers make up.
+  has_read_ = demuxer_.file().is("avi");
+  const av::Ptr<AVPacket> first = has_read_ ? demuxer_.read() : nullptr;
+  if (const av::Ptr<AVPacket> second = first ? demuxer_.read() : nullptr)
+    has_stamps_ = Duration(second->dts - first->dts) < kRunUp;
   start();
 }
 
 void TrackReader::start() {
-  if (wanted_from_ > 2 * kRunUp) {
+  if (wanted_from_ > 2 * kRunUp && has_stamps_) {
     demuxer_.seek(wanted_from_.value_or(kRunUp) - kRunUp);
   } else if (has_read_) {
     demuxer_.rewind();
@@ -53,6 +58,8 @@ av::Ptr<AVPacket> TrackReader::read() {
   const bool is_first = !has_read_;
   av::Ptr<AVPacket> packet =
       converter_ ? converter_->read([this] { return read_own(); }) : read_own();
+  if (converter_ && !first_loss_ && converter_->first_failure() > wanted_from_)
+    first_loss_ = converter_->first_failure();
   if (!packet) return nullptr;
   if (is_first && converter_) converter_->describe(*codec_);
   if (adts_stripper_) av::apply(*adts_stripper_, *packet, *codec_);
@@ -68,6 +75,7 @@ av::Ptr<AVPacket> TrackReader::read() {
 av::Ptr<AVPacket> TrackReader::read_own() {
   has_read_ = true;
   while (av::Ptr<AVPacket> packet = demuxer_.read()) {
+    if (!has_stamps_) packet->pts = packet->dts = AV_NOPTS_VALUE;
     const std::int64_t stamp = av::valid(packet->pts) ? packet->pts : packet->dts;
     if (!av::valid(stamp) && converter_) return packet;  // It counts the samples.
     packet->pts = av::valid(stamp) ? stamp + repair_ : end_.value_or(0);
@@ -78,6 +86,11 @@ av::Ptr<AVPacket> TrackReader::read_own() {
     }
     if (end_ && Duration(*end_ - packet->pts) > FrameClock::kReset + Duration(packet->duration))
       repair_ += *end_ - std::exchange(packet->pts, *end_);
+    // In MPEG-PS, a stamp may be that of the next packet. A true gap still shows at the one after.
+    const bool is_one_late =
+        end_ && std::abs(packet->pts - packet->duration - *end_) < packet->duration / 16;
+    was_one_late_ = is_one_late && !was_one_late_ && demuxer_.file().is("mpeg");
+    if (was_one_late_) packet->pts -= packet->duration;
     // Sound cannot hurry, as frames do, so a packet that the one before has covered is left out.
     if (end_ && packet->pts + packet->duration * 3 / 4 < *end_ && !converter_) continue;
     end_ = packet->pts + packet->duration;

@@ -44,6 +44,8 @@ class TrackReader {
   std::optional<SoundConverter> converter_;
   av::Ptr<AVBSFContext> adts_stripper_;
   bool has_read_ = false;
+  bool has_stamps_ = true;
+  bool was_one_late_ = false;
   std::int64_t repair_ = 0;          ///< Added to stamps that have started anew.
   std::optional<std::int64_t> end_;  ///< Of the latest packet.
   std::optional<Duration> first_loss_;

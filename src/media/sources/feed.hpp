@@ -31,6 +31,7 @@ struct FrameFacts {
   std::optional<Duration> duration = {};
   Orientation orientation = {};
   std::optional<Rectangle> crop = {};
+  Fraction pixel_aspect{0, 1};  ///< The container's, which overrules the codec's; or zero.
 };
 
 /// The head of a source's pipeline: the elements that make raw video. One for each kind of source.

@@ -32,6 +32,8 @@ std::optional<Fraction> forced_rate_of(const SourceSpec& spec, const Feed& feed)
 }
 
 Frame FrameMaker::make(Intake::Picture picture, const FrameFacts& facts, const Feed& feed) {
+  if (facts.pixel_aspect.numerator > 0 && facts.pixel_aspect.denominator > 0)
+    picture.format.pixel_aspect = facts.pixel_aspect;
   if (facts.crop) crop(picture, *facts.crop);
   if (spec_.options.find<bool>("auto_rotate").value_or(false))
     picture.format.orientation = facts.orientation;

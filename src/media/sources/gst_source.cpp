@@ -13,7 +13,6 @@
 #include "base/metronome.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
-#include "media/files/file_ending.hpp"
 #include "media/network/feeds.hpp"
 #include "media/sources/feed.hpp"
 #include "media/sources/frame_maker.hpp"
@@ -114,10 +113,10 @@ class GstSource final : public Source {
       if (wanted_sound_tracks() > 0 && !spec_.can_give_sound())
         context_.warn(spec_.label(), kSoundIsLost);
       // It is a single picture, and a reader that wants no more would never come to the end.
-      if (feed_->forced_rate() == Fraction{0, 1}) ending_.conclude(*feed_);
+      if (feed_->forced_rate() == Fraction{0, 1}) reached_end_ = true;
       return std::nullopt;
     }
-    const std::string found = ending_.damage(*feed_);
+    const std::string found = damage();
     fail(found.empty() ? "it has no picture that can be decoded" : found);
     Failure failed = failure().value_or(Failure{});
     failed.had_started = true;
@@ -135,11 +134,9 @@ class GstSource final : public Source {
         .state = SourceState::up, .format = first_format_, .decoder = feed_->decoder()};
     status.in_cuda_memory = intake_.accepts_cuda_memory();
     status.sound_tracks = spec_.can_give_sound() ? wanted_sound_tracks() : 0;
-    const std::optional conclusion = ending_.conclusion();
-    status.reached_end = conclusion.has_value();
-    const std::string damage = conclusion.value_or(is_past_excerpt_ ? feed_->damage() : "");
-    if (!damage.empty())
-      status.damage = fmt::format("cannot read all of '{}': {}", spec_.label(), damage);
+    status.reached_end = reached_end_;
+    if (const std::string found = damage(); !found.empty() && (reached_end_ || is_past_excerpt_))
+      status.damage = fmt::format("cannot read all of '{}': {}", spec_.label(), found);
     status.tags = feed_->file_tags();
     const std::scoped_lock lock(mutex_);
     status.counts = counts_;
@@ -164,7 +161,7 @@ class GstSource final : public Source {
     if (const std::optional failed = failure()) {
       throw Error(cannot_read(spec_.label(), failed->explanation));
     }
-    if (ended_ && !interrupted_) ending_.conclude(*feed_);
+    if (ended_ && !interrupted_) reached_end_ = true;
     warn_of_caveats();
     if (wanted_sound_tracks() > first_sound_tracks_)
       context_.warn(spec_.label(), "its sound begins partway, and is not copied");
@@ -209,7 +206,7 @@ class GstSource final : public Source {
     const Clock::time_point began = Clock::now();
     while (!frames_.wait_for(std::min<Duration>(deadline.value_or(kGlance), kGlance))) {
       const Duration waited = Clock::now() - began;
-      if (waited > kTimeToDrain && ending_.had_error()) on_end();
+      if (waited > kTimeToDrain && !late_error().empty()) on_end();
       if (deadline && waited >= *deadline) return false;
     }
     return true;
@@ -224,7 +221,7 @@ class GstSource final : public Source {
     pipeline_.pause();
     const Clock::time_point deadline = Clock::now() + patience;
     gst::Ptr<GstSample> first;
-    while (!first && !failure() && !ending_.had_error() && Clock::now() < deadline) {
+    while (!first && !failure() && late_error().empty() && Clock::now() < deadline) {
       first.reset(gst_app_sink_try_pull_preroll(GST_APP_SINK(sink_), Duration(kGlance).count()));
     }
     if (!first) return false;
@@ -269,6 +266,13 @@ class GstSource final : public Source {
     return failure_;
   }
 
+  std::string late_error() const {
+    const std::scoped_lock lock(mutex_);
+    return late_error_;
+  }
+
+  std::string damage() const { return feed_->damage().empty() ? late_error() : feed_->damage(); }
+
   void on_message(GstMessage* message) {
     if (!feed_) return;
     feed_->observe(message);
@@ -281,7 +285,9 @@ class GstSource final : public Source {
     // A hardware decoder's failure is seldom the file's fault.
     const bool is_under_way = frames_in_pass_ > 0 && decoders_->hardware_on_trial().empty();
     if (spec_.kind == SourceKind::file && !spec_.loops() && is_under_way) {
-      return ending_.note_error(cause);
+      const std::scoped_lock lock(mutex_);
+      if (late_error_.empty()) late_error_ = cause;
+      return;
     }
     fail(Failure{report.error->message, cause, is_network_error(message, report)});
   }
@@ -336,10 +342,6 @@ class GstSource final : public Source {
                                               : feed_->facts_of(*gst_sample_get_buffer(sample));
     Frame frame = maker_.make(std::move(picture), facts, *feed_);
     frame.time.received = received;
-    // A container's length counts from its own zero, which may come before the first frame.
-    ending_.note_progress(std::max(frame.time.start, facts.time.value_or(Duration{})) +
-                          frame.time.duration);
-
     const std::scoped_lock lock(mutex_);
     counts_.cpu_copied_bytes += copied;
     return frame;
@@ -366,7 +368,7 @@ class GstSource final : public Source {
   bool goes_by_arrival_ = false;
   FrameMaker maker_{spec_};
 
-  FileEnding ending_{spec_, context_};
+  std::atomic<bool> reached_end_ = false;
   std::atomic<std::int64_t> frames_in_pass_ = 0;
   std::atomic<bool> ended_ = false;
   std::atomic<bool> is_past_excerpt_ = false;
@@ -376,6 +378,7 @@ class GstSource final : public Source {
   mutable std::mutex mutex_;
   SourceCounts counts_;
   std::optional<Failure> failure_;
+  std::string late_error_;  ///< Of a file, whose frames that are on their way are still given.
 
   std::unique_ptr<Feed> feed_;
   gst::Pipeline pipeline_;
