@@ -15,12 +15,14 @@ namespace {
 constexpr Duration kLongestPause = std::chrono::minutes(10);
 
 void count_in_nanoseconds(AVPacket& packet, AVRational tick) {
-  constexpr std::int64_t kLatest = INT64_MAX / 8;  // So that no sum of times overflows.
+  // So that no sum overflows. Some recorders count from 1970.
+  constexpr std::int64_t kLatest = INT64_MAX / 2;
+  constexpr std::int64_t kLongest = INT64_MAX / 64;
   av_packet_rescale_ts(&packet, tick, av::kNanosecond);
   for (std::int64_t* time : {&packet.pts, &packet.dts}) {
-    if (*time < -kLatest || *time > kLatest) *time = AV_NOPTS_VALUE;
+    if (*time < -kLongest || *time > kLatest) *time = AV_NOPTS_VALUE;
   }
-  if (packet.duration < 0 || packet.duration > kLatest) packet.duration = 0;
+  if (packet.duration < 0 || packet.duration > kLongest) packet.duration = 0;
 }
 
 }  // namespace
