@@ -20,7 +20,7 @@ AVPixelFormat nearest_format(const AVFrame& frame);
 Ptr<AVFrame> converted(const AVFrame& frame, AVPixelFormat format);
 
 /// Lends the frame to GStreamer; or if that lacks its format, a copy in a format of 8 bits.
-gst::Ptr<GstSample> sample_of(Ptr<AVFrame> frame);
+gst::Ptr<GstSample> sample_of(Ptr<AVFrame> decoded);
 
 /// What that copy lacks, as a caveat; or empty.
 std::string loss_of(const AVFrame& frame);

@@ -28,8 +28,9 @@ void count_in_nanoseconds(AVPacket& packet, AVRational tick) {
 }  // namespace
 
 Demuxer::Demuxer(std::filesystem::path path, AVMediaType type, int place, std::stop_token stop)
-    : path_(std::move(path)), stop_(std::move(stop)) {
-  rewind();
+    : path_(std::move(path)),
+      stop_(std::move(stop)),
+      file_(std::make_unique<FileReader>(path_, stop_)) {
   if (place >= std::ssize(tracks(type))) {
     throw Error(is_cut_short(*file_) ? "it is cut short"
                                      : "it has no video stream that can be decoded");
@@ -59,7 +60,15 @@ std::vector<AVStream*> Demuxer::tracks(AVMediaType type) const {
 }
 
 void Demuxer::rewind() {
-  file_.emplace(path_, stop_);
+  auto reopened = std::make_unique<FileReader>(path_, stop_);
+  if (std::cmp_greater_equal(index_, reopened->format().nb_streams) ||
+      reopened->format().streams[index_]->codecpar->codec_id != track().codecpar->codec_id)
+    throw Error("it was replaced while it was read");
+  file_ = std::move(reopened);
+  forget_progress();
+}
+
+void Demuxer::forget_progress() {
   progress_.clear();
   furthest_.reset();
   previous_.reset();
@@ -146,9 +155,7 @@ bool Demuxer::seek(Duration time) {
     rewind();
     return false;
   }
-  progress_.clear();
-  furthest_.reset();
-  previous_.reset();
+  forget_progress();
   return true;
 }
 

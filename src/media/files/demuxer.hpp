@@ -46,6 +46,7 @@ class Demuxer {
     int doubt = 0;  ///< For how many more packets a gap would be a loss.
   };
 
+  void forget_progress();
   void close_jump(AVPacket& packet);
   void look_for_gap(const AVPacket& packet);
   bool has_skipped_chunks(Duration last) const;
@@ -54,7 +55,7 @@ class Demuxer {
   std::filesystem::path path_;
   LossHandler on_loss_ = [](Duration /*from*/, Duration /*to*/) {};
   std::stop_token stop_;
-  std::optional<FileReader> file_;
+  std::unique_ptr<FileReader> file_;
   int index_ = 0;
   std::map<int, Progress> progress_;
   std::optional<Progress> furthest_;  ///< The latest offset, and the latest end.

@@ -20,7 +20,7 @@ class GstreamerVideoFeed final : public VideoFeed {
       return fmt::format("it is damaged or not supported ({})", report.error->message);
     };
     decoding_ =
-        add_decoder_feed(site, add_source(site.pipeline, nullptr, /*can_restart=*/true), explain);
+        add_decoder_feed(site, add_source(site.pipeline, nullptr, [this] { restart(); }), explain);
     gst::add_probe(site.intake.sink(), "sink", GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM,
                    [this](GstPadProbeInfo* info) { return on_output(info); });
   }
@@ -69,8 +69,8 @@ class GstreamerVideoFeed final : public VideoFeed {
     return nullptr;
   }
 
-  void restart() override {
-    VideoFeed::restart();
+  void restart() {
+    reposition();
     const std::scoped_lock lock(pending_mutex_);
     pending_.reset();
     is_in_first_gop_ = true;

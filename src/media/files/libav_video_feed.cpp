@@ -16,7 +16,7 @@ class LibavVideoFeed final : public VideoFeed {
         decoder_(open()),
         name_(decoder_->codec->name) {
     gst::Pipeline::link(
-        {add_source(site.pipeline, nullptr, /*can_restart=*/true), site.intake.entry()});
+        {add_source(site.pipeline, nullptr, [this] { restart(); }), site.intake.entry()});
   }
 
   std::string decoder() const override { return "FFmpeg's " + name_; }
@@ -30,8 +30,8 @@ class LibavVideoFeed final : public VideoFeed {
     return av::open_video_decoder(*track().codecpar, pool_, /*threads=*/is_theora() ? 1 : 0);
   }
 
-  void restart() override {
-    VideoFeed::restart();
+  void restart() {
+    reposition();
     decoder_ = open();
     whole_frames_ = 0;
     first_.reset();

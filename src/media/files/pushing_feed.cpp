@@ -36,10 +36,10 @@ void PushingFeed::note_caveat(const std::string& caveat) {
 }
 
 GstElement* PushingFeed::add_source(gst::Pipeline& pipeline, const GstCaps* caps,
-                                    bool can_restart) {
+                                    const std::function<void()>& restart) {
   GstElement* source = pipeline.add({"appsrc", gst::kBase});
   g_object_set(source, "caps", caps, "format", GST_FORMAT_TIME, "stream-type",
-               can_restart ? GST_APP_STREAM_TYPE_SEEKABLE : GST_APP_STREAM_TYPE_STREAM, nullptr);
+               restart ? GST_APP_STREAM_TYPE_SEEKABLE : GST_APP_STREAM_TYPE_STREAM, nullptr);
   const auto posting_errors = [source](const std::function<void()>& work) {
     try {
       work();
@@ -56,7 +56,7 @@ GstElement* PushingFeed::add_source(gst::Pipeline& pipeline, const GstCaps* caps
     });
   });
   gst::connect<gboolean, guint64>(source, "seek-data", [=, this](guint64 /*zero*/) {
-    if (std::exchange(has_begun_, false)) posting_errors([&] { restart(); });
+    if (std::exchange(has_begun_, false)) posting_errors(restart);
     return TRUE;
   });
   return source;

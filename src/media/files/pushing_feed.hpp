@@ -15,7 +15,9 @@ class PushingFeed : public Feed {
  protected:
   explicit PushingFeed(const FeedSite& site) : spec_(site.spec) {}
 
-  GstElement* add_source(gst::Pipeline& pipeline, const GstCaps* caps, bool can_restart = false);
+  /// `restart` is called in a seek, while nothing streams. Without it, seeks are refused.
+  GstElement* add_source(gst::Pipeline& pipeline, const GstCaps* caps,
+                         const std::function<void()>& restart = {});
 
   /// Whether the excerpt has any of these times, which count from the first frame.
   bool is_wanted(Duration from, Duration to) const;
@@ -29,9 +31,6 @@ class PushingFeed : public Feed {
  private:
   /// On the streaming thread. Null at the end. Without caps, it has those of the one before.
   virtual gst::Ptr<GstSample> next_sample() = 0;
-
-  /// In a seek, while nothing streams.
-  virtual void restart() {}
 
   const SourceSpec& spec_;
   bool has_begun_ = false;

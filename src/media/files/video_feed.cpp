@@ -146,7 +146,7 @@ bool VideoFeed::skip_to(Duration time) {
   return target_.has_value();
 }
 
-void VideoFeed::restart() {
+void VideoFeed::reposition() {
   const std::optional target = std::exchange(target_, std::nullopt);
   // Without an index, a seek lands between keyframes, and how far apart those are is unknown.
   for (Duration margin{}; target; margin = 4 * margin + std::chrono::seconds(2)) {

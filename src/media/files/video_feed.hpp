@@ -37,7 +37,8 @@ class VideoFeed : public PushingFeed {
   /// A time of the file's, counted from the first frame.
   Duration since_first_frame(Duration time) const { return time - origin_.load(); }
 
-  void restart() override;
+  /// To the start, or to where it was told to skip.
+  void reposition();
 
  private:
   /// Whether decoding that starts at this keyframe gives whole pictures at once.

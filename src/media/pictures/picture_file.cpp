@@ -28,6 +28,18 @@ std::size_t visit_segments(std::string_view jpeg, const auto& visit) {
   return at;
 }
 
+/// PNG's have a length, a name and a checksum, and WebP's a name and a length.
+void read_chunks(std::string_view bytes, bool is_png, PictureTags& tags) {
+  for (std::size_t at = is_png ? 8 : 12; at + 8 < bytes.size();) {
+    const std::string_view name = bytes.substr(is_png ? at + 4 : at, 4);
+    const std::size_t length = is_png ? number_of(bytes.substr(at, 4))
+                                      : number_of(bytes.substr(at + 4, 4), ByteOrder::little);
+    if (name == "eXIf" || name == "EXIF") read_exif(bytes.substr(at + 8, length), tags);
+    if (name == "ICCP") tags.profile = bytes.substr(at + 8, length);
+    at += 8 + length + (is_png ? 4 : length % 2);
+  }
+}
+
 }  // namespace
 
 PictureKind kind_of_picture(std::string_view bytes) {
@@ -84,18 +96,8 @@ PictureTags tags_of_picture(std::string_view bytes) {
         tags.profile += part_of(body, 14, body.size());
     });
   }
-  // Both are chunks: PNG's with a length, a name and a checksum, and WebP's with a name and a
-  // length.
-  const bool is_png = kind == PictureKind::png;
-  for (std::size_t at = is_png ? 8 : 12;
-       (is_png || kind == PictureKind::webp) && at + 8 < bytes.size();) {
-    const std::string_view name = bytes.substr(is_png ? at + 4 : at, 4);
-    const std::size_t length = is_png ? number_of(bytes.substr(at, 4))
-                                      : number_of(bytes.substr(at + 4, 4), ByteOrder::little);
-    if (name == "eXIf" || name == "EXIF") read_exif(bytes.substr(at + 8, length), tags);
-    if (name == "ICCP") tags.profile = bytes.substr(at + 8, length);
-    at += 8 + length + (is_png ? 4 : length % 2);
-  }
+  if (kind == PictureKind::png || kind == PictureKind::webp)
+    read_chunks(bytes, kind == PictureKind::png, tags);
   return tags;
 }
 

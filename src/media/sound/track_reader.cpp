@@ -84,19 +84,22 @@ av::Ptr<AVPacket> TrackReader::read_own() {
       if (!end_ && packet->pts < 0 && Duration(packet->pts) + kRunUp > wanted_from_) return packet;
       continue;
     }
-    if (end_ && Duration(*end_ - packet->pts) > FrameClock::kReset + Duration(packet->duration))
-      repair_ += *end_ - std::exchange(packet->pts, *end_);
-    // In MPEG-PS, a stamp may be that of the next packet. A true gap still shows at the one after.
-    const bool is_one_late =
-        end_ && std::abs(packet->pts - packet->duration - *end_) < packet->duration / 16;
-    was_one_late_ = is_one_late && !was_one_late_ && demuxer_.file().is("mpeg");
-    if (was_one_late_) packet->pts -= packet->duration;
-    // Sound cannot hurry, as frames do, so a packet that the one before has covered is left out.
-    if (end_ && packet->pts + packet->duration * 3 / 4 < *end_ && !converter_) continue;
+    if (end_ && !place_after(*end_, *packet)) continue;
     end_ = packet->pts + packet->duration;
     if (Duration(*end_) + kRunUp > wanted_from_) return packet;
   }
   return nullptr;
+}
+
+/// Returns false for a packet that the one before has covered: sound cannot hurry, as frames do.
+bool TrackReader::place_after(std::int64_t end, AVPacket& packet) {
+  if (Duration(end - packet.pts) > FrameClock::kReset + Duration(packet.duration))
+    repair_ += end - std::exchange(packet.pts, end);
+  // In MPEG-PS, a stamp may be that of the next packet. A true gap still shows at the one after.
+  const bool is_one_late = std::abs(packet.pts - packet.duration - end) < packet.duration / 16;
+  was_one_late_ = is_one_late && !was_one_late_ && demuxer_.file().is("mpeg");
+  if (was_one_late_) packet.pts -= packet.duration;
+  return converter_ || packet.pts + packet.duration * 3 / 4 >= end;
 }
 
 bool TrackReader::keeps_its_form(Duration until) {

@@ -37,6 +37,7 @@ class TrackReader {
  private:
   void start();
   av::Ptr<AVPacket> read_own();
+  bool place_after(std::int64_t end, AVPacket& packet);
 
   Demuxer demuxer_;
   std::optional<Duration> wanted_from_;
