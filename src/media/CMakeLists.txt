@@ -8,7 +8,7 @@ edgepipe_library(edgepipe_media
           files/mp4_boxes.cpp files/mp4_runs.cpp files/pending_frames.cpp files/pushing_feed.cpp
           files/slice_type.cpp files/stream_reader.cpp
           files/video_feed.cpp files/y4m.cpp
-          files/y4m_feed.cpp
+          files/unindexed.cpp files/y4m_feed.cpp
           gst/caps.cpp gst/cuda_memory.cpp gst/log.cpp gst/packing.cpp gst/pipeline.cpp
           gst/rtsp_addresses.cpp gst/shared_allocator.cpp gst/task_threads.cpp
           mqtt/connection.cpp mqtt/mqtt_output.cpp

@@ -39,7 +39,7 @@ def measure(command, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("edgepipe", type=lambda name: Path(name).resolve())
-    parser.add_argument("--whole", nargs="*", default=["mp4", "ts"], choices=KINDS)
+    parser.add_argument("--whole", nargs="*", default=["ts"], choices=KINDS)
     arguments = parser.parse_args()
     run = [arguments.edgepipe, "run", "empty.yaml", "--device", "cpu", "--overwrite"]
     with tempfile.TemporaryDirectory() as folder:

@@ -27,6 +27,23 @@ TEST_F(Offline, AnExcerptHasExactlyItsFrames) {
   EXPECT_THAT(frame_times("out.mp4"), testing::ElementsAre(0, 0.04));
 }
 
+TEST_F(Offline, AnExcerptNeedsNoIndex) {
+  make_clip_with_sound("-preset ultrafast -g 700 in.mp4", 60);
+  succeed("ffmpeg -v error -i in.mp4 -c copy in.flv -c copy -live 1 in.mkv");
+  const std::vector<std::string> all = checksums("in.mp4");
+  for (const std::string input : {"in.flv", "in.mkv"}) {
+    // The first is 27 s after its keyframe.
+    for (const int start : {55, 57}) {
+      run(fmt::format("--start {} --duration 1 -o out.y4m -o out.mp4 -i {}", start, input));
+      EXPECT_EQ(checksums("out.y4m"),
+                std::vector(all.begin() + 25L * start, all.begin() + 25L * start + 25))
+          << input;
+      EXPECT_THAT(beeps("out.mp4"), testing::Pointwise(testing::DoubleNear(0.005), {0.2, 0.7}))
+          << input;
+    }
+  }
+}
+
 TEST_F(Offline, AnExcerptOfJoinedRecordingsCountsThroughThem) {
   make_clip("-c:v libx264 -g 25 long.ts", 20);
   make_clip("-c:v libx264 -vf negate short.ts", 3);

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "media/files/cuts.hpp"
+#include "media/files/unindexed.hpp"
 #include "media/sources/frame_clock.hpp"
 
 namespace edgepipe {
@@ -147,9 +148,10 @@ void Demuxer::look_for_gap(const AVPacket& packet) {
 }
 
 bool Demuxer::seek(Duration time) {
-  const AVStream& video = *tracks(AVMEDIA_TYPE_VIDEO).at(0);
+  AVStream& video = *tracks(AVMEDIA_TYPE_VIDEO).at(0);
   if (!can_seek_) can_seek_ = !file_->is_mpeg_stream() || has_no_jump(video);
   const std::int64_t ticks = av_rescale_q(time.count(), av::kNanosecond, video.time_base);
+  add_index_entry_before(*file_, video, ticks);
   if (!can_seek_.value_or(false) || ticks <= video.start_time || time <= Duration{} ||
       av_seek_frame(&file_->format(), video.index, ticks, AVSEEK_FLAG_BACKWARD) < 0) {
     rewind();
