@@ -49,13 +49,7 @@ VideoFeed::VideoFeed(const FeedSite& site, std::unique_ptr<Demuxer> demuxer)
     gst::check_picture_size(track().codecpar->width, track().codecpar->height);
   if (av::valid(track().start_time))
     origin_ = Duration(av_rescale_q(track().start_time, track().time_base, av::kNanosecond));
-  demuxer_->on_loss([this](Duration from, Duration to) {
-    if (to == Duration::max())
-      return note_damage("it is damaged or cut short", since_first_frame(from));
-    note_damage(fmt::format("it is damaged at {:.1f} s",
-                            std::max(to_seconds(since_first_frame(from)), 0.0)),
-                since_first_frame(from), since_first_frame(to));
-  });
+  demuxer_->on_loss([this](Duration from, Duration to) { note_loss(from, to); });
   take_stock();
   read_tags();
   while (held_.size() < 3 && held_.emplace_back(demuxer_->read()) != nullptr) continue;
@@ -68,6 +62,20 @@ VideoFeed::VideoFeed(const FeedSite& site, std::unique_ptr<Demuxer> demuxer)
   if (held_[0] &&
       av_packet_get_side_data(held_[0].get(), AV_PKT_DATA_ENCRYPTION_INFO, nullptr) != nullptr)
     throw Error("it is encrypted");
+}
+
+void VideoFeed::note_loss(Duration from, Duration to) {
+  from = since_first_frame(from);
+  if (to != Duration::max()) {
+    return note_damage(fmt::format("it is damaged at {:.1f} s", std::max(to_seconds(from), 0.0)),
+                       from, since_first_frame(to));
+  }
+  const FileReader& file = demuxer_->file();
+  // Damage to the header of an MP4's fragment looks like a cut, but libavformat does not fail at
+  // it.
+  const bool is_cut = is_cut_short(file) ? !file.is("mov") || file.failed_at() >= 0
+                                         : std::cmp_equal(file.failed_at(), file.bytes().size());
+  note_damage(is_cut ? "it is cut short" : "it is damaged or cut short", from);
 }
 
 /// Again at the end, since MPEG streams may announce tracks at any time.

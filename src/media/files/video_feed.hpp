@@ -44,6 +44,7 @@ class VideoFeed : public PushingFeed {
   /// Whether decoding that starts at this keyframe gives whole pictures at once.
   virtual bool can_start_at(const AVPacket& /*keyframe*/) const { return true; }
 
+  void note_loss(Duration from, Duration to);
   void take_stock();
   void read_tags();
   void look_for_shortfall();
