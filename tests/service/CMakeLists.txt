@@ -25,7 +25,8 @@ foreach(file IN LISTS files)
                                                   ENVIRONMENT "${environment}")
   if(name MATCHES "^test_(certificates|http_sources|streams)$")
     # Only slow unwinding gets through GLib, to the plugin whose leak is suppressed.
-    set_property(TEST service.${name} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=fast_unwind_on_malloc=0)
+    set_property(TEST service.${name} APPEND PROPERTY ENVIRONMENT
+                 ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=8)
   endif()
   if(name IN_LIST racy_files)
     set_tests_properties(service.${name} PROPERTIES LABELS race)
