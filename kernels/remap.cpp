@@ -61,7 +61,10 @@ void remap(const Stream& stream, const PlaneJobs& jobs,
 
 void warp(const Stream& stream, const PlaneJobs& jobs,
           const PerPlane<Mapping<Homography>>& homographies) {
-  patch_planes<Warp>(stream, jobs, homographies);
+  if constexpr (kCudaBuilt) {
+    if (stream.on_gpu()) return cuda::warp(stream, jobs, homographies);
+  }
+  cpu::patch_planes<Warp>(jobs, homographies);
 }
 
 }  // namespace edgepipe::kernels

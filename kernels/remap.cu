@@ -155,7 +155,9 @@ void remap(const Stream& stream, const PlaneJobs& jobs,
   });
 }
 
-template void patch_planes<Warp>(const Stream&, const PlaneJobs&,
-                                 const PerPlane<Mapping<Homography>>&);
+void warp(const Stream& stream, const PlaneJobs& jobs,
+          const PerPlane<Mapping<Homography>>& homographies) {
+  cuda::patch_planes<Warp>(stream, jobs, homographies);
+}
 
 }  // namespace edgepipe::kernels::cuda

@@ -52,6 +52,7 @@ void warp(const Stream& stream, const PlaneJobs& jobs,
 
 namespace cuda {
 decltype(kernels::remap) remap;
-}
+decltype(kernels::warp) warp;
+}  // namespace cuda
 
 }  // namespace edgepipe::kernels

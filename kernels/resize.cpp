@@ -43,7 +43,10 @@ void resize_bilinear(const Stream& stream, const PlaneJobs& jobs,
 }
 
 void resize_area(const Stream& stream, const PlaneJobs& jobs) {
-  patch_planes<AreaResize>(stream, jobs);
+  if constexpr (kCudaBuilt) {
+    if (stream.on_gpu()) return cuda::resize_area(stream, jobs);
+  }
+  cpu::patch_planes<AreaResize>(jobs, PerPlane<NoSettings>{});
 }
 
 }  // namespace edgepipe::kernels

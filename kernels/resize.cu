@@ -161,7 +161,8 @@ void resize_bilinear(const Stream& stream, const PlaneJobs& jobs,
   });
 }
 
-template void patch_planes<AreaResize>(const Stream&, const PlaneJobs&,
-                                       const PerPlane<NoSettings>&);
+void resize_area(const Stream& stream, const PlaneJobs& jobs) {
+  cuda::patch_planes<AreaResize>(stream, jobs, PerPlane<NoSettings>{});
+}
 
 }  // namespace edgepipe::kernels::cuda

@@ -28,6 +28,7 @@ void resize_area(const Stream& stream, const PlaneJobs& jobs);
 
 namespace cuda {
 decltype(kernels::resize_bilinear) resize_bilinear;
-}
+decltype(kernels::resize_area) resize_area;
+}  // namespace cuda
 
 }  // namespace edgepipe::kernels
