@@ -5,7 +5,7 @@ edgepipe_library(edgepipe_kernels
     canny.cpp
     clahe.cpp
     color.cpp color_transform.cpp
-    convolve.cpp convolve_taps.cpp
+    convolve.cpp convolve_estimate.cpp convolve_taps.cpp
     copy.cpp
     cpu/for_each_job.cpp cpu/parallel_rows.cpp
     deinterlace.cpp
@@ -39,7 +39,7 @@ if(EDGEPIPE_WITH_CUDA)
     canny.cu canny_linking.cu
     clahe.cu
     color.cu
-    convolve.cu convolve_floats.cu
+    convolve.cu convolve_estimates.cu convolve_floats.cu
     copy.cu
     deinterlace.cu
     denoise.cu
@@ -54,7 +54,7 @@ if(EDGEPIPE_WITH_CUDA)
     paint.cu
     remap.cu
     reorient.cu
-    resize.cu
+    resize.cu resize_area.cu
     sobel.cu
     tables.cu)
   target_link_libraries(edgepipe_kernels PUBLIC CUDA::cudart_static)

@@ -1,5 +1,5 @@
 #include "kernels/bilateral.hpp"
-#include "kernels/cuda/stencil.cuh"
+#include "kernels/cuda/small_bilateral.cuh"
 
 namespace edgepipe::kernels::cuda {
 namespace {
@@ -22,11 +22,9 @@ class SharedLikeness {
 
   /// For the pixel whose differences start at this byte of the word.
   __device__ __forceinline__ float weight(std::uint32_t differences, int byte) const {
-    constexpr std::uint32_t kSummed[] = {0, 0x01, 0x0101, 0, 0x010101};
-    const std::uint32_t own_copy = (threadIdx.y * kTileColumns + threadIdx.x) % kCopies * 4;
-    const std::uint32_t offset =
-        __dp4a(differences, kSummed[Channels] * kCopies * 4 << 8 * byte, own_copy);
-    return *reinterpret_cast<const float*>(reinterpret_cast<const char*>(quads_) + offset);
+    const std::uint32_t own_copy = shared_address(quads_) + thread_in_block() % kCopies * 4;
+    return *at_shared_address<const float>(
+        __dp4a(differences, summed_channels<Channels>(byte, kCopies * 4), own_copy));
   }
 
  private:
@@ -36,40 +34,41 @@ class SharedLikeness {
   float4 quads_[kFloats / 4];
 };
 
-template <int Size>
+constexpr int kSize = kMaxBilateralSize;
+
 struct Taps {
-  explicit Taps(const Nearness& nearness) : margin((Size - nearness.size) / 2) {
+  explicit Taps(const Nearness& nearness) : margin((kSize - nearness.size) / 2) {
     for (int i = 0; i < nearness.size * nearness.size; ++i) {
       weights[margin + i / nearness.size][margin + i % nearness.size] = nearness.weights[i];
     }
   }
 
   int margin;
-  float weights[Size][Size] = {};
+  float weights[kSize][kSize] = {};
 };
 
-template <int Size, int Channels, typename Tile>
-__device__ __forceinline__ uint4 filter_row(const Tile& tile, int top, const Taps<Size>& taps,
+template <int Channels, typename Tile>
+__device__ __forceinline__ uint4 filter_row(const Tile& tile, int top, const Taps& taps,
                                             const SharedLikeness<Channels>& likeness) {
-  const auto centres = tile.byte_row(top + Size / 2);
+  const auto centres = tile.byte_row(top + kSize / 2);
   float weights[kChunkBytes / Channels] = {};
   float sums[kChunkBytes] = {};
 #pragma unroll 1
-  for (int y = taps.margin; y < Size - taps.margin; ++y) {
+  for (int y = taps.margin; y < kSize - taps.margin; ++y) {
     const auto row = tile.byte_row(top + y);
-    float samples[kChunkBytes + (Size - 1) * Channels];
+    float samples[kChunkBytes + (kSize - 1) * Channels];
 #pragma unroll
-    for (int i = 0; i < kChunkBytes + (Size - 1) * Channels; ++i) {
+    for (int i = 0; i < kChunkBytes + (kSize - 1) * Channels; ++i) {
       samples[i] = row.as_float(i);
     }
 #pragma unroll
-    for (int x = 0; x < Size; ++x) {
+    for (int x = 0; x < kSize; ++x) {
       const float nearness = taps.weights[y][x];
       if (nearness == 0) continue;
 #pragma unroll
       for (int i = 0; i < kChunkBytes; i += Channels) {
-        const std::uint32_t differences =
-            __vabsdiffu4(row.four(i & -4, x * Channels), centres.four(i & -4, Size / 2 * Channels));
+        const std::uint32_t differences = __vabsdiffu4(row.four(i & -4, x * Channels),
+                                                       centres.four(i & -4, kSize / 2 * Channels));
         const float weight = likeness.weight(differences, i % 4) * nearness;
         weights[i / Channels] += weight;
 #pragma unroll
@@ -77,27 +76,26 @@ __device__ __forceinline__ uint4 filter_row(const Tile& tile, int top, const Tap
       }
     }
   }
-  // A GPU is slow to divide zero. The weights are at least 1, so this rounds to 0 all the same.
-  const auto mean = [&](int i) { return fmaxf(sums[i], 0.25F) / weights[i / Channels]; };
+  const auto mean = [&](int i) { return quotient(sums[i], weights[i / Channels]); };
   const auto word = [&](int i) {
     return round_to_bytes(mean(i), mean(i + 1), mean(i + 2), mean(i + 3));
   };
   return {word(0), word(4), word(8), word(12)};
 }
 
-template <int Size, int Channels>
+template <int Channels>
 struct Bilateral {
   static constexpr int kColumns = kTileColumns;
   static constexpr int kRows = kTileThreadRows;
 
   struct Shared {
     SharedLikeness<Channels> likeness;
-    Tile<Size, Channels, kPatchRows * kRows> tile;
+    Tile<kSize, Channels, kPatchRows * kRows> tile;
     FoldingMemory folding;
   };
 
   PlaneJob job;
-  Taps<Size> taps;
+  Taps taps;
   const Likeness* likeness;
 
   dim3 grid() const { return tile_grid(job.target, kPatchRows); }
@@ -109,7 +107,7 @@ struct Bilateral {
       for (int y = 0; y < kPatchRows && writer.wants(y); ++y)
         writer.write(filter_row(shared.tile, first_row + y, taps, shared.likeness));
     };
-    filter_tile<Channels, kPatchRows>(job, block, shared.tile, shared.folding, make);
+    filter_tile<kPatchRows>(job, block, shared.tile, shared.folding, make);
   }
 };
 
@@ -117,10 +115,15 @@ struct Bilateral {
 
 void bilateral(const Stream& stream, const PlaneJobs& jobs, const Nearness& nearness,
                const Likeness* likeness) {
-  with_constant<5, kMaxBilateralSize>(nearness.size, [&](auto size) {
-    constexpr int kSize = decltype(size)::value;
+  if (nearness.size > 5) {
+    return launch_on_planes(stream, jobs, [&](const PlaneJob& job, auto channels) {
+      return Bilateral<decltype(channels)::value>{job, Taps(nearness), likeness};
+    });
+  }
+  with_constant<1, 4>(nearness.size / 2 * (nearness.size / 2), [&](auto farthest) {
+    constexpr int kFarthest = decltype(farthest)::value;
     launch_on_planes(stream, jobs, [&](const PlaneJob& job, auto channels) {
-      return Bilateral<kSize, decltype(channels)::value>{job, Taps<kSize>(nearness), likeness};
+      return SmallBilateral<kFarthest, decltype(channels)::value>(job, nearness, likeness);
     });
   });
 }

@@ -1,15 +1,14 @@
 #include "kernels/box.hpp"
-#include "kernels/cuda/byte_taps.cuh"
-#include "kernels/cuda/stencil.cuh"
+#include "kernels/cuda/separable.cuh"
 
 namespace edgepipe::kernels::cuda {
 namespace {
 
 template <int Size>
-class BoxFilter : public SeparableBytes<Size, std::uint8_t> {
+class BoxFilter : public SeparableTaps<Size, std::uint8_t> {
  public:
   explicit BoxFilter(const std::vector<int>& ones)
-      : SeparableBytes<Size, std::uint8_t>(ones, ones, 0),
+      : SeparableTaps<Size, std::uint8_t>(ones, ones, 0),
         scale_(1 / static_cast<float>(ones.size() * ones.size())) {}
 
   /// The area is odd, so no mean comes near enough to a half for floats to round it wrongly.
@@ -25,7 +24,8 @@ class BoxFilter : public SeparableBytes<Size, std::uint8_t> {
 }  // namespace
 
 void box(const Stream& stream, const PlaneJobs& jobs, int size) {
-  run_stencil<BoxFilter, 7, 15, kMaxBoxSize>(stream, jobs, size, std::vector<int>(size, 1));
+  run_filter<Separable, BoxFilter, 7, 17, kMaxBoxSize>(stream, jobs, size,
+                                                       std::vector<int>(size, 1));
 }
 
 }  // namespace edgepipe::kernels::cuda

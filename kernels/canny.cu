@@ -11,16 +11,6 @@
 namespace edgepipe::kernels::cuda {
 namespace {
 
-/// Records a span, and makes each unsure run a set.
-__device__ __forceinline__ void mark(const EdgeMarks& marks, int column, int y, std::uint32_t sure,
-                                     std::uint32_t unsure) {
-  marks.span(column, y) = {static_cast<std::uint16_t>(sure), static_cast<std::uint16_t>(unsure)};
-  for (std::uint32_t starts = run_starts(unsure); starts != 0; starts &= starts - 1) {
-    const std::uint32_t node = marks.node(column * EdgeMarks::kSpan + lowest_bit(starts), y);
-    marks.parents[node] = node;
-  }
-}
-
 template <typename Finder>
 __global__ __launch_bounds__(kTileThreads) void ridge_kernel(ConstPlane source,
                                                              const __grid_constant__ Finder finder,
@@ -38,7 +28,8 @@ __global__ __launch_bounds__(kTileThreads) void ridge_kernel(ConstPlane source,
   std::uint32_t sure = 0;
   finder.walk(tile, patch, [&](int y, Ridges ridges) {
     sure = seeded_runs(ridges.weak, ridges.strong | widened(sure));
-    mark(marks, column, patch.top + y, sure, ridges.weak & ~sure);
+    marks.span(column, patch.top + y) = {static_cast<std::uint16_t>(sure),
+                                         static_cast<std::uint16_t>(ridges.weak & ~sure)};
   });
 }
 

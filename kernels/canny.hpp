@@ -17,7 +17,7 @@ struct Canny {
 PlaneShape canny_scratch(const PlaneShape& picture);
 
 /// For planes of one channel. The GPU's hysteresis is a union-find, so it follows an edge of any
-/// length in the same three launches.
+/// length in the same four launches.
 void canny(const Stream& stream, const ConstPlane& source, const Plane& target, const Canny& edges,
            const Plane& scratch);
 

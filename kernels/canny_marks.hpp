@@ -11,36 +11,58 @@ namespace edgepipe::kernels {
 ///
 /// A run is a row of neighbouring ridge pixels within a span. It is sure if it is already known to
 /// lead to a strong one. Each unsure run is a node of a union-find, whose root 0 stands for all
-/// sure ones. Both lie in memory column by column, since an edge that makes many runs goes
-/// downwards.
+/// sure ones. Most are settled within their tile; those that may lead out of it are open.
 struct EdgeMarks {
   static constexpr int kSpan = 16;
   static constexpr int kRunsInSpan = kSpan / 2;
+  static constexpr int kTileColumns = 8;  ///< Of spans.
+  static constexpr int kTileRows = 64;
+  static constexpr int kRunsInTile = kTileColumns * kTileRows * kRunsInSpan;
 
   struct alignas(4) Span {
     std::uint16_t sure;
     std::uint16_t unsure;
   };
 
+  struct OpenRuns {
+    std::uint32_t count;
+    std::uint16_t starts[kRunsInTile];  ///< Pixels of the tile, in reading order.
+  };
+
   static PlaneShape room_for(const PlaneShape& picture) {
     constexpr int kNodeBytes = sizeof(std::uint32_t);
     constexpr int kSpanBytes = sizeof(Span) + kRunsInSpan * kNodeBytes;
-    return {divide_up(picture.width, kSpan) * picture.height * kSpanBytes + kNodeBytes, 1};
+    const PlaneShape tiles = tiles_over(picture);
+    return {divide_up(picture.width, kSpan) * picture.height * kSpanBytes + kNodeBytes +
+                tiles.width * tiles.height * static_cast<int>(sizeof(OpenRuns)),
+            1};
+  }
+
+  static PlaneShape tiles_over(const PlaneShape& picture) {
+    return {divide_up(picture.width, kTileColumns * kSpan), divide_up(picture.height, kTileRows)};
   }
 
   EdgeMarks(const PlaneShape& picture, const Plane& scratch)
       : columns(divide_up(picture.width, kSpan)),
         rows(picture.height),
-        spans(reinterpret_cast<Span*>(scratch.data)),
+        open(reinterpret_cast<OpenRuns*>(scratch.data)),
+        spans(reinterpret_cast<Span*>(open + tiles_over(picture).samples())),
         parents(reinterpret_cast<std::uint32_t*>(spans + columns * rows)) {}
 
-  EDGEPIPE_HOST_DEVICE Span& span(int column, int y) const { return spans[column * rows + y]; }
+  EDGEPIPE_HOST_DEVICE bool has(int column, int y) const {
+    return column >= 0 && column < columns && y >= 0 && y < rows;
+  }
+
+  EDGEPIPE_HOST_DEVICE Span& span(int column, int y) const { return spans[y * columns + column]; }
 
   /// Of the run that starts at this pixel.
-  EDGEPIPE_HOST_DEVICE std::uint32_t node(unsigned x, int y) const { return 1 + x / 2 * rows + y; }
+  EDGEPIPE_HOST_DEVICE std::uint32_t node(unsigned x, int y) const {
+    return 1 + y * columns * kRunsInSpan + x / 2;
+  }
 
   int columns;
   int rows;
+  OpenRuns* open;  ///< For each tile.
   Span* spans;
   std::uint32_t* parents;
 };

@@ -7,15 +7,6 @@ namespace {
 
 constexpr int kLevelsInLane = kLevels / kLanes;
 
-/// The sum of `value` over this lane and those before it.
-__device__ __forceinline__ int sum_up_to_lane(int value) {
-  for (unsigned distance = 1; distance < kLanes; distance *= 2) {
-    const int before = __shfl_up_sync(~0U, value, distance);
-    if (threadIdx.x >= distance) value += before;
-  }
-  return value;
-}
-
 /// For one warp.
 __device__ __forceinline__ void make_table(const int* counts, const ClaheGrid& grid,
                                            std::uint8_t* table) {
@@ -55,7 +46,7 @@ __global__ __launch_bounds__(kCountingThreads) void tables_kernel(ConstPlane sou
       const std::uint8_t* row = source.row(reflect(y, source.height));
       count_row<kHalf>(row + left, unpadded, lane % kHalf, count);
       for (int x = unpadded + lane % kHalf; x < grid.tile_width; x += kHalf)
-        count(row[reflect(left + x, source.width)]);
+        count(row[reflect(left + x, source.width)], 0);
     }
   });
   if (total != 0)

@@ -42,7 +42,7 @@ struct JoinTables {
 };
 
 struct BlendTables {
-  static constexpr int kWidth = 8;
+  static constexpr int kWidth = 4;
   static constexpr int kHeight = 8;
 
   ConstPlane source;
@@ -65,25 +65,29 @@ struct BlendTables {
 
   template <typename Writer>
   EDGEPIPE_HOST_DEVICE void operator()(int x, int top, const Writer& writer) const {
+    PackedRun<kWidth> runs[kHeight];
+    PackedRun<kWidth>::load_rows(source, x, top, runs);
     Between across[kWidth];
     EDGEPIPE_UNROLL
     for (int i = 0; i < kWidth; ++i)
       across[i] = between(smaller(x + i, source.width - 1), tiles_across_pixel);
-    for (int y = top; y < smaller(top + kHeight, source.height); ++y) {
-      const auto [corner_row, down] = between(y, tiles_down_pixel);
+    EDGEPIPE_UNROLL
+    for (int y = 0; y < kHeight; ++y) {
+      const Between down = between(smaller(top + y, source.height - 1), tiles_down_pixel);
       const auto* entries =
-          reinterpret_cast<const std::uint32_t*>(corners.row(corner_row * (columns + 1)));
-      auto run = Run<kWidth>::load(source, x, y);
-      EDGEPIPE_UNROLL
-      for (int i = 0; i < kWidth; ++i) {
-        const std::uint32_t four = entries[across[i].corner * (corners.stride / 4) + run.at(i)];
+          reinterpret_cast<const std::uint32_t*>(corners.row(down.corner * (columns + 1)));
+      const auto blended = [&](int i) {
+        const unsigned level = runs[y].words[0] >> 8 * i & 0xff;
+        const std::uint32_t four = entries[across[i].corner * (corners.stride / 4) + level];
         const float right = across[i].weight;
-        const float upper = byte_as_float(four, 0) * (1 - right) + byte_as_float(four, 1) * right;
-        const float lower = byte_as_float(four, 2) * (1 - right) + byte_as_float(four, 3) * right;
-        run.at(i) = round_to_byte(upper * (1 - down) + lower * down);
-      }
-      writer.store(run, target, x, y);
+        const float upper = byte_times(four, 0, 1 - right) + byte_times(four, 1, right);
+        const float lower = byte_times(four, 2, 1 - right) + byte_times(four, 3, right);
+        return upper * (1 - down.weight) + lower * down.weight;
+      };
+      runs[y] = {round_to_bytes(blended(0), blended(1), blended(2), blended(3))};
     }
+    EDGEPIPE_UNROLL
+    for (int y = 0; y < kHeight; ++y) writer.store(runs[y], target, x, top + y);
   }
 };
 

@@ -6,18 +6,22 @@
 /// The conversions of color.hpp, as operations for `for_each_patch`.
 namespace edgepipe::kernels {
 
-/// Two rows of luma, and the chroma that they share.
+/// Rows of luma, and the chroma that each two of them share.
+template <int Height>
 struct Nv12Patch {
   static constexpr int kWidth = 8;
-  static constexpr int kHeight = 2;
   static constexpr int kPairs = kWidth / 2;
+  using Luma = PackedRun<kWidth>;
+  using Chroma = PackedRun<kPairs, 2>;
 
-  Run<kWidth> luma[kHeight];
-  Run<kPairs, 2> chroma;
+  Luma luma[Height];
+  Chroma chroma[Height / 2];
 
   static EDGEPIPE_HOST_DEVICE Nv12Patch load(const Nv12<ConstPlane>& picture, int x, int y) {
-    return {{Run<kWidth>::load(picture.luma, x, y), Run<kWidth>::load(picture.luma, x, y + 1)},
-            Run<kPairs, 2>::load(picture.chroma, x / 2, y / 2)};
+    Nv12Patch patch;
+    Luma::load_rows(picture.luma, x, y, patch.luma);
+    Chroma::load_rows(picture.chroma, x / 2, y / 2, patch.chroma);
+    return patch;
   }
 
   /// `color_of(row, x, rgb)` gives each pixel's colour.
@@ -25,102 +29,114 @@ struct Nv12Patch {
   static EDGEPIPE_HOST_DEVICE Nv12Patch of_rgb(const ColorTransform& transform,
                                                const ColorOf& color_of) {
     Nv12Patch patch;
-    int sums[kPairs][3] = {};
+    int sums[Height / 2][kPairs][3] = {};
     EDGEPIPE_UNROLL
-    for (int row = 0; row < kHeight; ++row) {
+    for (int row = 0; row < Height; ++row) {
+      int samples[kWidth];
       EDGEPIPE_UNROLL
       for (int i = 0; i < kWidth; ++i) {
         int rgb[3];
         color_of(row, i, rgb);
-        patch.luma[row].at(i) = transform.apply(0, rgb[0], rgb[1], rgb[2]);
+        samples[i] = transform.unsaturated(0, rgb[0], rgb[1], rgb[2]);
         EDGEPIPE_UNROLL
-        for (int c = 0; c < 3; ++c) sums[i / 2][c] += rgb[c];
+        for (int c = 0; c < 3; ++c) sums[row / 2][i / 2][c] += rgb[c];
       }
-    }
-    EDGEPIPE_UNROLL
-    for (int i = 0; i < kPairs; ++i) {
-      patch.chroma.at(i, 0) = transform.apply<2>(1, sums[i][0], sums[i][1], sums[i][2]);
-      patch.chroma.at(i, 1) = transform.apply<2>(2, sums[i][0], sums[i][1], sums[i][2]);
+      patch.luma[row] = Luma::saturated(samples);
+      if (row % 2 == 0) continue;
+      EDGEPIPE_UNROLL
+      for (int i = 0; i < kWidth; ++i) {
+        const int* sum = sums[row / 2][i / 2];
+        samples[i] = transform.unsaturated<2>(1 + i % 2, sum[0], sum[1], sum[2]);
+      }
+      patch.chroma[row / 2] = Chroma::saturated(samples);
     }
     return patch;
   }
 
-  /// One channel of a pixel's colour, yet to be saturated.
-  EDGEPIPE_HOST_DEVICE int rgb(const ColorTransform& transform, int black, int row, int x,
-                               int channel) const {
-    return transform.unsaturated(channel, larger(luma[row].at(x), black), chroma.at(x / 2, 0),
-                                 chroma.at(x / 2, 1));
+  /// One output of the transform for a pixel, yet to be saturated. Its luma is at least `black`.
+  EDGEPIPE_HOST_DEVICE int transformed(const ColorTransform& transform, int black, int row, int x,
+                                       int output) const {
+    return transform.unsaturated(output, larger(luma[row].at(x), black),
+                                 chroma[row / 2].at(x / 2, 0), chroma[row / 2].at(x / 2, 1));
   }
 
   EDGEPIPE_HOST_DEVICE void store(const Nv12<Plane>& picture, int x, int y) const {
-    luma[0].store(picture.luma, x, y);
-    luma[1].store(picture.luma, x, y + 1);
-    chroma.store(picture.chroma, x / 2, y / 2);
+    Luma::store_rows(luma, picture.luma, x, y);
+    Chroma::store_rows(chroma, picture.chroma, x / 2, y / 2);
   }
 };
 
+template <int Height>
 struct OnNv12Patches {
-  static constexpr int kWidth = Nv12Patch::kWidth;
-  static constexpr int kHeight = Nv12Patch::kHeight;
-  static constexpr int kPairs = Nv12Patch::kPairs;
+  using Patch = Nv12Patch<Height>;
+  static constexpr int kWidth = Patch::kWidth;
+  static constexpr int kHeight = Height;
 };
 
 template <int Channels>
-struct Nv12ToRgb : OnNv12Patches {
+struct Nv12ToRgb : OnNv12Patches<4> {
   Nv12<ConstPlane> source;
   Plane rgb;
   ColorTransform transform;
   int black;
 
   EDGEPIPE_HOST_DEVICE void operator()(int x, int y) const {
-    const auto in = Nv12Patch::load(source, x, y);
+    const auto in = Patch::load(source, x, y);
+    PackedRun<kWidth, Channels> rows[kHeight];
     EDGEPIPE_UNROLL
     for (int row = 0; row < kHeight; ++row) {
       int out[kWidth * Channels];
       EDGEPIPE_UNROLL
       for (int i = 0; i < kWidth; ++i) {
         EDGEPIPE_UNROLL
-        for (int c = 0; c < 3; ++c) out[i * Channels + c] = in.rgb(transform, black, row, i, c);
+        for (int c = 0; c < 3; ++c)
+          out[i * Channels + c] = in.transformed(transform, black, row, i, c);
         if constexpr (Channels == 4) out[i * Channels + 3] = 255;
       }
-      Run<kWidth, Channels>::saturated(out).store(rgb, x, y + row);
+      rows[row] = PackedRun<kWidth, Channels>::saturated(out);
     }
+    PackedRun<kWidth, Channels>::store_rows(rows, rgb, x, y);
   }
 };
 
 template <int Channels>
-struct RgbToNv12 : OnNv12Patches {
+struct RgbToNv12 : OnNv12Patches<4> {
   ConstPlane rgb;
   Nv12<Plane> target;
   ColorTransform transform;
 
   EDGEPIPE_HOST_DEVICE void operator()(int x, int y) const {
-    using Row = Run<kWidth, Channels>;
-    const Row in[] = {Row::load(rgb, x, y), Row::load(rgb, x, y + 1)};
+    PackedRun<kWidth, Channels> in[kHeight];
+    PackedRun<kWidth, Channels>::load_rows(rgb, x, y, in);
     const auto color_of = [&](int row, int i, int (&color)[3]) {
       EDGEPIPE_UNROLL
       for (int c = 0; c < 3; ++c) color[c] = in[row].at(i, c);
     };
-    Nv12Patch::of_rgb(transform, color_of).store(target, x, y);
+    Patch::of_rgb(transform, color_of).store(target, x, y);
   }
 };
 
-struct ReencodeNv12 : OnNv12Patches {
+struct ReencodeNv12 : OnNv12Patches<4> {
   Nv12<ConstPlane> source;
   Nv12<Plane> target;
   ColorTransform transform;
 
   EDGEPIPE_HOST_DEVICE void operator()(int x, int y) const {
-    const auto in = Nv12Patch::load(source, x, y);
-    Nv12Patch out;
+    const auto in = Patch::load(source, x, y);
+    Patch out;
     EDGEPIPE_UNROLL
-    for (int i = 0; i < kWidth; ++i) {
-      const int u = in.chroma.at(i / 2, 0);
-      const int v = in.chroma.at(i / 2, 1);
-      out.luma[0].at(i) = transform.apply(0, in.luma[0].at(i), u, v);
-      out.luma[1].at(i) = transform.apply(0, in.luma[1].at(i), u, v);
-      // Gray has no chroma under any matrix, so chroma never depends on luma.
-      out.chroma.bytes[i] = transform.apply(1 + i % 2, 0, u, v);
+    for (int row = 0; row < kHeight; ++row) {
+      const Patch::Chroma& pairs = in.chroma[row / 2];
+      int luma[kWidth];
+      int chroma[kWidth];
+      EDGEPIPE_UNROLL
+      for (int i = 0; i < kWidth; ++i) {
+        luma[i] = in.transformed(transform, 0, row, i, 0);
+        // Gray has no chroma under any matrix, so chroma never depends on luma.
+        chroma[i] = transform.unsaturated(1 + i % 2, 0, pairs.at(i / 2, 0), pairs.at(i / 2, 1));
+      }
+      out.luma[row] = Patch::Luma::saturated(luma);
+      if (row % 2 == 0) out.chroma[row / 2] = Patch::Chroma::saturated(chroma);
     }
     out.store(target, x, y);
   }
@@ -128,32 +144,37 @@ struct ReencodeNv12 : OnNv12Patches {
 
 /// `LumaAt` is the first luma byte of a pixel pair: 0 for yuyv, 1 for uyvy.
 template <int LumaAt>
-struct PackedToNv12 : OnNv12Patches {
+struct PackedToNv12 : OnNv12Patches<2> {
   ConstPlane packed;
   Nv12<Plane> target;
 
   EDGEPIPE_HOST_DEVICE void operator()(int x, int y) const {
-    const auto upper = Run<kPairs, 4>::load(packed, x / 2, y);
-    const auto lower = Run<kPairs, 4>::load(packed, x / 2, y + 1);
-    Nv12Patch out;
+    PackedRun<Patch::kPairs, 4> in[kHeight];
+    PackedRun<Patch::kPairs, 4>::load_rows(packed, x / 2, y, in);
+    Patch out;
     EDGEPIPE_UNROLL
-    for (int i = 0; i < kWidth; ++i) {
-      out.luma[0].at(i) = upper.bytes[2 * i + LumaAt];
-      out.luma[1].at(i) = lower.bytes[2 * i + LumaAt];
-      const int chroma_at = 2 * i + 1 - LumaAt;
-      out.chroma.bytes[i] =
-          static_cast<std::uint8_t>((upper.bytes[chroma_at] + lower.bytes[chroma_at] + 1) >> 1);
+    for (int i = 0; i < kWidth / 4; ++i) {
+      const auto every_other = [&](int row, int first) {
+        return channel_of(PackedRun<4, 2>{{in[row].words[2 * i], in[row].words[2 * i + 1]}}, first);
+      };
+      out.luma[0].words[i] = every_other(0, LumaAt);
+      out.luma[1].words[i] = every_other(1, LumaAt);
+      // Four means at once, rounded up.
+      const std::uint32_t upper = every_other(0, 1 - LumaAt);
+      const std::uint32_t lower = every_other(1, 1 - LumaAt);
+      out.chroma[0].words[i] = (upper | lower) - ((upper ^ lower) >> 1 & 0x7f7f7f7f);
     }
     out.store(target, x, y);
   }
 };
 
+template <int Height>
 struct OnRuns {
   static constexpr int kWidth = 8;
-  static constexpr int kHeight = 1;
+  static constexpr int kHeight = Height;
 };
 
-struct InterleaveChroma : OnRuns {
+struct InterleaveChroma : OnRuns<1> {
   ConstPlane u;
   ConstPlane v;
   Plane chroma;
@@ -170,7 +191,7 @@ struct InterleaveChroma : OnRuns {
   }
 };
 
-struct SplitChroma : OnRuns {
+struct SplitChroma : OnRuns<1> {
   ConstPlane chroma;
   Plane u;
   Plane v;
@@ -189,25 +210,34 @@ struct SplitChroma : OnRuns {
 };
 
 template <int From, int To, bool Reversed = false>
-struct ChangeChannels : OnRuns {
+struct ChangeChannels : OnRuns<4> {
   ConstPlane source;
   Plane target;
 
   EDGEPIPE_HOST_DEVICE void operator()(int x, int y) const {
-    auto in = Run<kWidth, From>::load(source, x, y);
+    PackedRun<kWidth, From> in[kHeight];
+    PackedRun<kWidth, To> out[kHeight];
+    PackedRun<kWidth, From>::load_rows(source, x, y, in);
+    EDGEPIPE_UNROLL
+    for (int row = 0; row < kHeight; ++row) out[row] = changed(in[row]);
+    PackedRun<kWidth, To>::store_rows(out, target, x, y);
+  }
+
+  static EDGEPIPE_HOST_DEVICE PackedRun<kWidth, To> changed(const PackedRun<kWidth, From>& in) {
     Run<kWidth, To> out;
     EDGEPIPE_UNROLL
     for (int i = 0; i < kWidth; ++i) {
       if constexpr (To == 1) {
         out.at(i) = static_cast<std::uint8_t>(
-            (9798 * in.at(i, 0) + 19235 * in.at(i, 1) + 3735 * in.at(i, 2) + 16384) >> 15);
+            2 * (9798 * in.at(i, 0) + 19235 * in.at(i, 1) + 3735 * in.at(i, 2) + 16384) >> 16);
       } else {
         EDGEPIPE_UNROLL
-        for (int c = 0; c < 3; ++c) out.at(i, Reversed ? 2 - c : c) = in.at(i, From == 1 ? 0 : c);
+        for (int c = 0; c < 3; ++c)
+          out.at(i, Reversed ? 2 - c : c) = Run<kWidth, From>::of(in).at(i, From == 1 ? 0 : c);
         if constexpr (To == 4) out.at(i, 3) = 255;
       }
     }
-    out.store(target, x, y);
+    return out.packed();
   }
 };
 

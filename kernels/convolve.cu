@@ -2,43 +2,26 @@
 #include <cmath>
 
 #include "kernels/convolve.hpp"
-#include "kernels/cuda/byte_taps.cuh"
+#include "kernels/cuda/dense.cuh"
 #include "kernels/cuda/rescaling.cuh"
-#include "kernels/cuda/stencil.cuh"
+#include "kernels/cuda/separable.cuh"
 
 namespace edgepipe::kernels::cuda {
 namespace {
 
 template <int Size, typename Finish>
-class DenseBytes : public Finish {
- public:
+struct DenseBytes : Finish {
   static constexpr int kSize = Size;
-  static constexpr bool kUnrolled = Size <= 7;
-  static constexpr int kPatchRows = Size == 3 ? 8 : 4;
-  static constexpr int kStep = 1;
-  using Sum = int;
+  static constexpr int kTapBytes = 1;
 
   explicit DenseBytes(const Convolution& convolution) : Finish(convolution.rescale) {
     for (int y = 0; y < convolution.height; ++y) {
-      rows_[y + (Size - convolution.height) / 2] = {&convolution.taps[y * convolution.width],
-                                                    convolution.width};
+      taps.set(y + (Size - convolution.height) / 2, &convolution.taps[y * convolution.width],
+               convolution.width);
     }
   }
 
-  __device__ __forceinline__ Sum start() const { return 0; }
-
-  template <typename Tile>
-  __device__ __forceinline__ auto read(const Tile& tile, int y) const {
-    return tile.row(y);
-  }
-
-  template <typename Row>
-  __device__ __forceinline__ Sum add(const Row& row, int tap_row, int output, Sum sum) const {
-    return rows_[tap_row].apply(row, output, sum);
-  }
-
- private:
-  RowTaps<Size, std::int8_t> rows_[Size];
+  TapRows<Size, Size> taps{};
 };
 
 template <int Size>
@@ -47,10 +30,10 @@ template <int Size>
 using UnscaledFilter = DenseBytes<Size, Clamping>;
 
 template <int Size>
-struct SeparableFilter : Rescaling, SeparableBytes<Size, std::int8_t> {
+struct SeparableFilter : Rescaling, SeparableTaps<Size, std::int8_t> {
   explicit SeparableFilter(const Convolution& convolution)
       : Rescaling(convolution.rescale),
-        SeparableBytes<Size, std::int8_t>(convolution.row_taps, convolution.column_taps, 0) {}
+        SeparableTaps<Size, std::int8_t>(convolution.row_taps, convolution.column_taps, 0) {}
 };
 
 bool fit_bytes(const std::vector<float>& taps) {
@@ -64,12 +47,17 @@ float magnitude(const std::vector<float>& taps) {
   return sum;
 }
 
-/// Whether `SeparableBytes` can hold the sums, and they are the ones that float32 would give.
+/// Whether `SeparableTaps` can hold the sums, and they are the ones that float32 would give.
 bool separates_into_bytes(const Convolution& convolution) {
   const float row_peak = 255 * magnitude(convolution.row_taps);
   return convolution.separable() && fit_bytes(convolution.row_taps) &&
          fit_bytes(convolution.column_taps) && row_peak <= UINT16_MAX &&
          row_peak * magnitude(convolution.column_taps) < 0x1p24F;
+}
+
+/// With a larger error, a fifth of the samples would be made twice.
+bool is_worth_estimating(const Convolution& convolution) {
+  return !convolution.separable() && ConvolutionEstimate(convolution).error < 0.1;
 }
 
 }  // namespace
@@ -78,14 +66,16 @@ void convolve(const Stream& stream, const PlaneJobs& jobs,
               const PerPlane<Convolution>& convolutions) {
   const Convolution& convolution = convolutions.main;
   const int size = std::max(convolution.width, convolution.height);
-  // At 3x3 separating saves nothing.
-  if ((size > 3 || !fit_bytes(convolution.taps)) && separates_into_bytes(convolution)) {
-    run_stencil<SeparableFilter, 5, 7, 11, 15>(stream, jobs, size, convolutions);
+  // Up to 5x5 separating saves nothing.
+  if ((size > 5 || !fit_bytes(convolution.taps)) && separates_into_bytes(convolution)) {
+    run_filter<Separable, SeparableFilter, 7, 15>(stream, jobs, size, convolutions);
   } else if (fit_bytes(convolution.taps) && size <= 3 && Clamping::suffices(convolution.rescale) &&
              Clamping::suffices(convolutions.chroma.rescale)) {
-    run_stencil<UnscaledFilter, 3>(stream, jobs, size, convolutions);
+    run_filter<Dense, UnscaledFilter, 3>(stream, jobs, size, convolutions);
   } else if (fit_bytes(convolution.taps)) {
-    run_stencil<DenseFilter, 3, 5, 7, 11, 15>(stream, jobs, size, convolutions);
+    run_filter<Dense, DenseFilter, 3, 5, 7, 11, 15>(stream, jobs, size, convolutions);
+  } else if (is_worth_estimating(convolution) && is_worth_estimating(convolutions.chroma)) {
+    convolve_by_estimates(stream, jobs, convolutions);
   } else {
     convolve_floats(stream, jobs, convolutions);
   }

@@ -37,12 +37,23 @@ struct Convolution {
   Rescale rescale;
 };
 
+/// Whole taps of two signed bytes, whose sum gives a convolution's unrounded sample but for a known
+/// error. Where that leaves no doubt how it rounds, the sum in float32 can be spared.
+struct ConvolutionEstimate {
+  explicit ConvolutionEstimate(const Convolution& convolution);
+
+  std::vector<int> taps;
+  float scale;
+  float offset;
+  double error;  ///< In levels, for any picture.
+};
+
 /// The two convolutions may differ in their `rescale` alone.
 void convolve(const Stream& stream, const PlaneJobs& jobs,
               const PerPlane<Convolution>& convolutions);
 
 namespace cuda {
-decltype(kernels::convolve) convolve, convolve_floats;
+decltype(kernels::convolve) convolve, convolve_floats, convolve_by_estimates;
 }
 
 }  // namespace edgepipe::kernels

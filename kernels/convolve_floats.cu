@@ -1,5 +1,5 @@
-// Convolution with taps that do not fit a byte. The zeros that pad a kernel to a built size add
-// nothing, so the sums round exactly as the CPU's do.
+// Convolution with any taps, in float32. The zeros that pad a kernel to a built size add nothing,
+// so the sums round exactly as the CPU's do.
 
 #include <algorithm>
 
@@ -29,7 +29,6 @@ template <int Size>
 struct FloatFilter : Rescaling {
   static constexpr int kSize = Size;
   static constexpr bool kUnrolled = Size <= 5;
-  static constexpr int kStep = 1;
   using Sum = float;
   using Rescaling::Rescaling;
 
@@ -102,9 +101,9 @@ void convolve_floats(const Stream& stream, const PlaneJobs& jobs,
   const Convolution& convolution = convolutions.main;
   const int size = std::max(convolution.width, convolution.height);
   if (convolution.separable()) {
-    run_stencil<SeparableFilter, 3, 7, 15>(stream, jobs, size, convolutions);
+    run_filter<Stencil, SeparableFilter, 3, 7, 15>(stream, jobs, size, convolutions);
   } else {
-    run_stencil<DenseFilter, 3, 5, 7, 11, 15>(stream, jobs, size, convolutions);
+    run_filter<Stencil, DenseFilter, 3, 5, 7, 11, 15>(stream, jobs, size, convolutions);
   }
 }
 

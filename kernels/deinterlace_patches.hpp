@@ -33,7 +33,7 @@ struct FillField {
           (9 * (now[1].at(i) + now[3].at(i)) - now[0].at(i) - now[4].at(i) + 8) >> 4;
       made[i] = clamp(in_space, in_time - motion, in_time + motion);
     }
-    Run<kWidth>::saturated(made).store(target, x, y);
+    PackedRun<kWidth>::saturated(made).store(target, x, y);
     if (kept_row == 0) now[1].store(target, x, y - 1);
     if (kept_row == 1) now[3].store(target, x, y + 1);
   }

@@ -1,5 +1,7 @@
 #include "kernels/denoise.hpp"
 
+#include <utility>
+
 #include "kernels/denoise_patches.hpp"
 #include "kernels/for_each_patch.hpp"
 
@@ -12,7 +14,8 @@ void measure(const Stream& stream, const PlaneJobs& jobs, const PerPlane<Denoise
   }
   cpu::patch_planes<MeasureChange>(jobs, memories);
   for (const PlaneJob& job : {jobs.main, jobs.chroma}) {
-    if (job.folded.counts != nullptr) MeasureNoise::of(memories.of(job.source.channels));
+    if (job.folded.counts == nullptr) continue;
+    MeasureNoise::of(memories.of(job.source.channels), std::exchange(*job.folded.counts, {}));
   }
 }
 
@@ -22,7 +25,7 @@ std::vector<PlaneShape> denoise_memory(const PlaneShape& picture) {
   const int columns = divide_up(picture.width, kDenoiseCell);
   const int rows = divide_up(picture.height, kDenoiseCell);
   const int cells = columns * picture.channels;
-  return {{columns * kDenoiseCell, rows * kDenoiseCell, 2 * picture.channels},
+  return {{cells, rows, sizeof(CellAverages)},
           {cells, rows, sizeof(float)},
           {cells, rows, sizeof(DenoiseCell)},
           {columns, rows, picture.channels},

@@ -15,12 +15,19 @@ struct MeasureChangeAndNoise : FoldedPatches<MeasureChange<Channels>> {
     Patches::operator()(shared, block);
     if (this->folded.counts == nullptr) return;
     __syncthreads();
-    if (threadIdx.x != 0 || threadIdx.y != 0) return;
-    const DenoiseMemory& memory = this->operation.memory;
-    __threadfence();
-    if (atomicInc(&memory.noise->blocks_done, blocks - 1) != blocks - 1) return;
-    __threadfence();
-    MeasureNoise::of(memory);
+    NoiseLevel& noise = *this->operation.memory.noise;
+    const int thread = thread_in_block();
+    bool is_last = false;
+    if (thread == 0) {
+      __threadfence();
+      is_last = atomicInc(&noise.blocks_done, blocks - 1) == blocks - 1;
+      __threadfence();
+    }
+    if (__syncthreads_or(is_last ? 1 : 0) == 0) return;
+    static_assert(kThreadsOf<Patches> == kLevels);
+    shared.counts.bins[thread] = atomicExch(&noise.spreads.bins[thread], 0);
+    __syncthreads();
+    if (thread == 0) MeasureNoise::of(this->operation.memory, shared.counts);
   }
 };
 

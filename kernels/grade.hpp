@@ -18,18 +18,24 @@ struct Curves {
 struct CubeAxes {
   static constexpr int kWhole = 4096;
 
-  struct alignas(4) Place {
-    std::uint16_t index;   ///< Not the last.
-    std::uint16_t weight;  ///< Of the next, out of `kWhole`.
-  };
+  /// The node is not the last. The weight is that of the next, out of `kWhole`.
+  static std::uint32_t place(int node, int weight) { return weight * 0x10000 + node; }
 
-  Place places[3][256];
+  std::uint32_t places[3][256];
 };
 
 struct alignas(8) CubeNode {
   static constexpr int kLevel = 8;  ///< What one level counts.
 
-  std::int16_t rgb[3];
+  static constexpr int kRedBias = 0x8000;
+
+  /// Each must fit 16 bits, with its sign.
+  static CubeNode of(int red, int green, int blue) {
+    return {green * 0x10000 + red + kRedBias, blue};
+  }
+
+  std::int32_t green_and_red;
+  std::int32_t blue;
 };
 
 /// Is interpolated in tetrahedra. Red changes fastest from node to node.

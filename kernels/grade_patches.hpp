@@ -13,32 +13,37 @@ EDGEPIPE_HOST_DEVICE void change_color(const Curves* curves, int (&rgb)[3]) {
 /// The way from one corner to the opposite one takes the axes by falling weight.
 EDGEPIPE_HOST_DEVICE void change_color(const Cube& cube, int (&rgb)[3]) {
   const int steps[] = {1, cube.size, cube.size * cube.size};
-  int weights[3];
-  int first = 0;
+  std::uint32_t axes[3];  // Each one's weight in the upper half, and its step in the lower.
+  unsigned first = 0;
   EDGEPIPE_UNROLL
   for (int c = 0; c < 3; ++c) {
-    const CubeAxes::Place place = cube.axes->places[c][rgb[c]];
-    first += place.index * steps[c];
-    weights[c] = place.weight;
+    const std::uint32_t place = cube.axes->places[c][rgb[c]];
+    first += (place & 0xffff) * steps[c];
+    axes[c] = pick_bytes(steps[c], place, 0x7610);
   }
-  const int most = larger(weights[0], larger(weights[1], weights[2]));
-  const int least = smaller(weights[0], smaller(weights[1], weights[2]));
-  const int middle = weights[0] + weights[1] + weights[2] - most - least;
-  const auto step_of = [&](int weight) {
-    if (weight == weights[0]) return steps[0];
-    return weight == weights[1] ? steps[1] : steps[2];
-  };
-  const int last = first + steps[0] + steps[1] + steps[2];
-  const CubeNode nodes[] = {cube.nodes[first], cube.nodes[first + step_of(most)],
-                            cube.nodes[last - step_of(least)], cube.nodes[last]};
+  const std::uint32_t most = larger(axes[0], larger(axes[1], axes[2]));
+  const std::uint32_t least = smaller(axes[0], smaller(axes[1], axes[2]));
+  const std::uint32_t middle = axes[0] ^ axes[1] ^ axes[2] ^ most ^ least;
+  const unsigned last = first + (steps[0] + steps[1] + steps[2]);
+  const CubeNode nodes[] = {cube.nodes[first], cube.nodes[first + (most & 0xffff)],
+                            cube.nodes[last - (least & 0xffff)], cube.nodes[last]};
+  const std::uint32_t reached[] = {CubeAxes::kWhole, most >> 16, middle >> 16, least >> 16, 0};
+
+  constexpr int kBits = 15;
+  static_assert(CubeAxes::kWhole * CubeNode::kLevel == 1 << kBits);
+  constexpr std::uint32_t kHalf = 1 << (kBits - 1);
+  std::uint32_t sums[] = {kHalf + (kHalf << 16) - CubeNode::kRedBias * CubeAxes::kWhole, kHalf,
+                          kHalf};
   EDGEPIPE_UNROLL
-  for (int c = 0; c < 3; ++c) {
-    const int sum = nodes[0].rgb[c] * (CubeAxes::kWhole - most) +
-                    nodes[1].rgb[c] * (most - middle) + nodes[2].rgb[c] * (middle - least) +
-                    nodes[3].rgb[c] * least;
-    static_assert(CubeAxes::kWhole * CubeNode::kLevel == 1 << 15);
-    rgb[c] = saturate((sum + (1 << 14)) >> 15);
+  for (int i = 0; i < 4; ++i) {
+    const std::uint32_t weight = opaque(reached[i] - reached[i + 1]);
+    sums[0] += weight * nodes[i].green_and_red;
+    sums[1] += weight * (nodes[i].green_and_red >> 16);
+    sums[2] += weight * nodes[i].blue;
   }
+  sums[0] -= sums[1] << 16;
+  EDGEPIPE_UNROLL
+  for (int c = 0; c < 3; ++c) rgb[c] = saturate(static_cast<int>(sums[c]) >> kBits);
 }
 
 template <typename Change>
@@ -64,7 +69,7 @@ struct GradeRgba {
 };
 
 template <typename Change>
-struct GradeNv12 : OnNv12Patches {
+struct GradeNv12 : OnNv12Patches<2> {
   Nv12<ConstPlane> source;
   Nv12<Plane> target;
   ColorTransform to_rgb;
@@ -73,13 +78,13 @@ struct GradeNv12 : OnNv12Patches {
   Change change;
 
   EDGEPIPE_HOST_DEVICE void operator()(int x, int y) const {
-    const auto in = Nv12Patch::load(source, x, y);
+    const auto in = Patch::load(source, x, y);
     const auto color_of = [&](int row, int i, int (&rgb)[3]) {
       EDGEPIPE_UNROLL
-      for (int c = 0; c < 3; ++c) rgb[c] = saturate(in.rgb(to_rgb, black, row, i, c));
+      for (int c = 0; c < 3; ++c) rgb[c] = saturate(in.transformed(to_rgb, black, row, i, c));
       change_color(change, rgb);
     };
-    Nv12Patch::of_rgb(to_yuv, color_of).store(target, x, y);
+    Patch::of_rgb(to_yuv, color_of).store(target, x, y);
   }
 };
 

@@ -6,17 +6,22 @@
 namespace edgepipe::kernels::cuda {
 namespace {
 
+constexpr int kPieceBytes = kLoadsInFlight * kLanes * kChunkBytes;
+
 __global__ __launch_bounds__(
     kCountingThreads, kCountingBlocksPerMultiprocessor) void histogram_kernel(ConstPlane source,
                                                                               Histogram* counts) {
   __shared__ LaneCounters counters;
   const int lane = static_cast<int>(threadIdx.x);
   const int warp = static_cast<int>(threadIdx.y);
-  const int blocks = static_cast<int>(gridDim.x);
+  // Whole rows would leave most warps idle while the last few are counted.
+  const unsigned pieces_in_row = divide_up(source.row_samples(), kPieceBytes);
   const std::uint32_t total = counters.count([&](const auto& count) {
-    for (int y = warp * blocks + static_cast<int>(blockIdx.x); y < source.height;
-         y += kCountingWarps * blocks) {
-      count_row(source.row(y), source.row_samples(), lane, count);
+    for (unsigned piece = warp * gridDim.x + blockIdx.x; piece < pieces_in_row * source.height;
+         piece += kCountingWarps * gridDim.x) {
+      const int x = static_cast<int>(piece % pieces_in_row) * kPieceBytes;
+      count_row(source.row(static_cast<int>(piece / pieces_in_row)) + x,
+                min(kPieceBytes, source.row_samples() - x), lane, count);
     }
   });
   if (total != 0) atomicAdd(&counts->bins[warp * kLanes + lane], total);

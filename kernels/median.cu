@@ -72,7 +72,7 @@ template <int Size>
 inline constexpr Border kBorderOf<Median<Size>> = Border::replicate;
 
 void median(const Stream& stream, const PlaneJobs& jobs, int size) {
-  run_stencil<Median, 3, 5>(stream, jobs, size);
+  run_filter<Stencil, Median, 3, 5>(stream, jobs, size);
 }
 
 }  // namespace edgepipe::kernels::cuda

@@ -23,7 +23,7 @@ struct MixRuns {
     }
   }
 
-  EDGEPIPE_HOST_DEVICE Pixels mixed(const Pixels& a, const Pixels& b) const {
+  EDGEPIPE_HOST_DEVICE Pixels::Packed mixed(const Pixels& a, const Pixels& b) const {
     const Mix& mix = mixing.weights;
     int out[Pixels::kBytes];
     EDGEPIPE_UNROLL
@@ -38,7 +38,7 @@ struct MixRuns {
       for (int i = 0; i < Pixels::kBytes; ++i)
         out[i] = interpolate(a.bytes[i], out[i], i % 4 == 3 ? 0 : b.bytes[i | 3]);
     }
-    return Pixels::saturated(out);
+    return Pixels::Packed::saturated(out);
   }
 };
 

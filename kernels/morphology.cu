@@ -1,8 +1,6 @@
 // OpenCV leaves out what lies past the border. A mirrored pixel is in the window anyway, so the
 // tile's border changes nothing.
 
-#include <algorithm>
-
 #include "kernels/cuda/ordering.cuh"
 #include "kernels/cuda/stencil.cuh"
 #include "kernels/morphology.hpp"
@@ -18,17 +16,20 @@ struct OverSquare {
   static constexpr int kPatchRows = 8;
 };
 
+template <Extreme Wanted>
+__device__ __forceinline__ std::uint32_t pick(std::uint32_t a, std::uint32_t b) {
+  return Wanted == Extreme::lowest ? lower(a, b) : higher(a, b);
+}
+
 /// Of `Size` values from `first` on. Those in pairs from an odd index on are shared with the next.
 template <int Size, Extreme Wanted, typename Get>
 __device__ __forceinline__ std::uint32_t extreme_of(const Get& get, int first) {
-  const auto pick = [](std::uint32_t a, std::uint32_t b) {
-    return Wanted == Extreme::lowest ? lower(a, b) : higher(a, b);
-  };
   const int odd = first | 1;
-  std::uint32_t shared = pick(get(odd), get(odd + 1));
+  std::uint32_t shared = pick<Wanted>(get(odd), get(odd + 1));
 #pragma unroll
-  for (int i = 2; i < Size - 1; i += 2) shared = pick(shared, pick(get(odd + i), get(odd + i + 1)));
-  return pick(shared, get(first == odd ? first + Size - 1 : first));
+  for (int i = 2; i < Size - 1; i += 2)
+    shared = pick<Wanted>(shared, pick<Wanted>(get(odd + i), get(odd + i + 1)));
+  return pick<Wanted>(shared, get(first == odd ? first + Size - 1 : first));
 }
 
 template <Extreme Wanted, int Size, int Channels, int Rows>
@@ -57,71 +58,77 @@ __device__ __forceinline__ void make_patch(const OverSquare<Size, Wanted>& /*fil
   }
 }
 
-/// Any element. The lowest sample is the highest of the inverted picture.
-template <int Size>
+/// Any element, as a union of rectangles from the widest to the tallest.
+template <Extreme Wanted>
 struct OverShape {
-  static constexpr int kSize = Size;
-  static constexpr int kPatchRows = 4;
+  static constexpr int kSize = kMaxElementSize;
+  static constexpr int kPatchRows = 8;
 
-  OverShape(const Element& element, Extreme wanted)
-      : rows(element.size()), inversion(wanted == Extreme::lowest ? 0x00ff00ff : 0) {
-    std::ranges::copy(element.reaches, reaches);
+  explicit OverShape(const Element& element) {
+    for (int y = element.size() / 2; y < element.size(); ++y) {
+      for (int reach = 0; reach <= element.reaches[y]; ++reach) ++heights[reach];
+    }
   }
 
-  int rows;
-  std::uint32_t inversion;
-  int reaches[Size] = {};
+  int heights[kSize / 2 + 1] = {};  ///< How many rows go that far, from the centre down.
 };
 
-template <int Size, int Channels, int Rows>
-__device__ __forceinline__ void make_patch(const OverShape<Size>& shape,
+template <Extreme Wanted, int Size, int Channels, int Rows>
+__device__ __forceinline__ uint4 make_row(const OverShape<Wanted>& shape,
+                                          const Tile<Size, Channels, Rows>& tile, int top) {
+  constexpr int kHalo = Size / 2 * Channels;
+  constexpr std::uint32_t kNeutral = Wanted == Extreme::lowest ? 0x00ff00ff : 0;
+  std::uint32_t columns[kWords + 2 * kHalo];
+  std::uint32_t words[kWords];
+#pragma unroll
+  for (std::uint32_t& word : columns) word = kNeutral;
+#pragma unroll
+  for (std::uint32_t& word : words) word = kNeutral;
+  int taken = 0;  // Rows, from the centre outwards on both sides in turn.
+#pragma unroll
+  for (int reach = kHalo; reach >= 0; reach -= Channels) {
+    const int rows = 2 * shape.heights[reach / Channels] - 1;
+    if (rows < 0) continue;
+#pragma unroll 1
+    for (; taken < rows; ++taken) {
+      const auto row = tile.byte_row(top + Size / 2 + (taken % 2 == 0 ? taken : -1 - taken) / 2);
+#pragma unroll
+      for (int x = kHalo - reach; x < kHalo + kWords + reach; ++x)
+        columns[x] = pick<Wanted>(columns[x], row.halves(x));
+    }
+#pragma unroll
+    for (int i = 0; i < kWords; ++i) {
+      words[i] = pick<Wanted>(words[i],
+                              pick<Wanted>(columns[kHalo + i - reach], columns[kHalo + i + reach]));
+    }
+  }
+  return chunk_of_halves(words);
+}
+
+template <Extreme Wanted, int Size, int Channels, int Rows>
+__device__ __forceinline__ void make_patch(const OverShape<Wanted>& shape,
                                            const Tile<Size, Channels, Rows>& tile, int first_row,
                                            PatchWriter& writer) {
 #pragma unroll 1
-  for (int y = 0; y < OverShape<Size>::kPatchRows && writer.wants(y); ++y) {
-    std::uint32_t words[kWords] = {};
-#pragma unroll 1
-    for (int tap_row = 0; tap_row < shape.rows; ++tap_row) {
-      const auto row = tile.byte_row(first_row + y + (Size - shape.rows) / 2 + tap_row);
-#pragma unroll
-      for (int reach = 0; reach <= Size / 2; ++reach) {
-        if (reach > shape.reaches[tap_row]) break;
-#pragma unroll
-        for (int i = 0; i < kWords; ++i) {
-          const auto sample = [&](int dx) {
-            return row.halves(i + (Size / 2 + dx) * Channels) ^ shape.inversion;
-          };
-          words[i] = higher(words[i], higher(sample(-reach), sample(reach)));
-        }
-      }
-    }
-#pragma unroll
-    for (std::uint32_t& word : words) word ^= shape.inversion;
-    writer.write(chunk_of_halves(words));
-  }
+  for (int y = 0; y < OverShape<Wanted>::kPatchRows && writer.wants(y); ++y)
+    writer.write(make_row(shape, tile, first_row + y));
 }
 
-template <int Size>
-using Erosion = OverSquare<Size, Extreme::lowest>;
-template <int Size>
-using Dilation = OverSquare<Size, Extreme::highest>;
+template <Extreme Wanted>
+void launch_extreme(const Stream& stream, const PlaneJob& job, const Element& element) {
+  const int size = element.size();
+  const bool is_square = element.reaches.front() == size / 2;
+  if (job.source.channels == 4) return launch_stencil<4>(stream, job, OverShape<Wanted>(element));
+  if (is_square && size == 3) return launch_stencil<1>(stream, job, OverSquare<3, Wanted>{});
+  if (is_square && size == 5) return launch_stencil<1>(stream, job, OverSquare<5, Wanted>{});
+  launch_stencil<1>(stream, job, OverShape<Wanted>(element));
+}
 
 }  // namespace
 
 void extreme(const Stream& stream, const PlaneJobs& jobs, const Element& element, Extreme wanted) {
-  const int size = element.size();
-  const bool is_small_square = (size == 3 || size == 5) && element.reaches.front() == size / 2;
-  if (jobs.main.source.channels == 4) {
-    launch_stencil<4>(stream, jobs.main, OverShape<kMaxElementSize>(element, wanted));
-  } else if (!is_small_square) {
-    launch_stencil<1>(stream, jobs.main, OverShape<kMaxElementSize>(element, wanted));
-  } else {
-    with_constant<3, 5>(size, [&](auto built) {
-      constexpr int kSize = decltype(built)::value;
-      if (wanted == Extreme::lowest) return launch_stencil<1>(stream, jobs.main, Erosion<kSize>{});
-      launch_stencil<1>(stream, jobs.main, Dilation<kSize>{});
-    });
-  }
+  if (wanted == Extreme::lowest) return launch_extreme<Extreme::lowest>(stream, jobs.main, element);
+  launch_extreme<Extreme::highest>(stream, jobs.main, element);
 }
 
 }  // namespace edgepipe::kernels::cuda

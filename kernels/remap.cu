@@ -130,8 +130,7 @@ struct TiledRemap {
         sums[i * Channels + c] = above * 0x10000 + (below - above) * down;
       }
     }
-    return __byte_perm(__byte_perm(sums[0], sums[1], 0x73), __byte_perm(sums[2], sums[3], 0x73),
-                       0x5410);
+    return bytes_at<3>(sums[0], sums[1], sums[2], sums[3]);
   }
 
   /// One channel of a pixel, of the next, and of the first again.

@@ -154,7 +154,7 @@ struct Remap {
 template <int Channels>
 struct Warp {
   static constexpr int kWidth = 4;
-  static constexpr int kHeight = 4;
+  static constexpr int kHeight = 8;
 
   Sampler<Channels> sampler;
   Plane target;
@@ -166,25 +166,43 @@ struct Warp {
   /// To the nearest even, and outside the picture if it is too large or not a number.
   static EDGEPIPE_HOST_DEVICE int rounded(float value) {
     constexpr float kWhole = 0x1.8p23F;
-    return static_cast<int>(smaller(larger(value, float{Sampler<Channels>::kOutside}), 0x1p21F) +
-                            kWhole - kWhole);
+    const float kept = smaller(larger(value, float{Sampler<Channels>::kOutside}), 0x1p21F);
+    return bits_of_float(kept + kWhole) - bits_of_float(kWhole);
+  }
+
+  struct Position {
+    int x;
+    int y;
+  };
+
+  EDGEPIPE_HOST_DEVICE Position source_of(float x, float y) const {
+    const auto times = [&](const float (&row)[3]) { return row[0] * x + (row[1] * y + row[2]); };
+    const float depth = times(homography.rows[2]);
+    const float scale = 32 / depth;
+    const int across = rounded(times(homography.rows[0]) * scale);
+    return {depth > 0 ? across : Sampler<Channels>::kOutside,
+            rounded(times(homography.rows[1]) * scale)};
   }
 
   template <typename Writer>
   EDGEPIPE_HOST_DEVICE void operator()(int x, int top, const Writer& writer) const {
     EDGEPIPE_NO_UNROLL
-    for (int y = top; y < top + kHeight; ++y) {
-      Run<kWidth, Channels> run;
+    for (int y = top; y < smaller(top + kHeight, target.height); ++y) {
+      Position from[kWidth];
+      bool is_inside = true;
       EDGEPIPE_UNROLL
       for (int i = 0; i < kWidth; ++i) {
-        const auto times = [&](const float (&row)[3]) {
-          return row[0] * static_cast<float>(x + i) + (row[1] * static_cast<float>(y) + row[2]);
-        };
-        const float depth = times(homography.rows[2]);
-        const float scale = depth > 0 ? 32 / depth : 0;
-        const int source_x =
-            depth > 0 ? rounded(times(homography.rows[0]) * scale) : Sampler<Channels>::kOutside;
-        sampler.anywhere(source_x, rounded(times(homography.rows[1]) * scale), &run.at(i));
+        from[i] = source_of(static_cast<float>(x + i), static_cast<float>(y));
+        is_inside &= sampler.is_inside(from[i].x, from[i].y);
+      }
+      // With one test for all, a GPU waits for their samples at once.
+      Run<kWidth, Channels> run;
+      if (is_inside) {
+        EDGEPIPE_UNROLL
+        for (int i = 0; i < kWidth; ++i) sampler.inside(from[i].x, from[i].y, &run.at(i));
+      } else {
+        EDGEPIPE_UNROLL
+        for (int i = 0; i < kWidth; ++i) sampler.anywhere(from[i].x, from[i].y, &run.at(i));
       }
       writer.store(run, target, x, y);
     }

@@ -10,70 +10,75 @@ template <int Channels, bool Transposes>
 struct Reorient {
   static constexpr int kWidth = Channels == 4 ? 4 : 8;
   static constexpr int kHeight = kWidth;
-  using Row = Run<kWidth, Channels>;
+  static constexpr int kWords = kWidth * Channels / 4;
+  using Row = PackedRun<kWidth, Channels>;
+
+  Reorient(const ConstPlane& source, const Plane& target, Orientation orientation)
+      : source(source), target(target), mirrors_x(orientation.mirrors_x) {
+    if (!orientation.mirrors_y) return;
+    this->source.data = source.row(source.height - 1);
+    this->source.stride = -source.stride;
+  }
 
   ConstPlane source;
   Plane target;
-  Orientation orientation;
+  bool mirrors_x;
 
-  /// Or nvcc would keep each byte in a register of its own.
-  struct PackedRow {
-    std::uint32_t words[Row::kBytes / 4];
-
-    PackedRow() = default;
-    __device__ __forceinline__ PackedRow(const Row& row) {
-      std::memcpy(words, row.bytes, Row::kBytes);
+  static __device__ __forceinline__ Row reversed(const Row& row) {
+    constexpr int kOrder = 0x3210 ^ 0x1111 * (4 - Channels);
+    Row result;
 #pragma unroll
-      for (std::uint32_t& word : words) word = opaque(word);
-    }
+    for (int i = 0; i < kWords; ++i)
+      result.words[i] = __byte_perm(row.words[kWords - 1 - i], 0, kOrder);
+    return result;
+  }
 
-    __device__ __forceinline__ Row unpacked() const {
-      Row row;
-      std::memcpy(row.bytes, words, Row::kBytes);
-      return row;
-    }
-  };
+  static __device__ __forceinline__ void drop_first_pixel(Row& row) {
+#pragma unroll
+    for (int i = 0; i < kWords; ++i)
+      row.words[i] = __funnelshift_rc(row.words[i], row.words[(i + 1) % kWords], 8 * Channels);
+  }
 
   /// From the mirrored source. What lies past its edges is never stored.
-  __device__ __forceinline__ PackedRow load(int x, int y) const {
-    const int row = orientation.mirrors_y ? larger(source.height - 1 - y, 0) : y;
-    if (!orientation.mirrors_x) return Row::load(source, x, row);
-    const int start = source.width - x - kWidth;
-    Row mirrored;
-    if (start >= 0) {
-      const Row forward = Row::load(source, start, row);
+  __device__ __forceinline__ void load(int x, int y, Row (&rows)[kHeight]) const {
+    const int start = mirrors_x ? source.width - x - kWidth : x;
+    Row::load_rows(source, max(start, 0), y, rows);
+    if (!mirrors_x) return;
 #pragma unroll
-      for (int i = 0; i < Row::kBytes; ++i)
-        mirrored.bytes[i] = forward.bytes[(kWidth - 1 - i / Channels) * Channels + i % Channels];
-      return mirrored;
-    }
-    const std::uint8_t* samples = source.row(smaller(row, source.height - 1));
+    for (Row& row : rows) row = reversed(row);
+#pragma unroll 1
+    for (int missing = start; missing < 0; ++missing) {
 #pragma unroll
-    for (int i = 0; i < Row::kBytes; ++i) {
-      mirrored.bytes[i] =
-          samples[larger(start + kWidth - 1 - i / Channels, 0) * Channels + i % Channels];
+      for (Row& row : rows) drop_first_pixel(row);
     }
-    return mirrored;
+  }
+
+  static __device__ __forceinline__ Row column(const Row (&rows)[kHeight], int x) {
+    Row result;
+#pragma unroll
+    for (int i = 0; i < kWords; ++i) {
+      const auto word = [&](int row) {
+        return rows[i * 4 / Channels + row].words[x * Channels / 4];
+      };
+      if constexpr (Channels == 1) {
+        const std::uint32_t four[] = {word(0), word(1), word(2), word(3)};
+        result.words[i] = interleaved<4>(four).words[x % 4];
+      } else if constexpr (Channels == 2) {
+        result.words[i] = __byte_perm(word(0), word(1), x % 2 == 0 ? 0x5410 : 0x7632);
+      } else {
+        result.words[i] = word(0);
+      }
+    }
+    return result;
   }
 
   template <typename Writer>
   __device__ __forceinline__ void operator()(int x, int y, const Writer& writer) const {
-    if constexpr (Transposes) {
-      PackedRow columns[kWidth];
+    Row rows[kHeight];
+    load(Transposes ? y : x, Transposes ? x : y, rows);
 #pragma unroll
-      for (int i = 0; i < kWidth; ++i) columns[i] = load(y, x + i);
-#pragma unroll
-      for (int row = 0; row < kHeight; ++row) {
-        Row out;
-#pragma unroll
-        for (int i = 0; i < Row::kBytes; ++i)
-          out.bytes[i] = columns[i / Channels].unpacked().at(row, i % Channels);
-        writer.store(out, target, x, y + row);
-      }
-    } else {
-      for (int row = y; row < y + kHeight; ++row)
-        writer.store(load(x, row).unpacked(), target, x, row);
-    }
+    for (int row = 0; row < kHeight; ++row)
+      writer.store(Transposes ? column(rows, row) : rows[row], target, x, y + row);
   }
 };
 

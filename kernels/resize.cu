@@ -2,9 +2,8 @@
 
 #include "kernels/cuda/column_writer.cuh"
 #include "kernels/cuda/footprint.cuh"
-#include "kernels/cuda/for_each_patch.cuh"
+#include "kernels/cuda/planes.cuh"
 #include "kernels/resize.hpp"
-#include "kernels/resize_area.hpp"
 
 namespace edgepipe::kernels::cuda {
 namespace {
@@ -39,8 +38,7 @@ struct WordTaps {
     const auto sum = [&](int i) {
       return above.of[i] * (256 - weight_below) + (below.of[i] * weight_below + 0x8000);
     };
-    return __byte_perm(__byte_perm(sum(0), sum(1), 0x62), __byte_perm(sum(2), sum(3), 0x62),
-                       0x5410);
+    return bytes_at<2>(sum(0), sum(1), sum(2), sum(3));
   }
 
   int left[4];  ///< In bytes of the source.
@@ -159,10 +157,6 @@ void resize_bilinear(const Stream& stream, const PlaneJobs& jobs,
   launch_on_planes(stream, jobs, [&](const PlaneJob& job, auto channels) {
     return BilinearResize<decltype(channels)::value>{job, taps.of(channels)};
   });
-}
-
-void resize_area(const Stream& stream, const PlaneJobs& jobs) {
-  cuda::patch_planes<AreaResize>(stream, jobs, PerPlane<NoSettings>{});
 }
 
 }  // namespace edgepipe::kernels::cuda

@@ -32,6 +32,23 @@ struct AreaAxis {
   int target_pixel;
 };
 
+/// Divides the sum over a target pixel by its area, and rounds.
+class AreaMean {
+ public:
+  AreaMean(const AreaAxis& columns, const AreaAxis& rows) {
+    const auto area = static_cast<std::uint64_t>(columns.target_pixel) * rows.target_pixel;
+    reciprocal_ = ((std::uint64_t{1} << 55) + area - 1) / area * 2;
+  }
+
+  template <typename Sum>
+  EDGEPIPE_HOST_DEVICE std::uint32_t in_top_byte(Sum sum) const {
+    return static_cast<std::uint32_t>((sum * reciprocal_ + (std::uint64_t{1} << 55)) >> 32);
+  }
+
+ private:
+  std::uint64_t reciprocal_;  ///< Out of 2^56.
+};
+
 /// OpenCV's INTER_AREA is not used: it sums in floats, and differs between x86 and Arm.
 template <int Channels>
 class AreaResize {
@@ -43,10 +60,8 @@ class AreaResize {
       : source_(source),
         target_(target),
         columns_(source.width, target.width),
-        rows_(source.height, target.height) {
-    const auto area = static_cast<std::uint64_t>(columns_.target_pixel) * rows_.target_pixel;
-    reciprocal_ = (kOne + area - 1) / area;
-  }
+        rows_(source.height, target.height),
+        mean_(columns_, rows_) {}
 
   template <typename Writer>
   EDGEPIPE_HOST_DEVICE void operator()(int x, int top, const Writer& writer) const {
@@ -62,20 +77,18 @@ class AreaResize {
         for (int c = 0; c < Channels; ++c) sums[c] += std::uint64_t{height} * row_sums[c];
       });
       for (int c = 0; c < Channels; ++c) {
-        writer.store(static_cast<std::uint8_t>((sums[c] * reciprocal_ + kOne / 2) / kOne),
+        writer.store(static_cast<std::uint8_t>(mean_.in_top_byte(sums[c]) >> 24),
                      target_.row(y)[x * Channels + c]);
       }
     }
   }
 
  private:
-  static constexpr std::uint64_t kOne = std::uint64_t{1} << 55;
-
   ConstPlane source_;
   Plane target_;
   AreaAxis columns_;
   AreaAxis rows_;
-  std::uint64_t reciprocal_;  ///< Of a target pixel's area, out of `kOne`.
+  AreaMean mean_;
 };
 
 }  // namespace edgepipe::kernels

@@ -1,4 +1,4 @@
-#include "kernels/cuda/byte_taps.cuh"
+#include "kernels/cuda/row_taps.cuh"
 #include "kernels/cuda/stencil.cuh"
 #include "kernels/sobel.hpp"
 
@@ -11,7 +11,6 @@ class SobelFilter {
   static constexpr int kSize = Size;
   static constexpr bool kUnrolled = true;
   static constexpr int kPatchRows = Size == 3 ? 8 : 4;
-  static constexpr int kStep = 1;
 
   struct Sum {
     int gx;
@@ -58,8 +57,8 @@ class SobelFilter {
 
  private:
   Sobel edges_;
-  RowTaps<Size, std::int8_t> derivative_;
-  RowTaps<Size, std::int8_t> smoothing_;
+  RowTaps<Size> derivative_;
+  RowTaps<Size> smoothing_;
 };
 
 }  // namespace

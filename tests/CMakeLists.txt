@@ -29,6 +29,7 @@ add_executable(edgepipe-tests
   graph/pipeline_file_test.cpp
   graph/plan_test.cpp
   graph/random_graphs_test.cpp
+  kernels/random_pictures_test.cpp
   kernels/regions_test.cpp
   media/archive_test.cpp
   media/camera_test.cpp
@@ -67,8 +68,9 @@ target_link_libraries(edgepipe-tests PRIVATE edgepipe_test_pictures edgepipe_cli
 # Optimising the tests' own code would take longer than running it does.
 target_compile_options(edgepipe-tests PRIVATE -O0)
 edgepipe_unite(edgepipe-tests)
-# Its Stream is the kernels', and everybody else's is the device's.
-set_source_files_properties(kernels/regions_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Their Stream is the kernels', and everybody else's is the device's.
+set_source_files_properties(kernels/random_pictures_test.cpp kernels/regions_test.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Its reference maps and corner searches would be slow under qemu.
 if(NOT CMAKE_CROSSCOMPILING)
   target_sources(edgepipe-tests PRIVATE stages/lens_test.cpp)

@@ -5,10 +5,6 @@
 /// A run is a row of neighbouring bits that are set.
 namespace edgepipe::kernels::cuda {
 
-__device__ __forceinline__ int lowest_bit(std::uint32_t bits) {
-  return __ffs(static_cast<int>(bits)) - 1;
-}
-
 __device__ __forceinline__ int highest_bit(std::uint32_t bits) {
   return 31 - __clz(static_cast<int>(bits));
 }
@@ -36,13 +32,6 @@ __device__ __forceinline__ std::uint32_t take_run(std::uint32_t& runs) {
   const std::uint32_t run = runs & ~(runs + (runs & -runs));
   runs ^= run;
   return run;
-}
-
-/// Takes the lowest bit out of `bits`, and returns a mask of it and all below it.
-__device__ __forceinline__ std::uint32_t take_up_to_lowest(std::uint32_t& bits) {
-  const std::uint32_t mask = bits ^ (bits - 1);
-  bits &= ~mask;
-  return mask;
 }
 
 }  // namespace edgepipe::kernels::cuda

@@ -4,7 +4,7 @@
 
 namespace edgepipe::kernels::cuda {
 
-/// Takes a thread's finished rows, a word or a chunk of each, from the top down.
+/// Takes a thread's finished rows, one, two or four words of each, from the top down.
 template <typename Unit>
 class ColumnWriter {
  public:
@@ -30,6 +30,8 @@ class ColumnWriter {
     }
     next_ += stride_;
   }
+
+  __device__ __forceinline__ void skip(int rows) { next_ += rows * stride_; }
 
   /// The rows from `first` on at once, as far as the plane goes.
   template <int Rows>

@@ -3,26 +3,26 @@
 #include "kernels/cuda/words.cuh"
 #include "kernels/histogram.hpp"
 
-/// For kernels in which each warp takes whole rows.
+/// For kernels in which each warp takes rows, or pieces of them.
 namespace edgepipe::kernels::cuda {
 
-inline constexpr int kLanes = 32;
 inline constexpr int kCountingWarps = 16;
 inline constexpr int kCountingThreads = kLanes * kCountingWarps;
 inline constexpr int kCountingBlocksPerMultiprocessor = 3;  // All the threads that an Orin's holds.
+inline constexpr int kLoadsInFlight = 4;
 
-/// For a whole warp, or half of one: calls `count` with each sample of a row, in some lane.
+/// For a whole warp, or half of one: calls `count(word, byte)` with each sample of a row, in some
+/// lane.
 template <int Lanes = kLanes, typename Count>
 __device__ __forceinline__ void count_row(const std::uint8_t* row, int samples, int lane,
                                           const Count& count) {
   static_assert(Lanes >= kChunkBytes);
-  constexpr int kLoadsInFlight = 4;
   const int head =
       min(samples, static_cast<int>(-reinterpret_cast<std::uintptr_t>(row) % kChunkBytes));
   const int chunks = (samples - head) / kChunkBytes;
   const int tail = head + chunks * kChunkBytes;
-  if (lane < head) count(row[lane]);
-  if (tail + lane < samples) count(row[tail + lane]);
+  if (lane < head) count(row[lane], 0);
+  if (tail + lane < samples) count(row[tail + lane], 0);
 
   const auto* body = reinterpret_cast<const uint4*>(row + head);
   for (int first = lane; first < chunks; first += kLoadsInFlight * Lanes) {
@@ -36,7 +36,7 @@ __device__ __forceinline__ void count_row(const std::uint8_t* row, int samples, 
       if (first + i * Lanes >= chunks) break;
       const std::uint32_t words[] = {loaded[i].x, loaded[i].y, loaded[i].z, loaded[i].w};
 #pragma unroll
-      for (int byte = 0; byte < kChunkBytes; ++byte) count(byte_of(words[byte / 4], byte % 4));
+      for (int byte = 0; byte < kChunkBytes; ++byte) count(words[byte / 4], byte % 4);
     }
   }
 }
@@ -53,7 +53,9 @@ class LaneCounters {
     const int warp = static_cast<int>(threadIdx.y);
     for (int level = warp; level < kLevels; level += kCountingWarps) counters_[level][lane] = 0;
     __syncthreads();
-    count_rows([&](std::uint32_t level) { atomicAdd(&counters_[level][lane], 1); });
+    count_rows([&](std::uint32_t word, int byte) {
+      atomicAdd(&item_for_byte<kLanes>(&counters_[0][lane], word, byte), 1);
+    });
     __syncthreads();
 
     const int level = warp * kLanes + lane;

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <cstring>
-
 #include "kernels/cuda/words.cuh"
 #include "kernels/jobs.hpp"
+#include "kernels/run.hpp"
 
 namespace edgepipe::kernels::cuda {
 
@@ -17,8 +16,11 @@ struct FoldingMemory {
 /// Four samples at once.
 __device__ __forceinline__ std::uint32_t look_up(const LookupTable& table, std::uint32_t word) {
   const auto value = [&](int byte) { return item_for_byte(table.values, word, byte); };
-  return __byte_perm(__byte_perm(value(0), value(1), 0x40), __byte_perm(value(2), value(3), 0x40),
-                     0x5410);
+  return bytes_at<0>(value(0), value(1), value(2), value(3));
+}
+
+__device__ __forceinline__ uint2 look_up(const LookupTable& table, const uint2& words) {
+  return {look_up(table, words.x), look_up(table, words.y)};
 }
 
 __device__ __forceinline__ uint4 look_up(const LookupTable& table, const uint4& chunk) {
@@ -43,7 +45,7 @@ class Folding {
 
   __device__ __forceinline__ bool is_idle() const { return !maps_ && counts_ == nullptr; }
 
-  /// A word or a chunk, of which the first `inside` bytes lie inside the plane.
+  /// One, two or four words, of which the first `inside` bytes lie inside the plane.
   template <typename Unit>
   __device__ __forceinline__ Unit pass(Unit samples, int inside) const {
     constexpr int kBytes = sizeof(Unit);
@@ -58,18 +60,22 @@ class Folding {
   }
 
   /// As `PlainWriter`'s.
-  template <typename Run>
-  __device__ __forceinline__ void store(Run run, const Plane& target, int x, int y) const {
+  template <int Pixels, int Channels>
+  __device__ __forceinline__ void store(PackedRun<Pixels, Channels> run, const Plane& target, int x,
+                                        int y) const {
     if (y >= target.height) return;
     if (!is_idle()) {
-      std::uint32_t words[Run::kBytes / 4];
-      std::memcpy(words, run.bytes, Run::kBytes);
 #pragma unroll
-      for (int i = 0; i < Run::kBytes / 4; ++i)
-        words[i] = pass(words[i], (target.width - x) * target.channels - 4 * i);
-      std::memcpy(run.bytes, words, Run::kBytes);
+      for (int i = 0; i < Pixels * Channels / 4; ++i)
+        run.words[i] = pass(run.words[i], (target.width - x) * target.channels - 4 * i);
     }
     run.store(target, x, y);
+  }
+
+  template <int Pixels, int Channels>
+  __device__ __forceinline__ void store(const Run<Pixels, Channels>& run, const Plane& target,
+                                        int x, int y) const {
+    store(run.packed(), target, x, y);
   }
 
   __device__ __forceinline__ void store(std::uint8_t sample, std::uint8_t& target) const {
@@ -89,9 +95,7 @@ class Folding {
   }
 
  private:
-  static __device__ __forceinline__ unsigned thread() {
-    return threadIdx.y * blockDim.x + threadIdx.x;
-  }
+  static __device__ __forceinline__ unsigned thread() { return thread_in_block(); }
   static __device__ __forceinline__ unsigned threads() { return blockDim.x * blockDim.y; }
 
   static __device__ __forceinline__ void copy_table(const LookupTable* from, LookupTable& to) {
@@ -110,11 +114,14 @@ class Folding {
       atomicAdd(&item_for_byte(memory_->counts.bins, word, byte), 1);
   }
 
+  __device__ __forceinline__ void count(const uint2& words) const {
+    count(words.x);
+    count(words.y);
+  }
+
   __device__ __forceinline__ void count(const uint4& chunk) const {
-    count(chunk.x);
-    count(chunk.y);
-    count(chunk.z);
-    count(chunk.w);
+    count(uint2{chunk.x, chunk.y});
+    count(uint2{chunk.z, chunk.w});
   }
 
   FoldingMemory* memory_ = nullptr;

@@ -31,7 +31,7 @@ class Footprint {
   __device__ __forceinline__ void start_loading(const ConstPlane& source, const Samples& border,
                                                 Memory& memory) const {
     constexpr int kRowsAtOnce = Threads / Chunks;
-    const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
+    const unsigned thread = thread_in_block();
     const int column = static_cast<int>(thread % Chunks);
     const int first_row = static_cast<int>(thread / Chunks);
     if (column >= chunks_ || first_row >= kRowsAtOnce) return;

@@ -22,8 +22,12 @@ inline dim3 grid_over(const PlaneShape& plane, int bytes, int rows) {
 template <typename Work>
 inline constexpr int kThreadsOf = Work::kColumns * Work::kRows;
 
+/// How many blocks an SM must hold. Unless it is told, nvcc may spill registers to fit one more.
 template <typename Work>
-__global__ __launch_bounds__(kThreadsOf<Work>) void one_plane_kernel(
+inline constexpr int kBlocksOf = 0;
+
+template <typename Work>
+__global__ __launch_bounds__(kThreadsOf<Work>, kBlocksOf<Work>) void one_plane_kernel(
     const __grid_constant__ Work work) {
   __shared__ typename Work::Shared shared;
   work(shared, {static_cast<int>(blockIdx.x), static_cast<int>(blockIdx.y)});
@@ -31,7 +35,7 @@ __global__ __launch_bounds__(kThreadsOf<Work>) void one_plane_kernel(
 
 /// The chroma's rows of blocks follow the luma's.
 template <typename Luma, typename Chroma>
-__global__ __launch_bounds__(kThreadsOf<Luma>) void two_plane_kernel(
+__global__ __launch_bounds__(kThreadsOf<Luma>, kBlocksOf<Luma>) void two_plane_kernel(
     const __grid_constant__ Luma luma, const __grid_constant__ Chroma chroma, dim3 luma_grid,
     dim3 chroma_grid) {
   __shared__ union {

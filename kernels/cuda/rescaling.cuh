@@ -15,10 +15,16 @@ class Rescaling {
 
   template <typename Sum>
   __device__ __forceinline__ std::uint32_t finish(const Sum* sums) const {
-    const auto value = [&](int i) {
-      return fminf(fmaxf(rescale_.unrounded(static_cast<float>(sums[i])), black_), white_);
-    };
+    const auto value = [&](int i) { return unrounded(static_cast<float>(sums[i])); };
     return round_to_bytes(value(0), value(1), value(2), value(3));
+  }
+
+  __device__ __forceinline__ float unrounded(float sum) const {
+    return within_range(rescale_.unrounded(sum));
+  }
+
+  __device__ __forceinline__ float within_range(float level) const {
+    return fminf(fmaxf(level, black_), white_);
   }
 
  private:

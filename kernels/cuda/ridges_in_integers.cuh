@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/cuda/byte_taps.cuh"
 #include "kernels/cuda/ridges.cuh"
+#include "kernels/cuda/row_taps.cuh"
 #include "kernels/sobel.hpp"
 
 namespace edgepipe::kernels::cuda {
@@ -100,8 +100,8 @@ class RidgesInIntegers {
   }
 
   Thresholds thresholds_;
-  RowTaps<Size, std::int8_t> for_x_[Size];
-  RowTaps<Size, std::int8_t> for_y_[Size];
+  RowTaps<Size> for_x_[Size];
+  RowTaps<Size> for_y_[Size];
 };
 
 }  // namespace edgepipe::kernels::cuda

@@ -21,9 +21,8 @@ __device__ __forceinline__ uint4 finish_chunk(const Filter& filter, const Sum* s
 /// Walks down the thread's column of the tile, reads each row once, and adds it to every output
 /// row that it touches. A filter with a better way overloads this. Otherwise it provides:
 ///   kUnrolled        whether to unroll the walk: finished rows then free their registers
-///   kStep            the input rows that one `read` takes
 ///   Sum, start()     the accumulator of one output byte, and its first value
-///   read(tile, y)    the work on input rows that all output rows share
+///   read(tile, y)    the work on an input row that all output rows share
 ///   add(read, tap_row, output, sum)
 template <typename Filter, int Size, int Channels, int Rows>
 __device__ __forceinline__ void make_patch(const Filter& filter,
@@ -32,8 +31,6 @@ __device__ __forceinline__ void make_patch(const Filter& filter,
   constexpr int kPatchRows = Filter::kPatchRows;
   constexpr int kInputRows = kPatchRows + Size - 1;
   [[maybe_unused]] constexpr int kUnroll = Filter::kUnrolled ? kInputRows : 1;
-  constexpr int kStep = Filter::kStep;
-  static_assert(kPatchRows % kStep == 0 && (Size - 1) % kStep == 0);
 
   typename Filter::Sum sums[kPatchRows][kChunkBytes];
 #pragma unroll
@@ -42,26 +39,23 @@ __device__ __forceinline__ void make_patch(const Filter& filter,
   }
 
 #pragma unroll kUnroll
-  for (int y = 0; y < kInputRows; y += kStep) {
+  for (int y = 0; y < kInputRows; ++y) {
     const auto read = filter.read(tile, first_row + y);
-    uint4 finished[kStep];
+    uint4 finished;
 #pragma unroll
     for (int row = 0; row < kPatchRows; ++row) {
       const int tap_row = y - row;
-      if (tap_row <= -kStep || tap_row >= Size) continue;
+      if (tap_row < 0 || tap_row >= Size) continue;
 #pragma unroll
       for (int i = 0; i < kChunkBytes; ++i)
         sums[row][i] = filter.add(read, tap_row, i, sums[row][i]);
-      if (tap_row + kStep >= Size) finished[row % kStep] = finish_chunk(filter, sums[row]);
+      if (tap_row == Size - 1) finished = finish_chunk(filter, sums[row]);
     }
     // With a write for each row in it, the walk would be too long for nvcc to unroll.
     const int top = y - (Size - 1);
     if (top < 0) continue;
-#pragma unroll
-    for (int row = 0; row < kStep; ++row) {
-      if (!writer.wants(top + row)) return;
-      writer.write(finished[row]);
-    }
+    if (!writer.wants(top)) return;
+    writer.write(finished);
   }
 }
 
@@ -73,20 +67,29 @@ inline dim3 tile_grid(const PlaneShape& plane, int patch_rows) {
   return grid_over(plane, kTileBytes, patch_rows * kTileThreadRows);
 }
 
-/// A block's part in a stencil: it loads its tile, and each thread calls `make(first_row, writer)`
-/// for its patch, of 16 bytes by `PatchRows`.
-template <int Channels, int PatchRows, typename Tile, typename Make>
-__device__ __forceinline__ void filter_tile(const PlaneJob& job, int2 block, Tile& tile,
-                                            FoldingMemory& memory, const Make& make) {
-  const Folded folded{Channels < 4 ? job.folded.before : nullptr,
-                      Channels < 4 ? job.folded.after : nullptr,
-                      Channels == 1 ? job.folded.counts : nullptr};
+/// For the whole block: loads the tile with this corner, and does what is folded before the kernel.
+/// Returns what is folded after it.
+template <typename Tile>
+__device__ __forceinline__ Folding load_tile(const PlaneJob& job, int2 corner, Tile& tile,
+                                             FoldingMemory& memory) {
+  const Folded folded{Tile::kChannels < 4 ? job.folded.before : nullptr,
+                      Tile::kChannels < 4 ? job.folded.after : nullptr,
+                      Tile::kChannels == 1 ? job.folded.counts : nullptr};
   const Folding folding(memory, folded);
-  const int left = block.x * kTileBytes;
-  const int top = block.y * PatchRows * kTileThreadRows;
-  tile.load(job.source, left, top);
+  tile.load(job.source, corner.x, corner.y);
   if (folded.before != nullptr)
     tile.change([&](const auto& samples) { return look_up(memory.before, samples); });
+  return folding;
+}
+
+/// A block's part in a stencil: it loads its tile, and each thread calls `make(first_row, writer)`
+/// for its patch, of 16 bytes by `PatchRows`.
+template <int PatchRows, typename Tile, typename Make>
+__device__ __forceinline__ void filter_tile(const PlaneJob& job, int2 block, Tile& tile,
+                                            FoldingMemory& memory, const Make& make) {
+  const int left = block.x * kTileBytes;
+  const int top = block.y * PatchRows * kTileThreadRows;
+  const Folding folding = load_tile(job, {left, top}, tile, memory);
   const int first_row = static_cast<int>(threadIdx.y) * PatchRows;
   PatchWriter writer(job.target, left + static_cast<int>(threadIdx.x) * kChunkBytes,
                      top + first_row, folding);
@@ -94,7 +97,7 @@ __device__ __forceinline__ void filter_tile(const PlaneJob& job, int2 block, Til
   folding.finish();
 }
 
-/// The work behind most filters: each output is made from a square of `Filter::kSize` taps.
+/// Each output is made from a square of `Filter::kSize` taps.
 ///
 /// On 16 SMs of an H100, blocks that stay and prefetch their next tile were 15% slower, and tiles
 /// of 32 to 80 chunks across were no faster.
@@ -114,10 +117,10 @@ struct Stencil {
   dim3 grid() const { return tile_grid(job.target, Filter::kPatchRows); }
 
   __device__ __forceinline__ void operator()(Shared& shared, int2 block) const {
-    filter_tile<Channels, Filter::kPatchRows>(job, block, shared.tile, shared.folding,
-                                              [&](int first_row, PatchWriter& writer) {
-                                                make_patch(filter, shared.tile, first_row, writer);
-                                              });
+    filter_tile<Filter::kPatchRows>(job, block, shared.tile, shared.folding,
+                                    [&](int first_row, PatchWriter& writer) {
+                                      make_patch(filter, shared.tile, first_row, writer);
+                                    });
   }
 };
 
@@ -144,24 +147,25 @@ const Argument& for_plane(const PerPlane<Argument>& arguments, int channels) {
   return arguments.of(channels);
 }
 
-template <typename Filter, typename... Arguments>
-void launch_stencil_on_planes(const Stream& stream, const PlaneJobs& jobs,
-                              const Arguments&... arguments) {
+template <template <int, typename> typename Work, typename Filter, typename... Arguments>
+void launch_filter(const Stream& stream, const PlaneJobs& jobs, const Arguments&... arguments) {
   // nvcc 12.6 cannot expand them in the generic lambda.
   const auto filter_for = [&]([[maybe_unused]] int channels) {
     return Filter(for_plane(arguments, channels)...);
   };
   launch_on_planes(stream, jobs, [&](const PlaneJob& job, auto channels) {
-    return Stencil<decltype(channels)::value, Filter>{job, filter_for(channels)};
+    return Work<decltype(channels)::value, Filter>{job, filter_for(channels)};
   });
 }
 
-/// Runs the smallest `Filter<Size>` that holds `size` taps a side, made from `arguments`.
-template <template <int> typename Filter, int... Sizes, typename... Arguments>
-void run_stencil(const Stream& stream, const PlaneJobs& jobs, int size,
-                 const Arguments&... arguments) {
+/// Has `Work`, such as `Stencil`, run the smallest `Filter<Size>` that holds `size` taps a side,
+/// made from `arguments`.
+template <template <int, typename> typename Work, template <int> typename Filter, int... Sizes,
+          typename... Arguments>
+void run_filter(const Stream& stream, const PlaneJobs& jobs, int size,
+                const Arguments&... arguments) {
   with_constant<Sizes...>(size, [&](auto built_size) {
-    launch_stencil_on_planes<Filter<decltype(built_size)::value>>(stream, jobs, arguments...);
+    launch_filter<Work, Filter<decltype(built_size)::value>>(stream, jobs, arguments...);
   });
 }
 

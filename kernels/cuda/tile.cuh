@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include <cuda_pipeline_primitives.h>
 
@@ -47,13 +48,6 @@ class Window {
     return __funnelshift_r(words[first / 4], words[next], first % 4 * 8);
   }
 
-  /// Those that `tap` and the next meet, one in each half of the word.
-  __device__ __forceinline__ std::uint32_t two(int output, int tap) const {
-    const int at = position(output, tap);
-    if (at % 4 == 3) return __byte_perm(four(output, tap), 0, 0x4140);
-    return __byte_perm(words_[output % Channels][at / 4], 0, 0x4140 + 0x101 * (at % 4));
-  }
-
   /// Those that `tap` meets for output bytes 0 and 8, one in each half of the word. With that
   /// pairing, a neighbour is simply another register. For one channel.
   __device__ __forceinline__ std::uint32_t halves(int tap) const {
@@ -84,21 +78,12 @@ class Window {
   }
 
   __device__ __forceinline__ void separate_channels(int index, const uint4& chunk) {
-    const std::uint32_t raw[] = {chunk.x, chunk.y, chunk.z, chunk.w};
+    PackedRun<4, Channels> pixels[4 / Channels];
+    std::memcpy(pixels, &chunk, kChunkBytes);
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const int channel = i % Channels;
-      const int word = i / Channels;
-      std::uint32_t& samples = words_[channel][index * 4 / Channels + word];
-      if constexpr (Channels == 1) {
-        samples = raw[word];
-      } else if constexpr (Channels == 2) {
-        samples = __byte_perm(raw[2 * word], raw[2 * word + 1], 0x6420 + 0x1111 * channel);
-      } else {
-        const int pair = 0x40 + 0x11 * channel;
-        samples = __byte_perm(__byte_perm(raw[0], raw[1], pair), __byte_perm(raw[2], raw[3], pair),
-                              0x5410);
-      }
+      words_[i % Channels][(index * 4 + i) / Channels] =
+          channel_of(pixels[i / Channels], i % Channels);
     }
   }
 
@@ -111,6 +96,7 @@ template <int Size, int Channels, int Rows, Border Rule = Border::reflect>
 class Tile {
  public:
   using Row = Window<Size, Channels>;
+  static constexpr int kChannels = Channels;
 
   /// For the whole block to call. `left` counts bytes.
   __device__ __forceinline__ void load(const ConstPlane& plane, int left, int top) {
@@ -150,6 +136,32 @@ class Tile {
   /// The same with the channels left interleaved, as if a row were its bytes.
   __device__ __forceinline__ auto byte_row(int index) const {
     return Window<2 * kHaloBytes + 1, 1>(chunks_[index] + threadIdx.x);
+  }
+
+  /// What lies `x` bytes from the tile's left edge, and is aligned there.
+  template <typename Item>
+  __device__ __forceinline__ const Item& at(int row, int x) const {
+    return *reinterpret_cast<const Item*>(
+        reinterpret_cast<const std::uint8_t*>(chunks_[row] + kHaloChunks) + x);
+  }
+
+  /// One channel of four pixels for each word, from byte `x` on. Past the halo, any will do.
+  template <int Words>
+  __device__ __forceinline__ void read_channel(int row, int x, int channel,
+                                               std::uint32_t (&words)[Words]) const {
+    constexpr int kAtOnce = Channels == 4 ? 1 : Words;
+    constexpr int kBytes = kAtOnce * 4 * Channels;
+    constexpr int kHalo = kHaloChunks * kChunkBytes;
+    struct alignas(kBytes) Unit {
+      PackedRun<4, Channels> pixels[kAtOnce];
+    };
+#pragma unroll
+    for (int i = 0; i < Words; i += kAtOnce) {
+      const Unit unit =
+          at<Unit>(row, clamp(x + i * 4 * Channels, -kHalo, kTileBytes + kHalo - kBytes));
+#pragma unroll
+      for (int j = 0; j < kAtOnce; ++j) words[i + j] = channel_of(unit.pixels[j], channel);
+    }
   }
 
  private:

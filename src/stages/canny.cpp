@@ -26,7 +26,7 @@ Stage configure_canny(const Arguments& arguments) {
                      source.planes,
                      {target.planes[0], scratch},
                      run,
-                     /*launches=*/3});
+                     /*launches=*/4});
     return target;
   };
 }

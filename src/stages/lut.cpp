@@ -36,9 +36,8 @@ CubeAxes axes_of(const CubeFile& file) {
     for (int level = 0; level < 256; ++level) {
       const double position = file.cube.position(channel, file.curved(channel, level / 255.0));
       const int index = std::min(static_cast<int>(position), file.cube.size - 2);
-      axes.places[channel][level] = {
-          static_cast<std::uint16_t>(index),
-          static_cast<std::uint16_t>(std::lrint((position - index) * CubeAxes::kWhole))};
+      axes.places[channel][level] = CubeAxes::place(
+          index, static_cast<int>(std::lrint((position - index) * CubeAxes::kWhole)));
     }
   }
   return axes;
@@ -52,7 +51,7 @@ SharedBytes nodes_of(const CubeFile& file) {
   std::vector<std::uint8_t> bytes(file.cube.entries.size() * sizeof(CubeNode));
   std::uint8_t* place = bytes.data();
   for (const auto& [red, green, blue] : file.cube.entries) {
-    const CubeNode node{{fixed_point(red), fixed_point(green), fixed_point(blue)}};
+    const auto node = CubeNode::of(fixed_point(red), fixed_point(green), fixed_point(blue));
     std::memcpy(place, &node, sizeof node);
     place += sizeof node;
   }

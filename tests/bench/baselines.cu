@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "kernels/cuda/check.hpp"
+#include "kernels/cuda/small_bilateral.cuh"
 #include "kernels/histogram.hpp"
 #include "tests/bench/operations.hpp"
 
@@ -29,6 +30,11 @@ void copy_kernel(const Launch& launch) {
   copy_chunks<<<divide_up(count, kThreads), kThreads, 0, launch.stream.cuda>>>(
       launch.in_as<uint4>(0), launch.out_as<uint4>(0), count);
   kernels::cuda::check_launch();
+}
+
+void square_bilateral(const kernels::Stream& stream, const kernels::PlaneJobs& jobs,
+                      const kernels::Nearness& nearness, const kernels::Likeness* likeness) {
+  launch_on_one_plane(stream, kernels::cuda::SmallBilateral<8, 1>(jobs.main, nearness, likeness));
 }
 
 void delay(const kernels::Stream& stream) { spin<<<1, 1, 0, stream.cuda>>>(1'000'000); }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/bilateral.hpp"
 #include "kernels/remap.hpp"
 #include "stages/support/recipe.hpp"
 #include "tests/bench/rig.hpp"
@@ -85,6 +86,9 @@ void add_npp_peers(std::vector<Operation>& operations, const Rig& rig);
 
 /// 16 bytes a thread: the least that a kernel over these planes can cost. They have no padding.
 void copy_kernel(const Launch& launch);
+
+/// The stage's kernel, built for NPP's square window in place of OpenCV's disc.
+decltype(kernels::bilateral) square_bilateral;
 
 /// Keeps the stream busy for a moment, so that what follows is queued before it is due.
 void delay(const kernels::Stream& stream);

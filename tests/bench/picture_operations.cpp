@@ -36,22 +36,22 @@ void add_rankings(Operations& operations, const PlaneShape& plane) {
 
 void add_bilaterals(Operations& operations, const PlaneShape& plane) {
   const kernels::Likeness likeness(kSigmaColor);
-  const auto add = [&](const std::string& name, const kernels::Nearness& nearness) {
+  const auto add = [&](const std::string& name, const kernels::Nearness& nearness, auto on_gpu) {
     operations.push_back({name,
                           {plane},
                           {plane},
-                          [nearness](const Launch& launch) {
-                            kernels::bilateral(launch.stream, jobs_of(launch), nearness,
-                                               launch.in_as<kernels::Likeness>(1));
+                          [=](const Launch& launch) {
+                            (launch.stream.on_gpu() ? on_gpu : kernels::bilateral)(
+                                launch.stream, jobs_of(launch), nearness,
+                                launch.in_as<kernels::Likeness>(1));
                           },
                           as_table(&likeness)});
   };
   kernels::Nearness nearness(5, kSigmaSpace);
-  add("bilateral 5x5, disc", nearness);
-  // NPP's window.
+  add("bilateral 5x5, disc", nearness, kernels::bilateral);
   const kernels::Nearness wider(7, kSigmaSpace);
   for (int i = 0; i < 25; ++i) nearness.weights[i] = wider.weights[(i / 5 + 1) * 7 + i % 5 + 1];
-  add("bilateral 5x5", nearness);
+  add("bilateral 5x5", nearness, square_bilateral);
 }
 
 void add_measuring(Operations& operations, const PlaneShape& plane) {
@@ -138,11 +138,12 @@ void add_grades(Operations& operations, const PlaneShape& plane) {
   const auto tables = std::make_unique<Tables>();
   for (auto& axis : tables->axes.places) {
     for (int level = 0; level < 256; ++level)
-      axis[level] = {static_cast<std::uint16_t>(level / 8),
-                     static_cast<std::uint16_t>(level % 8 * 512)};
+      axis[level] = kernels::CubeAxes::place(level / 8, level % 8 * 512);
   }
-  cv::Mat nodes(1, sizeof tables->nodes / 2, CV_16S, tables->nodes);
-  cv::randu(nodes, 0, 255 * kernels::CubeNode::kLevel);
+  cv::RNG random;
+  const auto level = [&] { return random.uniform(0, 255 * kernels::CubeNode::kLevel); };
+  for (kernels::CubeNode& node : tables->nodes)
+    node = kernels::CubeNode::of(level(), level(), level());
   operations.push_back({"nv12 colour cube, 33", nv12, nv12,
                         [](const Launch& launch) {
                           const auto* both = launch.in_as<Tables>(2);
