@@ -36,7 +36,7 @@ if(EDGEPIPE_WITH_CUDA)
   target_sources(edgepipe_kernels PRIVATE
     bilateral.cu
     box.cu
-    canny.cu canny_linking.cu
+    canny.cu canny_flooding.cu canny_linking.cu
     clahe.cu
     color.cu
     convolve.cu convolve_estimates.cu convolve_floats.cu

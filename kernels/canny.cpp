@@ -7,7 +7,7 @@
 
 namespace edgepipe::kernels {
 
-PlaneShape canny_scratch(const PlaneShape& picture) { return EdgeMarks::room_for(picture); }
+PlaneShape canny_scratch(const PlaneShape& picture) { return EdgeMarks(picture).room(); }
 
 void canny(const Stream& stream, const ConstPlane& source, const Plane& target, const Canny& edges,
            [[maybe_unused]] const Plane& scratch) {

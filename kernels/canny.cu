@@ -3,7 +3,6 @@
 
 #include "kernels/canny.hpp"
 #include "kernels/canny_marks.hpp"
-#include "kernels/cuda/bit_runs.cuh"
 #include "kernels/cuda/ridges_in_halves.cuh"
 #include "kernels/cuda/ridges_in_integers.cuh"
 #include "kernels/cuda/stencil.cuh"
@@ -24,13 +23,18 @@ __global__ __launch_bounds__(kTileThreads) void ridge_kernel(ConstPlane source,
   const int first_row = static_cast<int>(threadIdx.y) * RidgePatch::kRows;
   const RidgePatch patch{source, column * kChunkBytes, tile_top + first_row, first_row};
   if (!patch.has_column(0) || !patch.has_row(0)) return;
-  if (column == 0 && patch.top == 0) marks.parents[0] = 0;
-  std::uint32_t sure = 0;
+  EdgeMarks::Patch weak;
+  EdgeMarks::Patch strong;
   finder.walk(tile, patch, [&](int y, Ridges ridges) {
-    sure = seeded_runs(ridges.weak, ridges.strong | widened(sure));
-    marks.span(column, patch.top + y) = {static_cast<std::uint16_t>(sure),
-                                         static_cast<std::uint16_t>(ridges.weak & ~sure)};
+    weak.add_to_row(y, ridges.weak);
+    strong.add_to_row(y, ridges.strong);
   });
+  static_assert(RidgePatch::kRows == EdgeMarks::kBand);
+  const int index = marks.index(column, patch.top / EdgeMarks::kBand);
+  marks.ridges[index] = weak;
+  marks.sure[index] = strong;
+  if (index < marks.tiles()) marks.states[index] = EdgeMarks::due;
+  if (index == 0) *marks.is_unsettled = 0;
 }
 
 template <typename Finder>
@@ -56,7 +60,8 @@ void canny(const Stream& stream, const ConstPlane& source, const Plane& target, 
       edges.l2 ? find_ridges<RidgesInIntegers<5, true>> : find_ridges<RidgesInIntegers<5, false>>;
   const EdgeMarks marks(source, scratch);
   (edges.size == 3 ? for_size_3 : for_size_5)(stream, source, edges, marks);
-  link_edges(stream, marks, target);
+  flood_edges(stream, marks);
+  draw_edges(stream, marks, target);
 }
 
 }  // namespace edgepipe::kernels::cuda

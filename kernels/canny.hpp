@@ -13,11 +13,10 @@ struct Canny {
   bool l2 = false;
 };
 
-/// The room that `canny` needs to work in. It must start on a multiple of four bytes.
+/// The room that `canny` needs to work in. It must start on a multiple of 16 bytes.
 PlaneShape canny_scratch(const PlaneShape& picture);
 
-/// For planes of one channel. The GPU's hysteresis is a union-find, so it follows an edge of any
-/// length in the same four launches.
+/// For planes of one channel. A GPU follows an edge of any length in the same five launches.
 void canny(const Stream& stream, const ConstPlane& source, const Plane& target, const Canny& edges,
            const Plane& scratch);
 

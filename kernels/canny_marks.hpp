@@ -7,69 +7,77 @@
 
 namespace edgepipe::kernels {
 
-/// What Canny's first pass leaves for its hysteresis, for each span of 16 pixels of a row.
-///
-/// A run is a row of neighbouring ridge pixels within a span. It is sure if it is already known to
-/// lead to a strong one. Each unsure run is a node of a union-find, whose root 0 stands for all
-/// sure ones. Most are settled within their tile; those that may lead out of it are open.
+/// What Canny's passes on a GPU hand on: a bit for each pixel that is on a ridge, and one for each
+/// that is sure to be an edge, because it leads to a strong one.
 struct EdgeMarks {
   static constexpr int kSpan = 16;
+  static constexpr int kBand = 8;
   static constexpr int kRunsInSpan = kSpan / 2;
-  static constexpr int kTileColumns = 8;  ///< Of spans.
-  static constexpr int kTileRows = 64;
-  static constexpr int kRunsInTile = kTileColumns * kTileRows * kRunsInSpan;
 
-  struct alignas(4) Span {
-    std::uint16_t sure;
-    std::uint16_t unsure;
+  /// A warp floods this many spans by this many bands, with a lane to spare above and below.
+  static constexpr int kTileColumns = 2;
+  static constexpr int kTileBands = 30;
+
+  /// A span of each row of a band.
+  struct alignas(16) Patch {
+    std::uint64_t upper = 0;
+    std::uint64_t lower = 0;
+
+    EDGEPIPE_HOST_DEVICE std::uint32_t row(int y) const {
+      return static_cast<std::uint16_t>((y < kBand / 2 ? upper : lower) >> y % 4 * kSpan);
+    }
+
+    EDGEPIPE_HOST_DEVICE void add_to_row(int y, std::uint64_t bits) {
+      upper |= y < kBand / 2 ? bits << y % 4 * kSpan : 0;
+      lower |= y < kBand / 2 ? 0 : bits << y % 4 * kSpan;
+    }
   };
 
-  struct OpenRuns {
-    std::uint32_t count;
-    std::uint16_t starts[kRunsInTile];  ///< Pixels of the tile, in reading order.
-  };
+  /// A tile belongs to one warp, unless it is idle.
+  enum TileState : std::uint32_t { idle, flooding, due };
 
-  static PlaneShape room_for(const PlaneShape& picture) {
-    constexpr int kNodeBytes = sizeof(std::uint32_t);
-    constexpr int kSpanBytes = sizeof(Span) + kRunsInSpan * kNodeBytes;
-    const PlaneShape tiles = tiles_over(picture);
-    return {divide_up(picture.width, kSpan) * picture.height * kSpanBytes + kNodeBytes +
-                tiles.width * tiles.height * static_cast<int>(sizeof(OpenRuns)),
-            1};
+  explicit EdgeMarks(const PlaneShape& picture)
+      : columns(divide_up(picture.width, kSpan)), bands(divide_up(picture.height, kBand)) {}
+
+  EdgeMarks(const PlaneShape& picture, const Plane& scratch) : EdgeMarks(picture) {
+    ridges = reinterpret_cast<Patch*>(scratch.data);
+    sure = ridges + patches();
+    is_unsettled = reinterpret_cast<std::uint32_t*>(sure + patches());
+    states = is_unsettled + 1;
+    parents = states + tiles();
   }
 
-  static PlaneShape tiles_over(const PlaneShape& picture) {
-    return {divide_up(picture.width, kTileColumns * kSpan), divide_up(picture.height, kTileRows)};
+  PlaneShape room() const {
+    const int words = 1 + tiles() + 1 + patches() * kBand * kRunsInSpan;
+    return {static_cast<int>(2 * sizeof(Patch) * patches() + sizeof(std::uint32_t) * words), 1};
   }
 
-  EdgeMarks(const PlaneShape& picture, const Plane& scratch)
-      : columns(divide_up(picture.width, kSpan)),
-        rows(picture.height),
-        open(reinterpret_cast<OpenRuns*>(scratch.data)),
-        spans(reinterpret_cast<Span*>(open + tiles_over(picture).samples())),
-        parents(reinterpret_cast<std::uint32_t*>(spans + columns * rows)) {}
+  EDGEPIPE_HOST_DEVICE int patches() const { return columns * bands; }
+  EDGEPIPE_HOST_DEVICE int tiles() const { return tiles_across * divide_up(bands, kTileBands); }
 
-  EDGEPIPE_HOST_DEVICE bool has(int column, int y) const {
-    return column >= 0 && column < columns && y >= 0 && y < rows;
+  EDGEPIPE_HOST_DEVICE bool has(int column, int band) const {
+    return column >= 0 && column < columns && band >= 0 && band < bands;
   }
 
-  EDGEPIPE_HOST_DEVICE Span& span(int column, int y) const { return spans[y * columns + column]; }
-
-  /// Of the run that starts at this pixel.
-  EDGEPIPE_HOST_DEVICE std::uint32_t node(unsigned x, int y) const {
-    return 1 + y * columns * kRunsInSpan + x / 2;
-  }
+  /// Of a patch. They go down the columns, as a warp's lanes do.
+  EDGEPIPE_HOST_DEVICE int index(int column, int band) const { return column * bands + band; }
 
   int columns;
-  int rows;
-  OpenRuns* open;  ///< For each tile.
-  Span* spans;
-  std::uint32_t* parents;
+  int bands;
+  int tiles_across = divide_up(columns, kTileColumns);
+  Patch* ridges = nullptr;
+  Patch* sure = nullptr;
+  std::uint32_t* is_unsettled = nullptr;  ///< Whether flooding has given up.
+  std::uint32_t* states = nullptr;        ///< Of the tiles.
+  std::uint32_t* parents = nullptr;       ///< Of the union-find that then takes over.
 };
 
 namespace cuda {
-/// Draws the sure runs, and the unsure ones that are connected to any.
-void link_edges(const Stream& stream, const EdgeMarks& marks, const Plane& target);
+/// Makes ridges sure, outwards from those that are. It gives up on an edge that is too long.
+void flood_edges(const Stream& stream, const EdgeMarks& marks);
+
+/// Draws the sure ridges, and any others that are connected to them.
+void draw_edges(const Stream& stream, const EdgeMarks& marks, const Plane& target);
 }  // namespace cuda
 
 }  // namespace edgepipe::kernels

@@ -18,13 +18,9 @@ __device__ __forceinline__ std::uint32_t widened(std::uint32_t bits) {
   return bits | bits << 1 | bits >> 1;
 }
 
-/// The runs that have a seed in them.
-__device__ __forceinline__ std::uint32_t seeded_runs(std::uint32_t runs, std::uint32_t seeds) {
-  // A carry goes from each seed to the end of its run.
-  const auto upwards = [](std::uint32_t bits, std::uint32_t from) {
-    return (((bits + from) ^ bits) & bits) | from;
-  };
-  return upwards(runs, seeds & runs) | __brev(upwards(__brev(runs), __brev(seeds & runs)));
+/// The seeds, which lie in runs, and the higher bits of those runs: a carry goes through them.
+__device__ __forceinline__ std::uint32_t to_ends_of_runs(std::uint32_t runs, std::uint32_t seeds) {
+  return (((runs + seeds) ^ runs) & runs) | seeds;
 }
 
 /// Takes the lowest run out of `runs`, and returns it.

@@ -26,7 +26,7 @@ Stage configure_canny(const Arguments& arguments) {
                      source.planes,
                      {target.planes[0], scratch},
                      run,
-                     /*launches=*/4});
+                     /*launches=*/5});
     return target;
   };
 }

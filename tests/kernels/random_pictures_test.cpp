@@ -126,7 +126,6 @@ class Trial {
     return all;
   }
 
- private:
   Plane put(const cv::Mat& bytes, bool is_compared = true) {
     memory_.push_back(device_.allocate(bytes.total(), MemoryKind::device));
     const Plane plane{shape_of(bytes), memory_.back().get(), bytes.cols};
@@ -135,6 +134,7 @@ class Trial {
     return plane;
   }
 
+ private:
   Device& device_;
   decltype(device_.create_stream()) stream_;
   cv::RNG random_;
@@ -247,7 +247,6 @@ TEST_P(RandomPictures, Bilateral) {
 
 TEST_P(RandomPictures, Canny) {
   check([](Trial& trial) {
-    // Few strong pixels among many weak ones make edges that wind through several tiles.
     const kernels::Canny edges{trial.between(0, 60), trial.between(60, 1100), trial.odd(3, 5),
                                trial.one_in(3)};
     const PlaneShape shape = trial.shape(1);
@@ -255,6 +254,25 @@ TEST_P(RandomPictures, Canny) {
     const Plane target = trial.picture(shape);
     kernels::canny(trial.stream(), source, target, edges,
                    trial.zeros(kernels::canny_scratch(shape), false));
+  });
+}
+
+TEST_P(RandomPictures, CannyWithLongEdges) {
+  check([](Trial& trial) {
+    // A faint line winds over faint noise, from one strong end. Some are too long to flood.
+    cv::Mat picture = noise({trial.from(300, 900), trial.from(200, 600)}, trial.from(1, 999)) /
+                      trial.from(20, 99);
+    const int step = trial.from(9, 200);
+    std::vector<cv::Point> corners;
+    for (int i = 0; i * step / 2 < picture.cols; ++i)
+      corners.emplace_back(9 + i / 2 * step, (i + 1) % 4 < 2 ? 9 : picture.rows - 9);
+    cv::polylines(picture, corners, false, 40, 3);
+    cv::circle(picture, corners[0], 1, 150, cv::FILLED);
+    if (trial.one_in(2)) picture = picture.t();
+    const Plane source = trial.put(picture);
+    const Plane target = trial.picture(source);
+    kernels::canny(trial.stream(), source, target, {trial.between(0, 60), 300},
+                   trial.zeros(kernels::canny_scratch(source), false));
   });
 }
 
