@@ -7,7 +7,7 @@ edgepipe_library(edgepipe_kernels
     color.cpp color_transform.cpp
     convolve.cpp convolve_taps.cpp
     copy.cpp
-    cpu/for_each_job.cpp cpu/parallel_rows.cpp
+    cpu/for_each_job.cpp cpu/parallel_rows.cpp cpu/vectorised.cpp
     deinterlace.cpp
     denoise.cpp
     gaussian.cpp

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/cpu/for_each_job.hpp"
-#include "kernels/cpu/parallel_rows.hpp"
+#include "kernels/cpu/vectorised.hpp"
 #include "kernels/pixel.hpp"
 #include "kernels/stream.hpp"
 
@@ -34,7 +34,7 @@ struct NoSettings {};
 namespace cpu {
 template <typename Operation, typename... Writer>
 void for_each_patch(const PlaneShape& area, const Operation& operation, Writer... writer) {
-  parallel_rows(divide_up(area.height, Operation::kHeight), [&](int begin, int end) {
+  vectorised_rows(divide_up(area.height, Operation::kHeight), [&](int begin, int end) {
     // The compiler knows that pixel stores leave a local copy alone, and so can vectorise.
     const Operation local = operation;
     for (int row = begin; row < end; ++row) {
