@@ -7,7 +7,10 @@ edgepipe_library(edgepipe_kernels
     color.cpp color_transform.cpp
     convolve.cpp convolve_taps.cpp
     copy.cpp
-    cpu/for_each_job.cpp cpu/parallel_rows.cpp cpu/vectorised.cpp
+    cpu/area_means.cpp cpu/bilateral.cpp cpu/bilinear.cpp cpu/clahe.cpp cpu/color.cpp
+    cpu/convolve.cpp cpu/for_each_job.cpp cpu/hide.cpp cpu/look_up.cpp cpu/mix.cpp
+    cpu/morphology.cpp cpu/parallel_rows.cpp cpu/remap.cpp cpu/reorient.cpp cpu/sobel.cpp
+    cpu/vectorised.cpp
     deinterlace.cpp
     denoise.cpp
     gaussian.cpp

@@ -1,34 +1,10 @@
 #include "kernels/clahe.hpp"
 
-#include <array>
-
 #include "kernels/clahe_patches.hpp"
+#include "kernels/cpu/clahe.hpp"
 #include "kernels/for_each_patch.hpp"
 
 namespace edgepipe::kernels {
-namespace {
-
-void make_table(const ConstPlane& source, const ClaheGrid& grid, int tile, std::uint8_t* table) {
-  std::array<int, kLevels> counts{};
-  const int left = tile % grid.columns * grid.tile_width;
-  const int top = tile / grid.columns * grid.tile_height;
-  for (int y = top; y < top + grid.tile_height; ++y) {
-    const std::uint8_t* row = source.row(reflect(y, source.height));
-    for (int x = left; x < left + grid.tile_width; ++x) {
-      const int level = row[x < source.width ? x : reflect(x, source.width)];
-      ++counts[clamp(level, grid.range.black, grid.range.white)];
-    }
-  }
-  int excess = 0;
-  for (const int count : counts) excess += larger(count - grid.limit, 0);
-  int at_or_below = 0;
-  for (int level = 0; level < kLevels; ++level) {
-    at_or_below += clipped_bin(grid, level, counts[level], excess);
-    table[level] = clahe_entry(grid, at_or_below);
-  }
-}
-
-}  // namespace
 
 ClaheGrid::ClaheGrid(const PlaneShape& picture, int columns, int rows, double clip_limit,
                      LumaRange range)
@@ -47,9 +23,7 @@ void clahe_tables(const Stream& stream, const ConstPlane& source, const ClaheGri
   if constexpr (kCudaBuilt) {
     if (stream.on_gpu()) return cuda::clahe_tables(stream, source, grid, tables);
   }
-  cpu::parallel_rows(tables.height, [&](int begin, int end) {
-    for (int tile = begin; tile < end; ++tile) make_table(source, grid, tile, tables.row(tile));
-  });
+  cpu::clahe_tables(source, grid, tables);
 }
 
 void clahe_corners(const Stream& stream, const ClaheGrid& grid, const ConstPlane& tables,
@@ -68,7 +42,7 @@ void clahe_blend(const Stream& stream, const PlaneJob& job, const ClaheGrid& gri
   if constexpr (kCudaBuilt) {
     if (stream.on_gpu()) return cuda::blend_tables(stream, blend, job.folded);
   }
-  cpu::for_each_patch(job.target, blend, PlainWriter{});
+  cpu::blend_tables(blend);
   cpu::finish_job({job.target, job.target, job.folded});
 }
 

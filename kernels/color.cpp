@@ -3,18 +3,25 @@
 #include <utility>
 
 #include "kernels/color_patches.hpp"
+#include "kernels/cpu/color.hpp"
 #include "kernels/for_each_patch.hpp"
 
 namespace edgepipe::kernels {
 namespace {
 
+/// For an operation that the CPU does in its own way.
+template <typename Operation>
+void on_gpu(const Stream& stream, const PlaneShape& area, const Operation& operation) {
+  if constexpr (kCudaBuilt) cuda::for_each_patch(stream, area, operation);
+}
+
 /// Converts from `From` channels to whichever of the other two counts the target has.
 template <int From, int First, int Second>
 void change_channels_from(const Stream& stream, const ConstPlane& source, const Plane& target) {
   if (target.channels == First) {
-    for_each_patch(stream, target, ChangeChannels<From, First>{{}, source, target});
+    on_gpu(stream, target, ChangeChannels<From, First>{{}, source, target});
   } else {
-    for_each_patch(stream, target, ChangeChannels<From, Second>{{}, source, target});
+    on_gpu(stream, target, ChangeChannels<From, Second>{{}, source, target});
   }
 }
 
@@ -24,10 +31,11 @@ void nv12_to_rgb(const Stream& stream, const Nv12<ConstPlane>& source, const Pla
                  YuvEncoding encoding) {
   const auto transform = ColorTransform::yuv_to_rgb(encoding);
   const int black = luma_range(encoding.range).black;
+  if (!stream.on_gpu()) return cpu::nv12_to_rgb(source, rgb, transform, black);
   if (rgb.channels == 3) {
-    for_each_patch(stream, rgb, Nv12ToRgb<3>{{}, source, rgb, transform, black});
+    on_gpu(stream, rgb, Nv12ToRgb<3>{{}, source, rgb, transform, black});
   } else {
-    for_each_patch(stream, rgb, Nv12ToRgb<4>{{}, source, rgb, transform, black});
+    on_gpu(stream, rgb, Nv12ToRgb<4>{{}, source, rgb, transform, black});
   }
 }
 
@@ -36,17 +44,19 @@ void nv12_to_bgr(const Stream& stream, const Nv12<ConstPlane>& source, const Pla
   auto transform = ColorTransform::yuv_to_rgb(encoding);
   std::swap(transform.weights[0], transform.weights[2]);
   std::swap(transform.offsets[0], transform.offsets[2]);
-  for_each_patch(stream, bgr,
-                 Nv12ToRgb<3>{{}, source, bgr, transform, luma_range(encoding.range).black});
+  const int black = luma_range(encoding.range).black;
+  if (!stream.on_gpu()) return cpu::nv12_to_rgb(source, bgr, transform, black);
+  on_gpu(stream, bgr, Nv12ToRgb<3>{{}, source, bgr, transform, black});
 }
 
 void rgb_to_nv12(const Stream& stream, const ConstPlane& rgb, const Nv12<Plane>& target,
                  YuvEncoding encoding) {
   const auto transform = ColorTransform::rgb_to_yuv(encoding);
+  if (!stream.on_gpu()) return cpu::rgb_to_nv12(rgb, target, transform);
   if (rgb.channels == 3) {
-    for_each_patch(stream, rgb, RgbToNv12<3>{{}, rgb, target, transform});
+    on_gpu(stream, rgb, RgbToNv12<3>{{}, rgb, target, transform});
   } else {
-    for_each_patch(stream, rgb, RgbToNv12<4>{{}, rgb, target, transform});
+    on_gpu(stream, rgb, RgbToNv12<4>{{}, rgb, target, transform});
   }
 }
 
@@ -67,14 +77,17 @@ void packed_to_nv12(const Stream& stream, const ConstPlane& packed, PixelFormat 
 
 void interleave_chroma(const Stream& stream, const ConstPlane& u, const ConstPlane& v,
                        const Plane& chroma) {
-  for_each_patch(stream, chroma, InterleaveChroma{{}, u, v, chroma});
+  if (!stream.on_gpu()) return cpu::interleave_chroma(u, v, chroma);
+  on_gpu(stream, chroma, InterleaveChroma{{}, u, v, chroma});
 }
 
 void split_chroma(const Stream& stream, const ConstPlane& chroma, const Plane& u, const Plane& v) {
-  for_each_patch(stream, chroma, SplitChroma{{}, chroma, u, v});
+  if (!stream.on_gpu()) return cpu::split_chroma(chroma, u, v);
+  on_gpu(stream, chroma, SplitChroma{{}, chroma, u, v});
 }
 
 void change_channels(const Stream& stream, const ConstPlane& source, const Plane& target) {
+  if (!stream.on_gpu()) return cpu::change_channels(source, target);
   switch (source.channels) {
     case 1: return change_channels_from<1, 3, 4>(stream, source, target);
     case 3: return change_channels_from<3, 1, 4>(stream, source, target);
@@ -83,10 +96,11 @@ void change_channels(const Stream& stream, const ConstPlane& source, const Plane
 }
 
 void swap_red_and_blue(const Stream& stream, const ConstPlane& source, const Plane& target) {
+  if (!stream.on_gpu()) return cpu::swap_red_and_blue(source, target);
   if (source.channels == 3) {
-    for_each_patch(stream, target, ChangeChannels<3, 3, true>{{}, source, target});
+    on_gpu(stream, target, ChangeChannels<3, 3, true>{{}, source, target});
   } else {
-    for_each_patch(stream, target, ChangeChannels<4, 3, true>{{}, source, target});
+    on_gpu(stream, target, ChangeChannels<4, 3, true>{{}, source, target});
   }
 }
 

@@ -188,6 +188,10 @@ struct SplitChroma : OnRuns {
   }
 };
 
+EDGEPIPE_HOST_DEVICE std::uint8_t gray_of(int red, int green, int blue) {
+  return static_cast<std::uint8_t>((9798 * red + 19235 * green + 3735 * blue + 16384) >> 15);
+}
+
 template <int From, int To, bool Reversed = false>
 struct ChangeChannels : OnRuns {
   ConstPlane source;
@@ -199,8 +203,7 @@ struct ChangeChannels : OnRuns {
     EDGEPIPE_UNROLL
     for (int i = 0; i < kWidth; ++i) {
       if constexpr (To == 1) {
-        out.at(i) = static_cast<std::uint8_t>(
-            (9798 * in.at(i, 0) + 19235 * in.at(i, 1) + 3735 * in.at(i, 2) + 16384) >> 15);
+        out.at(i) = gray_of(in.at(i, 0), in.at(i, 1), in.at(i, 2));
       } else {
         EDGEPIPE_UNROLL
         for (int c = 0; c < 3; ++c) out.at(i, Reversed ? 2 - c : c) = in.at(i, From == 1 ? 0 : c);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/cpu/mix.hpp"
 #include "kernels/for_each_patch.hpp"
 #include "kernels/mix_patches.hpp"
 
@@ -18,7 +19,12 @@ Mix::Mix(double a, double b, double offset, LumaRange range)
     : a(fixed_point(a)), b(fixed_point(b)), offset(fixed_point(offset + 0.5)), range(range) {}
 
 void mix(const Stream& stream, const PlaneJobs& jobs, const PerPlane<Mixing>& mixings) {
-  patch_planes<MixRuns>(stream, jobs, mixings);
+  if constexpr (kCudaBuilt) {
+    if (stream.on_gpu()) return cuda::patch_planes<MixRuns>(stream, jobs, mixings);
+  }
+  cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
+    cpu::mix(source, target, mixings.of(target.channels));
+  });
 }
 
 }  // namespace edgepipe::kernels

@@ -5,6 +5,12 @@
 
 namespace edgepipe::kernels {
 
+EDGEPIPE_HOST_DEVICE int mixed_sample(const Mix& mix, int first, int second) {
+  const int sum = (first * mix.a + second * mix.b + mix.offset) >> Mix::kBits;
+  return absolute(first - second) < mix.threshold ? first
+                                                  : clamp(sum, mix.range.black, mix.range.white);
+}
+
 template <int Channels>
 struct MixRuns {
   static constexpr int kWidth = 16 / Channels;
@@ -27,12 +33,7 @@ struct MixRuns {
     const Mix& mix = mixing.weights;
     int out[Pixels::kBytes];
     EDGEPIPE_UNROLL
-    for (int i = 0; i < Pixels::kBytes; ++i) {
-      const int sum = (a.bytes[i] * mix.a + b.bytes[i] * mix.b + mix.offset) >> Mix::kBits;
-      out[i] = absolute(a.bytes[i] - b.bytes[i]) < mix.threshold
-                   ? a.bytes[i]
-                   : clamp(sum, mix.range.black, mix.range.white);
-    }
+    for (int i = 0; i < Pixels::kBytes; ++i) out[i] = mixed_sample(mix, a.bytes[i], b.bytes[i]);
     if (Channels == 4 && mix.by_alpha) {
       EDGEPIPE_UNROLL
       for (int i = 0; i < Pixels::kBytes; ++i)

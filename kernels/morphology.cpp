@@ -2,8 +2,8 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "kernels/cpu/as_mat.hpp"
 #include "kernels/cpu/for_each_job.hpp"
+#include "kernels/cpu/morphology.hpp"
 
 namespace edgepipe::kernels {
 
@@ -18,13 +18,7 @@ void extreme(const Stream& stream, const PlaneJobs& jobs, const Element& element
     if (stream.on_gpu()) return cuda::extreme(stream, jobs, element, wanted);
   }
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
-    const int size = element.size();
-    cv::Mat mask = cv::Mat::zeros(size, size, CV_8U);
-    for (int y = 0; y < size; ++y) {
-      mask.row(y).colRange(size / 2 - element.reaches[y], size / 2 + element.reaches[y] + 1) = 1;
-    }
-    cv::morphologyEx(cpu::as_mat(source), cpu::as_mat(target),
-                     wanted == Extreme::lowest ? cv::MORPH_ERODE : cv::MORPH_DILATE, mask);
+    cpu::extreme(source, target, element, wanted);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "kernels/paint.hpp"
 
+#include "kernels/cpu/hide.hpp"
 #include "kernels/for_each_patch.hpp"
 #include "kernels/paint_patches.hpp"
 
@@ -12,7 +13,12 @@ void fill(const Stream& stream, const Plane& target, Samples color) {
 }
 
 void hide(const Stream& stream, const PlaneJobs& jobs, const PerPlane<Hiding>& hidings) {
-  patch_planes<Hide>(stream, jobs, hidings);
+  if constexpr (kCudaBuilt) {
+    if (stream.on_gpu()) return cuda::patch_planes<Hide>(stream, jobs, hidings);
+  }
+  cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
+    cpu::hide(source, target, hidings.of(target.channels));
+  });
 }
 
 void letter(const Stream& stream, const Plane& target, const Lettering& text) {

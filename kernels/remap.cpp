@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "kernels/for_each_patch.hpp"
+#include "kernels/cpu/for_each_job.hpp"
+#include "kernels/cpu/remap.hpp"
 #include "kernels/remap_patches.hpp"
 
 namespace edgepipe::kernels {
@@ -56,7 +57,9 @@ void remap(const Stream& stream, const PlaneJobs& jobs,
   if constexpr (kCudaBuilt) {
     if (stream.on_gpu()) return cuda::remap(stream, jobs, meshes);
   }
-  cpu::patch_planes<Remap>(jobs, meshes);
+  cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
+    cpu::remap(source, target, meshes.of(target.channels));
+  });
 }
 
 void warp(const Stream& stream, const PlaneJobs& jobs,
@@ -64,7 +67,9 @@ void warp(const Stream& stream, const PlaneJobs& jobs,
   if constexpr (kCudaBuilt) {
     if (stream.on_gpu()) return cuda::warp(stream, jobs, homographies);
   }
-  cpu::patch_planes<Warp>(jobs, homographies);
+  cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
+    cpu::warp(source, target, homographies.of(target.channels));
+  });
 }
 
 }  // namespace edgepipe::kernels

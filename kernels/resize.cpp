@@ -2,11 +2,10 @@
 
 #include <cmath>
 
-#include <opencv2/imgproc.hpp>
-
-#include "kernels/cpu/as_mat.hpp"
-#include "kernels/for_each_patch.hpp"
-#include "kernels/resize_area.hpp"
+#include "kernels/cpu/area_means.hpp"
+#include "kernels/cpu/bilinear.hpp"
+#include "kernels/cpu/for_each_job.hpp"
+#include "kernels/pixel.hpp"
 
 namespace edgepipe::kernels {
 namespace {
@@ -32,13 +31,12 @@ std::vector<BilinearTap> bilinear_taps(const PlaneShape& source, const PlaneShap
 }
 
 void resize_bilinear(const Stream& stream, const PlaneJobs& jobs,
-                     [[maybe_unused]] const PerPlane<const BilinearTap*>& taps) {
+                     const PerPlane<const BilinearTap*>& taps) {
   if constexpr (kCudaBuilt) {
     if (stream.on_gpu()) return cuda::resize_bilinear(stream, jobs, taps);
   }
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
-    cv::resize(cpu::as_mat(source), cpu::as_mat(target), {target.width, target.height}, 0, 0,
-               cv::INTER_LINEAR_EXACT);
+    cpu::resize_bilinear(source, target, taps.of(target.channels));
   });
 }
 
@@ -46,7 +44,7 @@ void resize_area(const Stream& stream, const PlaneJobs& jobs) {
   if constexpr (kCudaBuilt) {
     if (stream.on_gpu()) return cuda::resize_area(stream, jobs);
   }
-  cpu::patch_planes<AreaResize>(jobs, PerPlane<NoSettings>{});
+  cpu::for_each_job(jobs, cpu::resize_area);
 }
 
 }  // namespace edgepipe::kernels

@@ -29,6 +29,7 @@ add_executable(edgepipe-tests
   graph/pipeline_file_test.cpp
   graph/plan_test.cpp
   graph/random_graphs_test.cpp
+  kernels/cpu_loops_test.cpp
   kernels/regions_test.cpp
   media/archive_test.cpp
   media/camera_test.cpp
