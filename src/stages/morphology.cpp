@@ -1,5 +1,7 @@
 #include "kernels/morphology.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "stages/support/conversion.hpp"
@@ -20,7 +22,8 @@ using kernels::Extreme;
 /// Makes each of OpenCV's operations, on one plane, from erosions and dilations.
 struct Morphology {
   Recipe& recipe;
-  kernels::Element element;
+  kernels::ElementShape shape;
+  int size;
   int iterations;
 
   BufferId apply(const std::string& operation, BufferId plane) const {
@@ -35,9 +38,15 @@ struct Morphology {
   }
 
   BufferId repeat(Extreme wanted, BufferId plane) const {
-    const std::string name =
-        fmt::format("{0} {1}x{1}", wanted == Extreme::lowest ? "erode" : "dilate", element.size());
-    for (int i = 0; i < iterations; ++i) {
+    // Passes of a rectangle add up to one of a larger rectangle, which costs less.
+    const int growth = size - 1;
+    const int most = shape == kernels::ElementShape::rectangle
+                         ? (kernels::kMaxElementSize - 1) / std::max(growth, 1)
+                         : 1;
+    for (int left = iterations; left > 0; left -= most) {
+      const kernels::Element element(shape, 1 + growth * std::min(left, most));
+      const std::string name = fmt::format(
+          "{0} {1}x{1}", wanted == Extreme::lowest ? "erode" : "dilate", element.size());
       plane = add_filter(recipe, name, {plane}, {recipe.shape_of(plane)},
                          stencil(kernels::extreme, element, wanted))
                   .front();
@@ -52,15 +61,16 @@ struct Morphology {
 
 Stage configure_morphology(const Arguments& arguments) {
   const auto& operation = arguments.get<std::string>("operation");
-  const kernels::Element element(arguments.get<kernels::ElementShape>("shape"),
-                                 arguments.get<int>("size"));
+  const auto shape = arguments.get<kernels::ElementShape>("shape");
+  const int size = arguments.get<int>("size");
   const int iterations = arguments.get<int>("iterations");
   const bool gives_gray = operation == "gradient" || operation.ends_with("hat");
 
   return [=](Recipe& recipe, const Picture& input) {
     Picture picture =
         as_one_of(recipe, input, gives_gray ? std::vector{PixelFormat::gray} : kAnyWorkingFormat);
-    picture.planes[0] = Morphology{recipe, element, iterations}.apply(operation, picture.planes[0]);
+    picture.planes[0] =
+        Morphology{recipe, shape, size, iterations}.apply(operation, picture.planes[0]);
     return picture;
   };
 }

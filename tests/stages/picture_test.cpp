@@ -123,6 +123,19 @@ TEST_P(Pictures, MorphologyEqualsOpenCv) {
   }
 }
 
+TEST_P(Pictures, RepeatedRectanglesEqualOpenCvsPasses) {
+  for (const auto& [size, iterations] : {std::pair{1, 3}, {3, 4}, {3, 16}, {7, 3}, {15, 2}}) {
+    const cv::Mat element = cv::Mat::ones(size, size, CV_8U);
+    const int passes = iterations;
+    expect_on_grays(fmt::format("{{type: morphology, operation: erode, size: {}, iterations: {}}}",
+                                size, iterations),
+                    [&](const cv::Mat& in, cv::Mat& out) {
+                      out = in.clone();
+                      for (int i = 0; i < passes; ++i) cv::erode(out.clone(), out, element);
+                    });
+  }
+}
+
 TEST_P(Pictures, CannyEqualsOpenCv) {
   struct Case {
     double low, high;
