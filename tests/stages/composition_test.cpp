@@ -151,6 +151,20 @@ TEST_P(Composition, AMosaicPutsEachPictureInItsTile) {
   }
 }
 
+TEST_P(Composition, AMosaicsBackgroundShowsWhereverNoTileIs) {
+  const cv::Mat white(8, 8, CV_8U, 255);
+  // In both, the tiles' areas add up to the canvas's.
+  for (const auto& [second_x, bare_columns] : {std::pair{0.5, 0}, {0.25, 8}}) {
+    const std::string stage = fmt::format(
+        "{{type: mosaic, input: [input, input], width: 32, height: 8, fit: stretch,"
+        " tiles: [[0, 0, 0.5, 1], [{}, 0, 0.5, 1]]}}",
+        second_x);
+    cv::Mat expected(8, 32, CV_8U, 16);
+    expected.colRange(0, 32 - bare_columns) = 235;
+    EXPECT_EQ(max_difference(backend.apply(stage, image_of(white)).planes[0], expected), 0);
+  }
+}
+
 TEST_P(Composition, TextIsOpenCvsLetteringOnAStrip) {
   const cv::Mat gray(200, 300, CV_8U, 100);
   cv::Mat expected = gray.clone();

@@ -41,7 +41,7 @@ void Counting::operator()(const Launch& launch) const {
 }
 
 void Cropping::operator()(const Launch& launch) const {
-  kernels::copy(launch.stream, part_under(launch.in[0], area), launch.out[0]);
+  kernels::copy_in_strips(launch.stream, part_under(launch.in[0], area), launch.out[0]);
 }
 
 BufferIds add_filter(Recipe& recipe, const std::string& operation, const BufferIds& sources,

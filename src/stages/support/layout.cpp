@@ -47,6 +47,21 @@ Rectangle largest_within(const Rectangle& room, double shape) {
           height};
 }
 
+bool overlap(const Rectangle& a, const Rectangle& b) {
+  return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+}
+
+/// Whether the first layers fill the canvas side by side, as a full grid does.
+bool cover(const std::vector<Layer>& layers, const Rectangle& canvas) {
+  int bare = canvas.width * canvas.height;
+  for (auto layer = layers.begin(); layer != layers.end() && bare > 0; ++layer) {
+    const auto is_under = [&](const Layer& other) { return overlap(other.area, layer->area); };
+    if (std::any_of(layers.begin(), layer, is_under)) return false;
+    bare -= layer->area.width * layer->area.height;
+  }
+  return bare == 0;
+}
+
 }  // namespace
 
 VideoFormat with_size(VideoFormat format, int width, int height) {
@@ -119,8 +134,7 @@ Layer no_signal(Recipe& recipe, const VideoFormat& canvas, const Rectangle& area
 Picture composed(Recipe& recipe, const VideoFormat& canvas, const Color::Rgb& background,
                  std::vector<Layer> layers) {
   const Rectangle whole{0, 0, canvas.width, canvas.height};
-  if (layers.empty() || layers.front().area != whole)
-    layers.insert(layers.begin(), {whole, {}, background});
+  if (!cover(layers, whole)) layers.insert(layers.begin(), {whole, {}, background});
   if (layers.size() == 1 && !layers[0].planes.empty() && layers[0].captions.empty())
     return {canvas, layers[0].planes};
 
@@ -144,7 +158,7 @@ Picture composed(Recipe& recipe, const VideoFormat& canvas, const Color::Rgb& ba
       for (std::size_t i = 0; i < launch.out.size(); ++i) {
         const Plane area = part_under(launch.out[i], layer.area);
         layer.planes.empty() ? kernels::fill(launch.stream, area, colors[index][i])
-                             : kernels::copy(launch.stream, *next++, area);
+                             : kernels::copy_in_strips(launch.stream, *next++, area);
       }
       for (const Caption& caption : layer.captions) next = caption.draw(launch, next);
     }
