@@ -209,6 +209,11 @@ struct SplitChroma : OnRuns<1> {
   }
 };
 
+EDGEPIPE_HOST_DEVICE std::uint8_t gray_of(int red, int green, int blue) {
+  // Doubled, so that the result is a whole byte of the sum.
+  return static_cast<std::uint8_t>(2 * (9798 * red + 19235 * green + 3735 * blue + 16384) >> 16);
+}
+
 template <int From, int To, bool Reversed = false>
 struct ChangeChannels : OnRuns<4> {
   ConstPlane source;
@@ -228,8 +233,7 @@ struct ChangeChannels : OnRuns<4> {
     EDGEPIPE_UNROLL
     for (int i = 0; i < kWidth; ++i) {
       if constexpr (To == 1) {
-        out.at(i) = static_cast<std::uint8_t>(
-            2 * (9798 * in.at(i, 0) + 19235 * in.at(i, 1) + 3735 * in.at(i, 2) + 16384) >> 16);
+        out.at(i) = gray_of(in.at(i, 0), in.at(i, 1), in.at(i, 2));
       } else {
         EDGEPIPE_UNROLL
         for (int c = 0; c < 3; ++c)
