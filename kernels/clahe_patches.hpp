@@ -63,6 +63,12 @@ struct BlendTables {
     return {before + 1, position - static_cast<float>(before)};
   }
 
+  static EDGEPIPE_HOST_DEVICE float blend(std::uint32_t four, float right, float down) {
+    const float upper = byte_times(four, 0, 1 - right) + byte_times(four, 1, right);
+    const float lower = byte_times(four, 2, 1 - right) + byte_times(four, 3, right);
+    return upper * (1 - down) + lower * down;
+  }
+
   template <typename Writer>
   EDGEPIPE_HOST_DEVICE void operator()(int x, int top, const Writer& writer) const {
     PackedRun<kWidth> runs[kHeight];
@@ -79,10 +85,7 @@ struct BlendTables {
       const auto blended = [&](int i) {
         const unsigned level = runs[y].words[0] >> 8 * i & 0xff;
         const std::uint32_t four = entries[across[i].corner * (corners.stride / 4) + level];
-        const float right = across[i].weight;
-        const float upper = byte_times(four, 0, 1 - right) + byte_times(four, 1, right);
-        const float lower = byte_times(four, 2, 1 - right) + byte_times(four, 3, right);
-        return upper * (1 - down.weight) + lower * down.weight;
+        return blend(four, across[i].weight, down.weight);
       };
       runs[y] = {round_to_bytes(blended(0), blended(1), blended(2), blended(3))};
     }

@@ -52,13 +52,8 @@ void make_table(const Histogram& counts, ClaheGrid grid, std::uint8_t* table) {
 
 void blend_row(const std::uint32_t* fours, const float* rights, float down, int width,
                std::uint8_t* __restrict row) {
-  for (int x = 0; x < width; ++x) {
-    const std::uint32_t four = fours[x];
-    const float right = rights[x];
-    const float upper = byte_as_float(four, 0) * (1 - right) + byte_as_float(four, 1) * right;
-    const float lower = byte_as_float(four, 2) * (1 - right) + byte_as_float(four, 3) * right;
-    row[x] = round_within(upper * (1 - down) + lower * down);
-  }
+  for (int x = 0; x < width; ++x)
+    row[x] = round_within(BlendTables::blend(fours[x], rights[x], down));
 }
 
 void blend_strip(const BlendTables& blend, int begin, int end) {

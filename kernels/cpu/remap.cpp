@@ -11,7 +11,6 @@ namespace {
 
 /// The target is made in tiles this wide, so that a turned source stays in the cache.
 constexpr int kRunPixels = 64;
-constexpr int kOutside = Sampler<1>::kOutside;
 
 /// Where a run of pixels comes from, in 32nds of a pixel.
 struct Positions {
@@ -107,15 +106,11 @@ void locate_in_cell(const MeshNode* upper, const MeshNode* lower, int first, Ban
   }
 }
 
-void locate_in_row(Homography homography, int x, int y, Positions& positions) {
+void locate_in_row(Warp<1> warp, int x, int y, Positions& positions) {
   for (int i = 0; i < kRunPixels; ++i) {
-    const auto times = [&](const float (&row)[3]) {
-      return row[0] * static_cast<float>(x + i) + (row[1] * static_cast<float>(y) + row[2]);
-    };
-    const float depth = times(homography.rows[2]);
-    const float scale = depth > 0 ? 32 / depth : 0;
-    positions.xs[i] = Warp<1>::rounded(depth > 0 ? times(homography.rows[0]) * scale : kOutside);
-    positions.ys[i] = Warp<1>::rounded(times(homography.rows[1]) * scale);
+    const auto from = warp.source_of(static_cast<float>(x + i), static_cast<float>(y));
+    positions.xs[i] = from.x;
+    positions.ys[i] = from.y;
   }
 }
 
@@ -134,7 +129,8 @@ void remap(const ConstPlane& source, const Plane& target, const Mapping<const Me
 
 void warp(const ConstPlane& source, const Plane& target, const Mapping<Homography>& mapping) {
   sample_plane(source, target, mapping.border, [&](int x, int top, Band& band) {
-    for (int i = 0; i < kBandRows; ++i) locate_in_row(mapping.map, x, top + i, band[i]);
+    for (int i = 0; i < kBandRows; ++i)
+      locate_in_row({source, target, mapping}, x, top + i, band[i]);
   });
 }
 
