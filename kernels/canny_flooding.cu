@@ -15,7 +15,7 @@ using Patch = EdgeMarks::Patch;
 constexpr int kRows = EdgeMarks::kBand;
 constexpr int kWarps = 4;
 
-/// A warp gives up after the time of this many rounds, which no photograph that was tried needs.
+/// A warp gives up after the time of this many rounds. At usual thresholds, photographs take half.
 constexpr int kMostEffort = 192;
 constexpr int kEffortOfVisit = 6;
 static_assert(kMostEffort / kEffortOfVisit <= kLanes, "each lane holds one tile to visit");

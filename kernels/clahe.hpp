@@ -31,7 +31,8 @@ void clahe_tables(const Stream& stream, const ConstPlane& source, const ClaheGri
 void clahe_corners(const Stream& stream, const ClaheGrid& grid, const ConstPlane& tables,
                    const Plane& corners);
 
-/// Blends the four nearest tables for each pixel. The corners' rows start on multiples of 4 bytes.
+/// Blends the four nearest tables for each pixel. The corners start on a multiple of 4 bytes, and
+/// have no gaps between their rows.
 void clahe_blend(const Stream& stream, const PlaneJob& job, const ClaheGrid& grid,
                  const ConstPlane& corners);
 

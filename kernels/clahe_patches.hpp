@@ -83,14 +83,14 @@ struct BlendTables {
       const auto* entries =
           reinterpret_cast<const std::uint32_t*>(corners.row(down.corner * (columns + 1)));
       const auto blended = [&](int i) {
-        const unsigned level = runs[y].words[0] >> 8 * i & 0xff;
-        const std::uint32_t four = entries[across[i].corner * (corners.stride / 4) + level];
+        // The level in the lowest byte, and the corner above it.
+        const std::uint32_t four =
+            entries[pick_bytes(runs[y].words[0], across[i].corner, 0x6540 + i)];
         return blend(four, across[i].weight, down.weight);
       };
       runs[y] = {round_to_bytes(blended(0), blended(1), blended(2), blended(3))};
     }
-    EDGEPIPE_UNROLL
-    for (int y = 0; y < kHeight; ++y) writer.store(runs[y], target, x, top + y);
+    writer.store_rows(runs, target, x, top);
   }
 };
 

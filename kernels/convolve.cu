@@ -4,17 +4,50 @@
 #include "kernels/convolve.hpp"
 #include "kernels/cuda/dense.cuh"
 #include "kernels/cuda/rescaling.cuh"
+#include "kernels/cuda/row_taps.cuh"
 #include "kernels/cuda/separable.cuh"
 
 namespace edgepipe::kernels::cuda {
 namespace {
 
-template <int Size, typename Finish>
-struct DenseBytes : Finish {
+/// For so few taps the tensor cores are slower.
+template <typename Finish>
+class ThreeByThree : public Finish {
+ public:
+  static constexpr int kSize = 3;
+  static constexpr bool kUnrolled = true;
+  static constexpr int kPatchRows = 8;
+  using Sum = int;
+
+  explicit ThreeByThree(const Convolution& convolution) : Finish(convolution.rescale) {
+    const std::vector<int> taps(convolution.taps.begin(), convolution.taps.end());
+    for (int y = 0; y < convolution.height; ++y)
+      rows_[y + (kSize - convolution.height) / 2] = {&taps[y * convolution.width],
+                                                     convolution.width};
+  }
+
+  static __device__ __forceinline__ Sum start() { return 0; }
+
+  template <typename Tile>
+  static __device__ __forceinline__ auto read(const Tile& tile, int y) {
+    return tile.row(y);
+  }
+
+  template <typename Row>
+  __device__ __forceinline__ Sum add(const Row& row, int tap_row, int output, Sum sum) const {
+    return rows_[tap_row].apply(row, output, sum);
+  }
+
+ private:
+  RowTaps<kSize> rows_[kSize];
+};
+
+template <int Size>
+struct DenseFilter : Rescaling {
   static constexpr int kSize = Size;
   static constexpr int kTapBytes = 1;
 
-  explicit DenseBytes(const Convolution& convolution) : Finish(convolution.rescale) {
+  explicit DenseFilter(const Convolution& convolution) : Rescaling(convolution.rescale) {
     for (int y = 0; y < convolution.height; ++y) {
       taps.set(y + (Size - convolution.height) / 2, &convolution.taps[y * convolution.width],
                convolution.width);
@@ -23,11 +56,6 @@ struct DenseBytes : Finish {
 
   TapRows<Size, Size> taps{};
 };
-
-template <int Size>
-using DenseFilter = DenseBytes<Size, Rescaling>;
-template <int Size>
-using UnscaledFilter = DenseBytes<Size, Clamping>;
 
 template <int Size>
 struct SeparableFilter : Rescaling, SeparableTaps<Size, std::int8_t> {
@@ -71,9 +99,11 @@ void convolve(const Stream& stream, const PlaneJobs& jobs,
     run_filter<Separable, SeparableFilter, 7, 15>(stream, jobs, size, convolutions);
   } else if (fit_bytes(convolution.taps) && size <= 3 && Clamping::suffices(convolution.rescale) &&
              Clamping::suffices(convolutions.chroma.rescale)) {
-    run_filter<Dense, UnscaledFilter, 3>(stream, jobs, size, convolutions);
+    launch_filter<Stencil, ThreeByThree<Clamping>>(stream, jobs, convolutions);
+  } else if (fit_bytes(convolution.taps) && size <= 3) {
+    launch_filter<Stencil, ThreeByThree<Rescaling>>(stream, jobs, convolutions);
   } else if (fit_bytes(convolution.taps)) {
-    run_filter<Dense, DenseFilter, 3, 5, 7, 11, 15>(stream, jobs, size, convolutions);
+    run_filter<Dense, DenseFilter, 5, 7, 11, 15>(stream, jobs, size, convolutions);
   } else if (is_worth_estimating(convolution) && is_worth_estimating(convolutions.chroma)) {
     convolve_by_estimates(stream, jobs, convolutions);
   } else {

@@ -5,18 +5,19 @@
 
 #include "kernels/convolve.hpp"
 #include "kernels/cuda/dense.cuh"
-#include "kernels/cuda/rescaling.cuh"
+#include "kernels/cuda/limiting.cuh"
 
 namespace edgepipe::kernels::cuda {
 namespace {
 
 template <int Size>
-class EstimatingFilter {
+class EstimatingFilter : public Limiting {
  public:
   static constexpr int kSize = Size;
   static constexpr int kTapBytes = 2;
 
-  explicit EstimatingFilter(const Convolution& convolution) : rescaling_(convolution.rescale) {
+  explicit EstimatingFilter(const Convolution& convolution)
+      : Limiting(convolution.rescale.range), rescale_(convolution.rescale) {
     const ConvolutionEstimate estimate(convolution);
     scale_ = estimate.scale;
     offset_ = estimate.offset;
@@ -34,16 +35,17 @@ class EstimatingFilter {
   }
 
   __device__ __forceinline__ std::uint32_t finish(const int* sums) const {
-    const auto sample = [&](int i) { return bits_of_float(estimate(sums[i]) + kRaised); };
-    return bytes_at<0>(sample(0), sample(1), sample(2), sample(3));
+    return round_to_bytes(estimate(sums[0]), estimate(sums[1]), estimate(sums[2]),
+                          estimate(sums[3]));
   }
 
   __device__ __forceinline__ std::uint32_t doubts(const int* sums) const {
+    constexpr float kWhole = 0x1.8p23F;  // Floats this large have no fraction.
     std::uint32_t bits = 0;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       const float level = estimate(sums[i]);
-      if (fabsf(level + kRaised - kRaised - level) >= surely_within_) bits |= 1U << i;
+      if (fabsf(level + kWhole - kWhole - level) >= surely_within_) bits |= 1U << i;
     }
     return bits;
   }
@@ -62,17 +64,17 @@ class EstimatingFilter {
             exact_taps_[y][i] * static_cast<float>(static_cast<int>(opaque<std::uint32_t>(sample)));
       }
     }
-    return round_to_byte(rescaling_.unrounded(sum));
+    return round_to_byte(rescale_.unrounded(sum));
   }
 
   TapRows<2 * Size, Size> taps{};
 
  private:
   __device__ __forceinline__ float estimate(int sum) const {
-    return rescaling_.within_range(fmaf(static_cast<float>(sum), scale_, offset_));
+    return fmaf(static_cast<float>(sum), scale_, offset_);
   }
 
-  Rescaling rescaling_;
+  Rescale rescale_;
   float scale_;
   float offset_;
   float surely_within_;  ///< An estimate that is nearer to a whole level rounds rightly.

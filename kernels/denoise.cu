@@ -15,19 +15,22 @@ struct MeasureChangeAndNoise : FoldedPatches<MeasureChange<Channels>> {
     Patches::operator()(shared, block);
     if (this->folded.counts == nullptr) return;
     __syncthreads();
+    if (threadIdx.y != 0) return;
     NoiseLevel& noise = *this->operation.memory.noise;
-    const int thread = thread_in_block();
-    bool is_last = false;
-    if (thread == 0) {
+    unsigned done = 0;
+    if (threadIdx.x == 0) {
       __threadfence();
-      is_last = atomicInc(&noise.blocks_done, blocks - 1) == blocks - 1;
+      done = atomicInc(&noise.blocks_done, blocks - 1) + 1;
       __threadfence();
     }
-    if (__syncthreads_or(is_last ? 1 : 0) == 0) return;
-    static_assert(kThreadsOf<Patches> == kLevels);
-    shared.counts.bins[thread] = atomicExch(&noise.spreads.bins[thread], 0);
-    __syncthreads();
-    if (thread == 0) MeasureNoise::of(this->operation.memory, shared.counts);
+    if (__shfl_sync(~0U, done, 0) != blocks) return;
+    __syncwarp();
+#pragma unroll
+    for (unsigned level = 0; level < kLevels; level += kLanes)
+      shared.counts.bins[level + threadIdx.x] =
+          atomicExch(&noise.spreads.bins[level + threadIdx.x], 0);
+    __syncwarp();
+    if (threadIdx.x == 0) MeasureNoise::of(this->operation.memory, shared.counts);
   }
 };
 

@@ -86,7 +86,7 @@ struct DenoiseCells {
 template <int Channels>
 struct MeasureChange {
   static constexpr int kWidth = 1;
-  static constexpr int kHeight = 2;
+  static constexpr int kHeight = 4;
 
   ConstPlane source;
   Plane spreads;
@@ -291,9 +291,10 @@ struct FollowChange {
       for (int y = 0; y < kHeight; ++y)
         results[y][channel] = round_to_bytes(cell[y][0], cell[y][1], cell[y][2], cell[y][3]);
     }
+    PackedRun<kWidth, Channels> rows[kHeight];
     EDGEPIPE_UNROLL
-    for (int y = 0; y < kHeight; ++y)
-      writer.store(interleaved<Channels>(results[y]), target, x, top + y);
+    for (int y = 0; y < kHeight; ++y) rows[y] = interleaved<Channels>(results[y]);
+    writer.store_rows(rows, target, x, top);
   }
 };
 

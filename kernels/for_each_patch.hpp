@@ -24,6 +24,12 @@ struct PlainWriter {
     run.store(target, x, y);
   }
 
+  template <typename Run, int Rows>
+  EDGEPIPE_HOST_DEVICE void store_rows(Run (&runs)[Rows], const Plane& target, int x,
+                                       int top) const {
+    Run::store_rows(runs, target, x, top);
+  }
+
   static EDGEPIPE_HOST_DEVICE void store(std::uint8_t sample, std::uint8_t& target) {
     target = sample;
   }

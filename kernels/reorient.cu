@@ -5,11 +5,11 @@
 namespace edgepipe::kernels::cuda {
 namespace {
 
-/// A thread turns a square in its registers.
+/// A thread turns its patch in its registers.
 template <int Channels, bool Transposes>
 struct Reorient {
-  static constexpr int kWidth = Channels == 4 ? 4 : 8;
-  static constexpr int kHeight = kWidth;
+  static constexpr int kWidth = kChunkBytes / Channels;
+  static constexpr int kHeight = Transposes ? kWidth : 4;
   static constexpr int kWords = kWidth * Channels / 4;
   using Row = PackedRun<kWidth, Channels>;
 
@@ -76,9 +76,12 @@ struct Reorient {
   __device__ __forceinline__ void operator()(int x, int y, const Writer& writer) const {
     Row rows[kHeight];
     load(Transposes ? y : x, Transposes ? x : y, rows);
+    if constexpr (Transposes) {
 #pragma unroll
-    for (int row = 0; row < kHeight; ++row)
-      writer.store(Transposes ? column(rows, row) : rows[row], target, x, y + row);
+      for (int row = 0; row < kHeight; ++row) writer.store(column(rows, row), target, x, y + row);
+    } else {
+      writer.store_rows(rows, target, x, y);
+    }
   }
 };
 

@@ -1,3 +1,4 @@
+#include "kernels/cuda/area_by_threes.cuh"
 #include "kernels/cuda/column_writer.cuh"
 #include "kernels/cuda/for_each_patch.cuh"
 #include "kernels/resize.hpp"
@@ -161,11 +162,21 @@ bool suits_totals(const PlaneJob& job) {
   return words_in_strip(job) > 0 && columns.target_pixel * rows.target_pixel <= 1 << 24;
 }
 
+bool suits_threes(const PlaneJob& job) {
+  return job.is_empty() || (job.source.channels < 4 && job.source.width <= 2 * job.target.width &&
+                            job.source.height <= 2 * job.target.height);
+}
+
 }  // namespace
 
 void resize_area(const Stream& stream, const PlaneJobs& jobs) {
   if (!suits_totals(jobs.main) || !suits_totals(jobs.chroma))
     return cuda::patch_planes<AreaResize>(stream, jobs, PerPlane<NoSettings>{});
+  if (suits_threes(jobs.main) && suits_threes(jobs.chroma)) {
+    const PlaneJob& luma = jobs.main.is_empty() ? jobs.chroma : jobs.main;
+    const PlaneJob& chroma = jobs.chroma.is_empty() ? jobs.main : jobs.chroma;
+    return launch_on_two_planes(stream, jobs, AreaByThrees<1>{luma}, AreaByThrees<2>{chroma});
+  }
   launch_on_planes(stream, jobs, [](const PlaneJob& job, auto channels) {
     return AreaByTotals<decltype(channels)::value>{job};
   });

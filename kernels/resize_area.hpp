@@ -17,6 +17,11 @@ struct AreaAxis {
     return static_cast<int>(static_cast<unsigned>(target * target_pixel) / source_pixel);
   }
 
+  /// The last source pixel that the target pixels before this one cover.
+  EDGEPIPE_HOST_DEVICE int last_before(int target) const {
+    return static_cast<int>(static_cast<unsigned>(target * target_pixel - 1) / source_pixel);
+  }
+
   /// Calls `visit(source, overlap)` for each source pixel that the target pixel covers.
   template <typename Visit>
   EDGEPIPE_HOST_DEVICE void cover(int target, int first, const Visit& visit) const {

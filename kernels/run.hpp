@@ -18,12 +18,18 @@ struct alignas(std::gcd(Pixels* Channels, 16)) PackedRun {
   std::uint32_t words[kBytes / 4];
 
   static EDGEPIPE_HOST_DEVICE PackedRun saturated(const int (&samples)[kBytes]) {
+#ifdef __CUDA_ARCH__
     PackedRun run;
     EDGEPIPE_UNROLL
     for (int i = 0; i < kBytes; i += 4)
       run.words[i / 4] =
           saturate_to_word(samples[i], samples[i + 1], samples[i + 2], samples[i + 3]);
     return run;
+#else
+    std::uint8_t bytes[kBytes];
+    for (int i = 0; i < kBytes; ++i) bytes[i] = saturate(samples[i]);
+    return read(bytes);
+#endif
   }
 
   EDGEPIPE_HOST_DEVICE int at(int pixel, int channel = 0) const {

@@ -61,17 +61,18 @@ struct Dense {
 #pragma unroll
     for (int top = 0; top < kWarpRows; top += kRowsAtOnce) {
       if (corner.y + first + top >= job.target.height) return;
-      std::uint32_t runs[kRowsAtOnce][2];
+      std::uint32_t runs[2 * kRowsAtOnce];
       std::uint32_t doubts = 0;
 #pragma unroll
       for (int y = 0; y < kRowsAtOnce; ++y) {
         rows[top + y + kSize - 1] = read(shared.tile, first + top + y + kSize - 1);
-        doubts |= make_row(rows + top + y, bands, runs[y]) << 8 * y;
+        doubts |= make_row(rows + top + y, bands, runs + 2 * y) << 8 * y;
       }
       if constexpr (kEstimates) correct(shared.tile, first + top, doubts, runs);
+      limit<2 * kRowsAtOnce>(filter, runs);
       uint2 finished[kRowsAtOnce];
 #pragma unroll
-      for (int y = 0; y < kRowsAtOnce; ++y) finished[y] = in_order(runs[y]);
+      for (int y = 0; y < kRowsAtOnce; ++y) finished[y] = in_order(runs + 2 * y);
       writer.write_all(finished, top);
     }
   }
@@ -111,7 +112,7 @@ struct Dense {
 
   /// Returns the doubts.
   __device__ __forceinline__ std::uint32_t make_row(const Row* rows, const Bands& bands,
-                                                    std::uint32_t (&runs)[2]) const {
+                                                    std::uint32_t* runs) const {
     Products halves[2] = {};
 #pragma unroll
     for (int i = 0; i < 2 * kTapRows; ++i) {
@@ -134,7 +135,7 @@ struct Dense {
 
   template <typename Tile>
   __device__ __forceinline__ void correct(const Tile& tile, int top, std::uint32_t doubts,
-                                          std::uint32_t (&runs)[kRowsAtOnce][2]) const {
+                                          std::uint32_t (&runs)[2 * kRowsAtOnce]) const {
     while (doubts != 0) {
       const unsigned at = highest_bit(doubts);
       doubts ^= 1U << at;
@@ -143,14 +144,13 @@ struct Dense {
       const std::uint32_t order = 0x3210 + ((4 - at % 4) << 4 * (at % 4));
 #pragma unroll
       for (unsigned i = 0; i < 2 * kRowsAtOnce; ++i) {
-        std::uint32_t& word = runs[i / 2][i % 2];
-        word = __byte_perm(word, sample, i == at / 4 ? order : 0x3210);
+        runs[i] = __byte_perm(runs[i], sample, i == at / 4 ? order : 0x3210);
       }
     }
   }
 
   /// Eight bytes that lie side by side.
-  static __device__ __forceinline__ uint2 in_order(const std::uint32_t (&runs)[2]) {
+  static __device__ __forceinline__ uint2 in_order(const std::uint32_t* runs) {
     if constexpr (Channels == 1) return traded(runs, 1);
     const auto pairs = interleaved<2>(runs);
     if constexpr (Channels == 2) return {pairs.words[0], pairs.words[1]};
@@ -173,9 +173,10 @@ struct Dense {
   }
 };
 
-/// A thread takes about 60 registers, and 7 more for each row of taps.
+/// A thread takes about 60 registers, 7 more for each row of taps, and 8 more for rgba.
 template <int Channels, typename Filter>
 inline constexpr int kBlocksOf<Dense<Channels, Filter>> =
-    65536 / kTileThreads / std::min(60 + 7 * Dense<Channels, Filter>::kTapRows, 256);
+    65536 / kTileThreads /
+    std::min(60 + 7 * Dense<Channels, Filter>::kTapRows + Channels / 4 * 8, 256);
 
 }  // namespace edgepipe::kernels::cuda

@@ -60,16 +60,24 @@ class Folding {
   }
 
   /// As `PlainWriter`'s.
-  template <int Pixels, int Channels>
-  __device__ __forceinline__ void store(PackedRun<Pixels, Channels> run, const Plane& target, int x,
-                                        int y) const {
-    if (y >= target.height) return;
-    if (!is_idle()) {
+  template <int Pixels, int Channels, int Rows>
+  __device__ __forceinline__ void store_rows(PackedRun<Pixels, Channels> (&runs)[Rows],
+                                             const Plane& target, int x, int top) const {
+#pragma unroll
+    for (int y = 0; y < Rows; ++y) {
+      if (is_idle() || top + y >= target.height) break;
 #pragma unroll
       for (int i = 0; i < Pixels * Channels / 4; ++i)
-        run.words[i] = pass(run.words[i], (target.width - x) * target.channels - 4 * i);
+        runs[y].words[i] = pass(runs[y].words[i], (target.width - x) * target.channels - 4 * i);
     }
-    run.store(target, x, y);
+    PackedRun<Pixels, Channels>::store_rows(runs, target, x, top);
+  }
+
+  template <int Pixels, int Channels>
+  __device__ __forceinline__ void store(const PackedRun<Pixels, Channels>& run, const Plane& target,
+                                        int x, int y) const {
+    PackedRun<Pixels, Channels> runs[] = {run};
+    store_rows(runs, target, x, y);
   }
 
   template <int Pixels, int Channels>

@@ -35,7 +35,7 @@ struct Separable {
   static constexpr int kColumns = kTileColumns;
   static constexpr int kRows = kTileThreadRows;
   static constexpr int kSize = Filter::kSize;
-  static constexpr int kTileRows = 64;
+  static constexpr int kTileRows = kSize <= 17 ? 96 : 64;
   static constexpr int kInputRows = kTileRows + kSize - 1;
   static constexpr int kStripBytes = 64;
   static constexpr int kSteps = divide_up(16 + kSize - 1, 32);  ///< Products for a band.
@@ -183,6 +183,8 @@ struct Separable {
       words[0][column] = both.x;
       words[1][column] = both.y;
     }
+    limit<4>(filter, words[0]);
+    limit<4>(filter, words[1]);
     __syncwarp();
 #pragma unroll
     for (int row = 0; row < 2; ++row) {

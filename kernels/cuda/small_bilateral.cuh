@@ -56,7 +56,12 @@ struct SmallBilateral {
     }
 
     __device__ __forceinline__ float sample(int x) const {
-      return byte_as_float(words[(x + 4 * kHaloWords) / 4], x & 3);
+      // One slow instruction, on a pipe that is otherwise idle.
+      float sample = 0;
+      asm("cvt.rn.f32.u8 %0, %1;"
+          : "=f"(sample)
+          : "r"(words[(x + 4 * kHaloWords) / 4] >> (x & 3) * 8));
+      return sample;
     }
   };
 
@@ -147,9 +152,10 @@ struct SmallBilateral {
     if (dx == 0 && dy == 0) return 1;
     const std::uint32_t differences =
         __vabsdiffu4(row->four(x & -4), row[dy].four((x & -4) + dx * Channels));
-    const std::uint32_t address =
-        __dp4a(differences, summed_channels<Channels>(x & 3, 4), shared_address(shared.weights));
-    return at_shared_address<const float>(address)[(squared_distance(dx, dy) - 1) * kDifferences];
+    const auto* weights =
+        reinterpret_cast<const std::uint8_t*>(shared.weights[squared_distance(dx, dy) - 1]);
+    return *reinterpret_cast<const float*>(
+        weights + __dp4a(differences, summed_channels<Channels>(x & 3, 4), 0U));
   }
 };
 

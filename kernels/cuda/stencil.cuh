@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "kernels/cuda/column_writer.cuh"
+#include "kernels/cuda/limiting.cuh"
 #include "kernels/cuda/planes.cuh"
 #include "kernels/cuda/tile.cuh"
 
@@ -14,8 +15,10 @@ using PatchWriter = ColumnWriter<uint4>;
 /// A filter's `finish` packs four sums into bytes.
 template <typename Filter, typename Sum>
 __device__ __forceinline__ uint4 finish_chunk(const Filter& filter, const Sum* sums) {
-  return {filter.finish(sums), filter.finish(sums + 4), filter.finish(sums + 8),
-          filter.finish(sums + 12)};
+  std::uint32_t words[] = {filter.finish(sums), filter.finish(sums + 4), filter.finish(sums + 8),
+                           filter.finish(sums + 12)};
+  limit<4>(filter, words);
+  return {words[0], words[1], words[2], words[3]};
 }
 
 /// Walks down the thread's column of the tile, reads each row once, and adds it to every output

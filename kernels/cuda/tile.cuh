@@ -48,6 +48,13 @@ class Window {
     return __funnelshift_r(words[first / 4], words[next], first % 4 * 8);
   }
 
+  /// Those that `tap` and the next meet, one in each half of the word.
+  __device__ __forceinline__ std::uint32_t two(int output, int tap) const {
+    const int at = position(output, tap);
+    if (at % 4 == 3) return __byte_perm(four(output, tap), 0, 0x4140);
+    return __byte_perm(words_[output % Channels][at / 4], 0, 0x4140 + 0x101 * (at % 4));
+  }
+
   /// Those that `tap` meets for output bytes 0 and 8, one in each half of the word. With that
   /// pairing, a neighbour is simply another register. For one channel.
   __device__ __forceinline__ std::uint32_t halves(int tap) const {

@@ -317,11 +317,12 @@ TEST_P(RandomPictures, Denoise) {
 }
 
 TEST_P(RandomPictures, ResizeByArea) {
-  for (const double most : {0.02, 1.0, 2.5}) {
+  for (const std::pair<double, double> ratios :
+       {std::pair{0.0, 0.02}, {0, 1}, {0.5, 0.5}, {0.5, 1}, {0.5, 2.5}}) {
     check([=](Trial& trial) {
       const PlaneJobs jobs = trial.moving_jobs([&](const PlaneShape& source) {
         const auto side = [&](int size) {
-          return trial.from(1, static_cast<int>(size * most) + 1);
+          return std::max(cvCeil(size * trial.between(ratios.first, ratios.second)), 1);
         };
         return PlaneShape{side(source.width), side(source.height), source.channels};
       });
