@@ -150,10 +150,9 @@ std::string pipeline_schema() {
 std::string service_schema() {
   Json http = mapping_of(http_parameters());
   http["type"] = {"object", "null"};
-  Json schema = mapping_of(
-      service_parameters(),
-      {{"pipelines", described("A pipeline file for each name.", named_entries(any_text()))},
-       {"http", http}});
+  Json pipelines = described("A pipeline file for each name.", named_entries(any_text()));
+  pipelines["maxProperties"] = kMaxPipelines;
+  Json schema = mapping_of(service_parameters(), {{"pipelines", pipelines}, {"http", http}});
   schema["required"] = Json::array({"pipelines"});
   return schema_text("An edgepipe service", schema);
 }

@@ -11,7 +11,7 @@
 
 namespace edgepipe {
 
-inline constexpr std::size_t kMaxPipelines = 64;
+inline constexpr std::size_t kMaxPipelines = 256;
 
 struct PipelineSpec {
   std::string name;

@@ -99,12 +99,12 @@ def test_two_pipelines_cannot_have_one_output(complaint, tmp_path, output):
     assert "same" in complaint(ServiceFiles(tmp_path, twins).path)
 
 
-def test_there_may_be_64_pipelines(edgepipe, complaint, tmp_path):
+def test_there_may_be_256_pipelines(edgepipe, complaint, tmp_path):
     def service_of(count):
         return ServiceFiles(tmp_path, {f"p{n}": pipeline(pattern()) for n in range(count)}).path
 
-    assert edgepipe("check", service_of(64)).wait() == 0
-    assert "64" in complaint(service_of(65)).replace(str(tmp_path), "")
+    assert edgepipe("check", service_of(256)).wait() == 0
+    assert "256" in complaint(service_of(257)).replace(str(tmp_path), "")
 
 
 def test_the_document_has_examples():

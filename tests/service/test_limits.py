@@ -46,6 +46,20 @@ def has_hung_up(client):
 
 
 @pytest.mark.skipif(SANITIZED, reason="too slow")
+def test_256_pipelines_run(serve):
+    tiny = pipeline(pattern(**TINY), {"type": "gaussian"})
+    service = serve(tiny, {f"p{n}": tiny for n in range(255)})
+
+    def running():
+        cameras = [each["sources"]["cam"] for each in service.status()["pipelines"].values()]
+        return sum(camera["frames_out"] > 0 for camera in cameras)
+
+    service.wait_until(lambda: running() == 256, "every camera", 3 * PATIENCE)
+    assert service.get("/healthz").code == 200
+    assert service.get("/api/pipelines/p254/snapshot.jpg").code == 200
+
+
+@pytest.mark.skipif(SANITIZED, reason="too slow")
 def test_64_cameras_with_64_viewers_run_under_a_soft_limit_of_1024(serve, keep, view, tmp_path):
     camera, broker = keep(Camera(video.h264_clip((64, 48)), fps=5)), keep(Broker(tmp_path))
     port = free_port()

@@ -194,6 +194,7 @@ teardown() {
   vm 'test -s /var/lib/edgepipe/service.state/changes-camera.json && systemctl restart edgepipe'
   [[ $(get /api/pipelines/camera/pipeline.yaml me:sesame) == *0.375* ]]
   prints 65536 property LimitNOFILESoft
+  prints 32768 property TasksMax
 }
 
 @test "the Argus daemon is restarted only when a CSI camera was left open" {
