@@ -15,7 +15,8 @@ edgepipe_library(edgepipe_device
   PUBLIC edgepipe_kernels
   PRIVATE ${CMAKE_DL_LIBS})
 if(EDGEPIPE_WITH_CUDA)
-  target_sources(edgepipe_device PRIVATE device/cuda_device.cpp device/cuda_graph.cpp device/cuda_module.cpp)
+  target_sources(edgepipe_device PRIVATE device/cuda_device.cpp device/cuda_graph.cpp device/cuda_module.cpp
+                 device/nvdec.cpp)
 else()
   target_sources(edgepipe_device PRIVATE device/no_cuda_device.cpp)
 endif()

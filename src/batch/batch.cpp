@@ -1,5 +1,8 @@
 #include "batch/batch.hpp"
 
+#include <algorithm>
+#include <thread>
+
 #include <fmt/core.h>
 
 #include "base/health.hpp"
@@ -8,6 +11,14 @@
 
 namespace edgepipe::batch {
 namespace fs = std::filesystem;
+
+int usual_jobs(const Graph& graph, int cores, int decoders) {
+  // x264 spreads one file over several cores, and a GPU's encoder takes only a few files at once.
+  const int few = std::clamp(cores / 4, 2, 4);
+  if (std::ranges::any_of(graph.outputs, &OutputSpec::is_compressed)) return few;
+  // A file keeps one decoder busy, but not while it is opened or closed.
+  return std::max(few, std::min(2 * decoders, cores));
+}
 
 Batch::Batch(Treatment treatment, const std::vector<Input>& inputs, BatchOptions options)
     : treatment_(std::move(treatment)),
@@ -27,7 +38,12 @@ Batch::Batch(Treatment treatment, const std::vector<Input>& inputs, BatchOptions
 Batch::~Batch() { stop(); }
 
 void Batch::start(const std::shared_ptr<Device>& device, int jobs) {
-  if (device && !device->is_gpu()) treatment_.sample_graph().refuse_gpu_stages();
+  const Graph sample = treatment_.sample_graph();
+  if (device && !device->is_gpu()) sample.refuse_gpu_stages();
+  if (jobs == 0) {
+    jobs = usual_jobs(sample, static_cast<int>(std::thread::hardware_concurrency()),
+                      device ? device->video_decoders() : 0);
+  }
   std::vector<Task> own;
   own.reserve(tasks_.size());
   for (const TaskStatus& status : tasks_) own.push_back(status.task);

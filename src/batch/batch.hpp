@@ -26,6 +26,9 @@ struct BatchOptions {
   JobOptions job;  ///< With `overwrite`, finished files are made again too.
 };
 
+/// How many files to do at once, on a machine with so many cores and hardware decoders.
+int usual_jobs(const Graph& graph, int cores, int decoders);
+
 /// Runs a job for each file that is not finished, several at once. One that fails stops no other.
 class Batch {
  public:
@@ -35,6 +38,7 @@ class Batch {
   Batch& operator=(const Batch&) = delete;
   ~Batch();
 
+  /// With 0 `jobs`, it takes the usual number.
   void start(const std::shared_ptr<Device>& device, int jobs);
 
   /// Returns whether it has ended.

@@ -1,7 +1,6 @@
 #include "batch/batch.hpp"
 
 #include <array>
-#include <thread>
 
 #include <fmt/core.h>
 
@@ -21,11 +20,6 @@ namespace {
 
 using batch::Batch;
 using batch::Outcome;
-
-/// x264 spreads one file over several cores, and a GPU's codecs take a few files at once.
-int usual_jobs() {
-  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 4, 2, 4);
-}
 
 std::vector<std::string> results_of(const batch::Task& task, const std::filesystem::path& folder) {
   std::vector<std::string> paths;
@@ -127,8 +121,7 @@ int run_batch(const BatchArguments& arguments) {
   catch_stop_signals();
   const Clock::time_point started = Clock::now();
   const bool has_work = work.count(Outcome::waiting) > 0;
-  work.start(has_work ? open_device(arguments.device) : nullptr,
-             arguments.jobs > 0 ? arguments.jobs : usual_jobs());
+  work.start(has_work ? open_device(arguments.device) : nullptr, arguments.jobs);
   run_all(work);
   print_outcomes(work, Clock::now() - started);
   if (PendingFile* json = report.find(arguments.report)) json->write(report_of(work, folder));

@@ -147,7 +147,9 @@ void add_batch(CLI::App& app, Command& chosen) {
           CLI::IsMember({"mp4", "mkv", "ts", "y4m", "png", "jpg", "jsonl"}, CLI::ignore_case)
               .description(""))
       ->type_name("EXTENSION");
-  command->add_option("-j,--jobs", arguments->jobs, "How many files at once (default: 2 to 4)")
+  command
+      ->add_option("-j,--jobs", arguments->jobs,
+                   "How many files at once (default: by the hardware)")
       ->check(CLI::Range(1, 64).description(""))
       ->type_name("N");
   command->add_option("--shard", arguments->shard, "Does only this part of the files")

@@ -8,6 +8,7 @@
 #include "device/cuda_module.hpp"
 #include "device/device.hpp"
 #include "device/in_context.hpp"
+#include "device/nvdec.hpp"
 #include "kernels/cuda/check.hpp"
 #include "kernels/histogram.hpp"
 
@@ -168,6 +169,7 @@ class CudaDevice final : public Device {
   }
 
   void* cuda_context() const override { return context_; }
+  int video_decoders() const override { return count_nvdec_engines(context_); }
 
   LoadedKernel load_kernel(const KernelImage& image) override {
     return load_cuda_module(context_, image);

@@ -120,6 +120,9 @@ class Device {
   /// The `CUcontext` that its kernels run in, for codecs to share. Null if there is none.
   virtual void* cuda_context() const { return nullptr; }
 
+  /// How many hardware decoders work side by side; 0 if that is unknown.
+  virtual int video_decoders() const { return 0; }
+
   virtual LoadedKernel load_kernel(const KernelImage& /*image*/) {
     throw Error("a CUDA kernel needs a GPU");
   }

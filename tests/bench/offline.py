@@ -48,20 +48,17 @@ def compare_with_ffmpeg(edgepipe: Path, video: Path, folder: Path, rounds: int) 
         print(f"  {name:<22}{each:7.2f} s{each / seconds['edgepipe']:7.2f} x")
 
 
+def bare_decoder(video: Path) -> list[str]:
+    """For gst-launch: NVDEC into GPU memory, and nothing more. It ends with the sink."""
+    chain = "parsebin ! h264parse ! nvh264dec ! video/x-raw(memory:CUDAMemory) ! fakesink"
+    return ["filesrc", f"location={video}", "!", *chain.split()]
+
+
 def compare_with_nvdec(edgepipe: Path, video: Path, folder: Path, rounds: int) -> None:
     report = folder / "report.json"
     ours: Command = [edgepipe, "run", "low-light", "-i", video, "-o", "null://", "--overwrite"]
     ours += ["--device", "cuda", "--set", "input.decoder=hardware"]
-    decode: Command = ["gst-launch-1.0", "filesrc", f"location={video}", "!", "parsebin", "!"]
-    decode += [
-        "h264parse",
-        "!",
-        "nvh264dec",
-        "!",
-        "video/x-raw(memory:CUDAMemory)",
-        "!",
-        "fakesink",
-    ]
+    decode: Command = ["gst-launch-1.0", *bare_decoder(video)]
     seconds = median_seconds(
         {
             "low-light": [*ours, "--report", report],

@@ -1,8 +1,11 @@
+#include "batch/batch.hpp"
+
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
 #include "tests/support/clips.hpp"
+#include "tests/support/process.hpp"
 
 namespace edgepipe::test {
 namespace {
@@ -42,6 +45,18 @@ class Batches : public Clips {
 
   std::string said;
 };
+
+TEST(UsualJobs, KeepEveryDecoderBusyUnlessAnEncoderSetsThePace) {
+  const auto jobs = [](const std::string& result, int cores, int decoders) {
+    const Graph graph = graph_of("stages: [{type: histogram}]", {{"test://"}, {result}, {}});
+    return batch::usual_jobs(graph, cores, decoders);
+  };
+  EXPECT_EQ(jobs("a.jsonl", 16, 7), 14);
+  EXPECT_EQ(jobs("a.y4m", 8, 7), 8);
+  EXPECT_EQ(jobs("a.jsonl", 1, 7), 2);
+  EXPECT_EQ(jobs("a.jsonl", 64, 0), 4);
+  EXPECT_EQ(jobs("a.mp4", 16, 7), 4);
+}
 
 TEST_F(Batches, WarnOnceOfAStageThatNothingReads) {
   write("mine.yaml", "stages: [{name: lost, type: flip}, {type: gaussian, input: input}]");
