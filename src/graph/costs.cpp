@@ -8,6 +8,9 @@
 namespace edgepipe {
 namespace {
 
+/// As many again as are in flight may be on their way through the outputs.
+int pooled_frames(int frames_in_flight) { return 2 * frames_in_flight; }
+
 bool is_picture(const Buffer& buffer) {
   return buffer.role == BufferRole::source || buffer.role == BufferRole::pixels;
 }

@@ -22,7 +22,4 @@ int launches_of(const Step& step);
 /// Each buffer counts once, and one that is kept twice: it is both read and written.
 std::size_t bytes_moved_by(const Plan& plan, const Step& step);
 
-/// As many again as are in flight are on their way through the outputs.
-inline int pooled_frames(int frames_in_flight) { return 2 * frames_in_flight; }
-
 }  // namespace edgepipe

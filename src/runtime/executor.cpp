@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "device/profiler_range.hpp"
-#include "graph/costs.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/paint.hpp"
 #include "runtime/json_text.hpp"
@@ -88,7 +87,7 @@ Executor::Executor(const Plan& plan, Device& device, const ExecutorOptions& opti
     const PlacedBuffer& buffer = plan.buffers[id];
     if (buffer.home != Home::shared || buffer.is_permanent() || buffer.view) continue;
     pools_[id] = std::make_unique<Pool>(device);
-    pools_[id]->reserve(aligned_bytes(buffer.shape), pooled_frames(options.frames_in_flight));
+    pools_[id]->reserve(aligned_bytes(buffer.shape), options.frames_in_flight);
   }
   for (auto& turn : turns_) turn = device.create_event(EventUse::ordering);
   const std::unique_ptr<Stream> set_up = device.create_stream();

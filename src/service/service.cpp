@@ -16,9 +16,12 @@ namespace {
 
 constexpr std::size_t kRememberedMessages = 1000;
 
+/// One for the stages and one to hand over. A camera sets the pace, so more would only take memory.
+constexpr int kFramesInFlight = 2;
+
 LaneOptions lane_options(Device& device, const Arguments& hardware) {
   LaneOptions options(device, chosen_memory_mode(hardware.get<std::string>("memory")),
-                      hardware.get<NvmmUse>("nvmm"));
+                      hardware.get<NvmmUse>("nvmm"), kFramesInFlight);
   options.timed = true;
   return options;
 }
