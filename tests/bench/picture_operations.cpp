@@ -55,11 +55,15 @@ void add_bilaterals(Operations& operations, const PlaneShape& plane) {
 }
 
 void add_measuring(Operations& operations, const PlaneShape& plane) {
-  operations.push_back({"canny", {plane}, {plane}, [](const Launch& launch) {
-                          kernels::canny(launch.stream, launch.in[0], launch.out[0],
-                                         {kCannyLow, kCannyHigh}, launch.out[1]);
-                        }});
-  operations.back().scratch = {kernels::canny_scratch(plane)};
+  const auto add_canny = [&](const char* name, const kernels::Canny& edges) {
+    operations.push_back({name, {plane}, {plane}, [edges](const Launch& launch) {
+                            kernels::canny(launch.stream, launch.in[0], launch.out[0], edges,
+                                           launch.out[1]);
+                          }});
+    operations.back().scratch = {kernels::canny_scratch(plane)};
+  };
+  add_canny("canny", {kCannyLow, kCannyHigh});
+  add_canny("canny, long edges", {0, 600});
 
   const kernels::ClaheGrid grid(plane, 8, 8, 2, {});
   operations.push_back({"clahe", {plane}, {plane, grid.tables()}, [grid](const Launch& launch) {
