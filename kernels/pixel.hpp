@@ -10,8 +10,11 @@
 #ifdef __CUDA_ARCH__
 #define EDGEPIPE_UNROLL _Pragma("unroll")
 #define EDGEPIPE_NO_UNROLL _Pragma("unroll 1")
-#else
+#elif defined(__CUDACC__) || defined(__clang__)
 #define EDGEPIPE_UNROLL
+#define EDGEPIPE_NO_UNROLL
+#else
+#define EDGEPIPE_UNROLL _Pragma("GCC unroll 16")
 #define EDGEPIPE_NO_UNROLL
 #endif
 

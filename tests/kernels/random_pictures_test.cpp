@@ -317,7 +317,7 @@ TEST_P(RandomPictures, Denoise) {
 }
 
 TEST_P(RandomPictures, ResizeByArea) {
-  for (const std::pair<double, double> ratios :
+  for (const std::pair<double, double>& ratios :
        {std::pair{0.0, 0.02}, {0, 1}, {0.5, 0.5}, {0.5, 1}, {0.5, 2.5}}) {
     check([=](Trial& trial) {
       const PlaneJobs jobs = trial.moving_jobs([&](const PlaneShape& source) {
