@@ -13,8 +13,7 @@ class SharedLikeness {
  public:
   /// For the whole block, before it synchronises.
   __device__ __forceinline__ void load(const Likeness& likeness) {
-    for (unsigned i = threadIdx.y * kTileColumns + threadIdx.x; i < kFloats / 4;
-         i += kTileThreads) {
+    for (unsigned i = thread_in_block(); i < kFloats / 4; i += kTileThreads) {
       const float weight = likeness.weights[i * 4 / kCopies];
       quads_[i] = {weight, weight, weight, weight};
     }

@@ -25,6 +25,7 @@ struct Likeness {
 };
 
 /// For planes of 1, 2 or 4 channels. The sums are defined in float32, tap by tap in reading order.
+/// The nearness must be as its constructor made it: a GPU relies on the disc and its symmetry.
 void bilateral(const Stream& stream, const PlaneJobs& jobs, const Nearness& nearness,
                const Likeness* likeness);
 

@@ -179,6 +179,7 @@ __global__ __launch_bounds__(kWarps* kLanes) void flooding_kernel(
       return;
     }
     __threadfence();
+    __syncwarp();
 
     const bool is_led_into = visit.leads_on(sure);
     const int other = tile + (lane / 3 - 1) * marks.tiles_across + lane % 3 - 1;

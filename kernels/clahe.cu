@@ -14,13 +14,13 @@ __device__ __forceinline__ void make_table(const int* counts, const ClaheGrid& g
   int excess = 0;
   for (int level = first; level < first + kLevelsInLane; ++level)
     excess += max(counts[level] - grid.limit, 0);
-  excess = __shfl_sync(~0U, sum_up_to_lane(excess), kLanes - 1);
+  const Shares shares(grid, __shfl_sync(~0U, sum_up_to_lane(excess), kLanes - 1));
 
   int own[kLevelsInLane];
   int total = 0;
 #pragma unroll
   for (int i = 0; i < kLevelsInLane; ++i)
-    own[i] = total += clipped_bin(grid, first + i, counts[first + i], excess);
+    own[i] = total += clipped_bin(grid, first + i, counts[first + i], shares);
   const int before = sum_up_to_lane(total) - total;
 #pragma unroll
   for (int i = 0; i < kLevelsInLane; ++i) table[first + i] = clahe_entry(grid, before + own[i]);

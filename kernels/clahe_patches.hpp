@@ -6,15 +6,25 @@
 
 namespace edgepipe::kernels {
 
-/// A bin after clipping, with its share of all that was cut off. Only bins in the range have any.
-EDGEPIPE_HOST_DEVICE int clipped_bin(const ClaheGrid& grid, int level, int count, int excess) {
-  const int bins = grid.range.span() + 1;
+/// How what clipping cuts off is shared among the bins in the range: `each` to all, and one more to
+/// `rest` of them, `step` apart.
+struct Shares {
+  EDGEPIPE_HOST_DEVICE Shares(const ClaheGrid& grid, int excess)
+      : each(excess / (grid.range.span() + 1)),
+        rest(excess % (grid.range.span() + 1)),
+        step((grid.range.span() + 1) / larger(rest, 1)) {}
+
+  int each;
+  int rest;
+  int step;
+};
+
+/// A bin after clipping, with its share.
+EDGEPIPE_HOST_DEVICE int clipped_bin(const ClaheGrid& grid, int level, int count, Shares shares) {
   const int bin = level - grid.range.black;
-  if (bin < 0 || bin >= bins) return 0;
-  const int rest = excess % bins;
-  const int step = bins / larger(rest, 1);
-  return smaller(count, grid.limit) + excess / bins +
-         (bin % step == 0 && bin / step < rest ? 1 : 0);
+  if (bin < 0 || level > grid.range.white) return 0;
+  return smaller(count, grid.limit) + shares.each +
+         (bin % shares.step == 0 && bin / shares.step < shares.rest ? 1 : 0);
 }
 
 EDGEPIPE_HOST_DEVICE std::uint8_t clahe_entry(const ClaheGrid& grid, int at_or_below) {

@@ -11,7 +11,7 @@ namespace {
 
 /// For an operation that the CPU does in its own way.
 template <typename Operation>
-void on_gpu(const Stream& stream, const PlaneShape& area, const Operation& operation) {
+void launch_patches(const Stream& stream, const PlaneShape& area, const Operation& operation) {
   if constexpr (kCudaBuilt) cuda::for_each_patch(stream, area, operation);
 }
 
@@ -19,9 +19,9 @@ void on_gpu(const Stream& stream, const PlaneShape& area, const Operation& opera
 template <int From, int First, int Second>
 void change_channels_from(const Stream& stream, const ConstPlane& source, const Plane& target) {
   if (target.channels == First) {
-    on_gpu(stream, target, ChangeChannels<From, First>{{}, source, target});
+    launch_patches(stream, target, ChangeChannels<From, First>{{}, source, target});
   } else {
-    on_gpu(stream, target, ChangeChannels<From, Second>{{}, source, target});
+    launch_patches(stream, target, ChangeChannels<From, Second>{{}, source, target});
   }
 }
 
@@ -33,9 +33,9 @@ void nv12_to_rgb(const Stream& stream, const Nv12<ConstPlane>& source, const Pla
   const int black = luma_range(encoding.range).black;
   if (!stream.on_gpu()) return cpu::nv12_to_rgb(source, rgb, transform, black);
   if (rgb.channels == 3) {
-    on_gpu(stream, rgb, Nv12ToRgb<3>{{}, source, rgb, transform, black});
+    launch_patches(stream, rgb, Nv12ToRgb<3>{{}, source, rgb, transform, black});
   } else {
-    on_gpu(stream, rgb, Nv12ToRgb<4>{{}, source, rgb, transform, black});
+    launch_patches(stream, rgb, Nv12ToRgb<4>{{}, source, rgb, transform, black});
   }
 }
 
@@ -46,7 +46,7 @@ void nv12_to_bgr(const Stream& stream, const Nv12<ConstPlane>& source, const Pla
   std::swap(transform.offsets[0], transform.offsets[2]);
   const int black = luma_range(encoding.range).black;
   if (!stream.on_gpu()) return cpu::nv12_to_rgb(source, bgr, transform, black);
-  on_gpu(stream, bgr, Nv12ToRgb<3>{{}, source, bgr, transform, black});
+  launch_patches(stream, bgr, Nv12ToRgb<3>{{}, source, bgr, transform, black});
 }
 
 void rgb_to_nv12(const Stream& stream, const ConstPlane& rgb, const Nv12<Plane>& target,
@@ -54,9 +54,9 @@ void rgb_to_nv12(const Stream& stream, const ConstPlane& rgb, const Nv12<Plane>&
   const auto transform = ColorTransform::rgb_to_yuv(encoding);
   if (!stream.on_gpu()) return cpu::rgb_to_nv12(rgb, target, transform);
   if (rgb.channels == 3) {
-    on_gpu(stream, rgb, RgbToNv12<3>{{}, rgb, target, transform});
+    launch_patches(stream, rgb, RgbToNv12<3>{{}, rgb, target, transform});
   } else {
-    on_gpu(stream, rgb, RgbToNv12<4>{{}, rgb, target, transform});
+    launch_patches(stream, rgb, RgbToNv12<4>{{}, rgb, target, transform});
   }
 }
 
@@ -78,12 +78,12 @@ void packed_to_nv12(const Stream& stream, const ConstPlane& packed, PixelFormat 
 void interleave_chroma(const Stream& stream, const ConstPlane& u, const ConstPlane& v,
                        const Plane& chroma) {
   if (!stream.on_gpu()) return cpu::interleave_chroma(u, v, chroma);
-  on_gpu(stream, chroma, InterleaveChroma{{}, u, v, chroma});
+  launch_patches(stream, chroma, InterleaveChroma{{}, u, v, chroma});
 }
 
 void split_chroma(const Stream& stream, const ConstPlane& chroma, const Plane& u, const Plane& v) {
   if (!stream.on_gpu()) return cpu::split_chroma(chroma, u, v);
-  on_gpu(stream, chroma, SplitChroma{{}, chroma, u, v});
+  launch_patches(stream, chroma, SplitChroma{{}, chroma, u, v});
 }
 
 void change_channels(const Stream& stream, const ConstPlane& source, const Plane& target) {
@@ -98,9 +98,9 @@ void change_channels(const Stream& stream, const ConstPlane& source, const Plane
 void swap_red_and_blue(const Stream& stream, const ConstPlane& source, const Plane& target) {
   if (!stream.on_gpu()) return cpu::swap_red_and_blue(source, target);
   if (source.channels == 3) {
-    on_gpu(stream, target, ChangeChannels<3, 3, true>{{}, source, target});
+    launch_patches(stream, target, ChangeChannels<3, 3, true>{{}, source, target});
   } else {
-    on_gpu(stream, target, ChangeChannels<4, 3, true>{{}, source, target});
+    launch_patches(stream, target, ChangeChannels<4, 3, true>{{}, source, target});
   }
 }
 

@@ -40,12 +40,11 @@ class EstimatingFilter : public Limiting {
   }
 
   __device__ __forceinline__ std::uint32_t doubts(const int* sums) const {
-    constexpr float kWhole = 0x1.8p23F;  // Floats this large have no fraction.
     std::uint32_t bits = 0;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       const float level = estimate(sums[i]);
-      if (fabsf(level + kWhole - kWhole - level) >= surely_within_) bits |= 1U << i;
+      if (fabsf(level + kRounding - kRounding - level) >= surely_within_) bits |= 1U << i;
     }
     return bits;
   }

@@ -88,6 +88,9 @@ EDGEPIPE_HOST_DEVICE std::uint32_t saturate_to_word(int a, int b, int c, int d) 
 inline constexpr float kRaised = 0x1p23F;
 inline constexpr int kRaisedBits = 0x4b000000;
 
+/// Rounds what is added to it: floats this large have no fraction, and their bits count in ones.
+inline constexpr float kRounding = 0x1.8p23F;
+
 EDGEPIPE_HOST_DEVICE float float_of_bits(int bits) {
 #ifdef __CUDA_ARCH__
   return __int_as_float(bits);
@@ -161,9 +164,9 @@ EDGEPIPE_HOST_DEVICE std::uint8_t round_to_byte(float value) {
   asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(byte) : "f"(value));
   return static_cast<std::uint8_t>(byte);
 #else
-  // Floats this large have no fraction. Unlike `rint`, the sum vectorises on every CPU.
-  constexpr float kWhole = 0x1.8p23F;
-  return static_cast<std::uint8_t>(static_cast<int>((clamp(value, 0.F, 255.F) + kWhole) - kWhole));
+  // Unlike `rint`, the sum vectorises on every CPU.
+  return static_cast<std::uint8_t>(
+      static_cast<int>((clamp(value, 0.F, 255.F) + kRounding) - kRounding));
 #endif
 }
 

@@ -67,6 +67,17 @@ struct Sampler {
   }
 };
 
+/// A cell that has a corner nowhere gets the border.
+EDGEPIPE_HOST_DEVICE void move_out_if_nowhere(MeshNode (&corners)[4]) {
+  bool is_somewhere = true;
+  EDGEPIPE_UNROLL
+  for (const MeshNode& corner : corners)
+    is_somewhere = is_somewhere && corner.x != MeshNode::kNowhere;
+  if (is_somewhere) return;
+  EDGEPIPE_UNROLL
+  for (MeshNode& corner : corners) corner = {-2 * MeshNode::kPixel, 0};
+}
+
 /// A thread takes half of a cell of the mesh.
 template <int Channels>
 struct Remap {
@@ -108,19 +119,14 @@ struct Remap {
   EDGEPIPE_HOST_DEVICE void operator()(int x, int top, const Writer& writer) const {
     const int columns = mesh_nodes(target.width);
     const MeshNode* upper = mesh + top / kHeight * columns + x / kHeight;
-    const MeshNode nodes[] = {upper[0], upper[1], upper[columns], upper[columns + 1]};
+    MeshNode nodes[] = {upper[0], upper[1], upper[columns], upper[columns + 1]};
     bool is_inside = true;
-    bool is_somewhere = true;
     EDGEPIPE_UNROLL
-    for (const MeshNode& node : nodes) {
+    for (const MeshNode& node : nodes)
       is_inside = is_inside && sampler.is_inside((node.x + 4) >> 3, (node.y + 4) >> 3);
-      is_somewhere = is_somewhere && node.x != MeshNode::kNowhere;
-    }
     if (is_inside) return walk<true>(nodes, x, top, writer);
-    constexpr MeshNode kOut{-2 * MeshNode::kPixel, 0};
-    const MeshNode kept[] = {is_somewhere ? nodes[0] : kOut, is_somewhere ? nodes[1] : kOut,
-                             is_somewhere ? nodes[2] : kOut, is_somewhere ? nodes[3] : kOut};
-    walk<false>(kept, x, top, writer);
+    move_out_if_nowhere(nodes);
+    walk<false>(nodes, x, top, writer);
   }
 
   /// A cell whose corners are inside needs no test for each pixel.
@@ -165,9 +171,8 @@ struct Warp {
 
   /// To the nearest even, and outside the picture if it is too large or not a number.
   static EDGEPIPE_HOST_DEVICE int rounded(float value) {
-    constexpr float kWhole = 0x1.8p23F;
     const float kept = smaller(larger(value, float{Sampler<Channels>::kOutside}), 0x1p21F);
-    return bits_of_float(kept + kWhole) - bits_of_float(kWhole);
+    return bits_of_float(kept + kRounding) - bits_of_float(kRounding);
   }
 
   struct Position {

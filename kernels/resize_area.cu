@@ -173,9 +173,9 @@ void resize_area(const Stream& stream, const PlaneJobs& jobs) {
   if (!suits_totals(jobs.main) || !suits_totals(jobs.chroma))
     return cuda::patch_planes<AreaResize>(stream, jobs, PerPlane<NoSettings>{});
   if (suits_threes(jobs.main) && suits_threes(jobs.chroma)) {
-    const PlaneJob& luma = jobs.main.is_empty() ? jobs.chroma : jobs.main;
-    const PlaneJob& chroma = jobs.chroma.is_empty() ? jobs.main : jobs.chroma;
-    return launch_on_two_planes(stream, jobs, AreaByThrees<1>{luma}, AreaByThrees<2>{chroma});
+    return launch_on_luma_and_chroma(stream, jobs, [](const PlaneJob& job, auto channels) {
+      return AreaByThrees<decltype(channels)::value>{job};
+    });
   }
   launch_on_planes(stream, jobs, [](const PlaneJob& job, auto channels) {
     return AreaByTotals<decltype(channels)::value>{job};

@@ -34,14 +34,12 @@ void make_table(const Histogram& counts, ClaheGrid grid, std::uint8_t* table) {
   int excess = 0;
   for (const std::uint32_t count : counts.bins)
     excess += larger(static_cast<int>(count) - grid.limit, 0);
-  // The sums of `clipped_bin`, whose two divisions for each level would take most of the time.
   const auto [black, white] = grid.range;
-  const int bins = grid.range.span() + 1;
-  const int rest = excess % bins;
+  const Shares shares(grid, excess);
   int at_or_below[kLevels] = {};
-  for (int i = 0; i < rest; ++i) at_or_below[black + i * (bins / rest)] = 1;
+  for (int i = 0; i < shares.rest; ++i) at_or_below[black + i * shares.step] = 1;
   for (int level = black, sum = 0; level <= white; ++level) {
-    sum += smaller(static_cast<int>(counts.bins[level]), grid.limit) + excess / bins +
+    sum += smaller(static_cast<int>(counts.bins[level]), grid.limit) + shares.each +
            at_or_below[level];
     at_or_below[level] = sum;
   }

@@ -89,10 +89,8 @@ void sample_plane(const ConstPlane& source, const Plane& target, Samples border,
 }
 
 void locate_in_cell(const MeshNode* upper, const MeshNode* lower, int first, Band& band) {
-  constexpr MeshNode kOut{-2 * MeshNode::kPixel, 0};
   MeshNode nodes[] = {upper[0], upper[1], lower[0], lower[1]};
-  if (std::ranges::any_of(nodes, [](MeshNode node) { return node.x == MeshNode::kNowhere; }))
-    std::ranges::fill(nodes, kOut);
+  move_out_if_nowhere(nodes);
   Remap<1>::Slope xs(nodes[0].x, nodes[1].x, nodes[2].x, nodes[3].x, 0);
   Remap<1>::Slope ys(nodes[0].y, nodes[1].y, nodes[2].y, nodes[3].y, 0);
   for (Positions& row : band) {

@@ -11,11 +11,9 @@ namespace edgepipe::kernels::cpu {
 /// `round_to_byte`, held within `range`. GCC vectorises this clamp of integers in a third of the
 /// instructions that one of floats takes.
 inline std::uint8_t round_within(float value, LumaRange range = {}) {
-  // Floats this large have no fraction, and their bits count in ones.
-  constexpr float kWhole = 0x1.8p23F;
-  constexpr int kZero = std::bit_cast<int>(kWhole);
+  constexpr int kZero = std::bit_cast<int>(kRounding);
   return static_cast<std::uint8_t>(
-      clamp(std::bit_cast<int>(value + kWhole), kZero + range.black, kZero + range.white));
+      clamp(std::bit_cast<int>(value + kRounding), kZero + range.black, kZero + range.white));
 }
 
 }  // namespace edgepipe::kernels::cpu

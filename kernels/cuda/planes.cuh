@@ -70,14 +70,21 @@ void launch_on_two_planes(const Stream& stream, const PlaneJobs& jobs, const Lum
 
 /// `work_for(job, channels)` gives the work of a job, with its channels as a compile-time constant.
 template <typename WorkFor>
-void launch_on_planes(const Stream& stream, const PlaneJobs& jobs, const WorkFor& work_for) {
-  if (jobs.main.target.channels == 4)
-    return launch_on_one_plane(stream, work_for(jobs.main, std::integral_constant<int, 4>{}));
+void launch_on_luma_and_chroma(const Stream& stream, const PlaneJobs& jobs,
+                               const WorkFor& work_for) {
   // An empty job gets no block, but its work may not be made of nothing.
   const PlaneJob& luma = jobs.main.is_empty() ? jobs.chroma : jobs.main;
   const PlaneJob& chroma = jobs.chroma.is_empty() ? jobs.main : jobs.chroma;
   launch_on_two_planes(stream, jobs, work_for(luma, std::integral_constant<int, 1>{}),
                        work_for(chroma, std::integral_constant<int, 2>{}));
+}
+
+/// The same, or on a plane of rgba.
+template <typename WorkFor>
+void launch_on_planes(const Stream& stream, const PlaneJobs& jobs, const WorkFor& work_for) {
+  if (jobs.main.target.channels == 4)
+    return launch_on_one_plane(stream, work_for(jobs.main, std::integral_constant<int, 4>{}));
+  launch_on_luma_and_chroma(stream, jobs, work_for);
 }
 
 }  // namespace edgepipe::kernels::cuda

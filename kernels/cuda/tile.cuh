@@ -128,7 +128,7 @@ class Tile {
       chunk = changed(chunk);
     }
     constexpr int kWords = divide_up(kHaloBytes, 4);
-    for (int i = thread(); i < kRowsWithHalo * 2 * kWords; i += kTileThreads) {
+    for (int i = thread_in_block(); i < kRowsWithHalo * 2 * kWords; i += kTileThreads) {
       const int side = i % (2 * kWords) - kWords;
       auto* words = reinterpret_cast<std::uint32_t*>(bytes(i / (2 * kWords)));
       std::uint32_t& word = words[side < 0 ? side : kTileBytes / 4 + side];
@@ -189,10 +189,6 @@ class Tile {
     }
   };
 
-  static __device__ __forceinline__ int thread() {
-    return static_cast<int>(threadIdx.y * kTileColumns + threadIdx.x);
-  }
-
   /// A row's bytes, indexed from the tile's left edge.
   __device__ __forceinline__ std::uint8_t* bytes(int row) {
     return reinterpret_cast<std::uint8_t*>(chunks_[row] + kHaloChunks);
@@ -212,7 +208,7 @@ class Tile {
         load_chunk(row, static_cast<int>(threadIdx.x));
       }
     }
-    for (int i = thread(); i < region.rows * 2 * kHaloChunks; i += kTileThreads) {
+    for (int i = thread_in_block(); i < region.rows * 2 * kHaloChunks; i += kTileThreads) {
       const int column = i % (2 * kHaloChunks) - kHaloChunks;
       load_chunk(i / (2 * kHaloChunks), column < 0 ? column : kTileColumns + column);
     }
@@ -248,7 +244,7 @@ class Tile {
   /// cost a 5x5 Gaussian 6% of its time.
   __device__ __forceinline__ void extend_sides(const Region& region) {
     const int width = region.plane.width;
-    for (int i = thread(); i < region.rows * 2 * kRadius; i += kTileThreads) {
+    for (int i = thread_in_block(); i < region.rows * 2 * kRadius; i += kTileThreads) {
       const int side = i % (2 * kRadius) - kRadius;
       const int pixel = side < 0 ? side : width + side;
       const int to = pixel * Channels - region.left;

@@ -273,7 +273,7 @@ TEST_P(CpuLoops, ClaheInLimitedRange) {
     int excess = 0;
     for (const int count : counts) excess += std::max(count - grid.limit, 0);
     for (int level = 0, sum = 0; level < kLevels; ++level) {
-      sum += clipped_bin(grid, level, counts[level], excess);
+      sum += clipped_bin(grid, level, counts[level], {grid, excess});
       ASSERT_EQ(table.data[level], clahe_entry(grid, sum)) << level;
     }
   }
