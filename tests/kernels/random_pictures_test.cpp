@@ -45,7 +45,8 @@ class Trial {
 
   PlaneShape shape(int channels) {
     const auto side = [&](int most) {
-      return one_in(8) ? from(1, 20) : one_in(3) ? 16 * from(1, most / 16) : from(1, most);
+      if (one_in(8)) return from(1, 20);
+      return one_in(3) ? 16 * from(1, most / 16) : from(1, most);
     };
     return {side(800 / channels), side(170), channels};
   }
