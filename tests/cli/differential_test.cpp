@@ -1,7 +1,9 @@
 // FFmpeg writes files of many shapes, and edgepipe has to show of each what FFmpeg does.
 
 #include <cmath>
+#include <filesystem>
 #include <random>
+#include <regex>
 #include <sstream>
 
 #include <fmt/core.h>
@@ -103,6 +105,14 @@ class RandomFile {
   std::mt19937 random_;
 };
 
+/// MPEG-2, MPEG-4, WMV and JPEG leave the rounding of their transform to the decoder, and FFmpeg's
+/// differs between x86-64 and arm64. Only a cross build compares one with the other.
+int rounding_between_cpus(const RandomFile& file) {
+  const auto programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  const bool is_open = std::regex_search(file.command, std::regex("-c:v (mpeg|wmv|mjpeg)"));
+  return is_open && std::filesystem::exists(programs / "emulated") ? 1 : 0;
+}
+
 class RandomFiles : public Clips, public testing::WithParamInterface<std::tuple<std::string, int>> {
  protected:
   void SetUp() override {
@@ -152,10 +162,14 @@ class RandomFiles : public Clips, public testing::WithParamInterface<std::tuple<
   }
 
   /// Expects FFmpeg's frames from this one on.
-  static void expect_same(const Shown& ours, const Shown& theirs, std::size_t first) {
+  static void expect_same(const Shown& ours, const Shown& theirs, std::size_t first, int rounding) {
+    const auto is_near = [&](std::uint8_t a, std::uint8_t b) {
+      return std::abs(a - b) <= rounding;
+    };
     ASSERT_EQ(ours.frames.size(), theirs.frames.size() - first);
     for (std::size_t i = 0; i < ours.frames.size(); ++i) {
-      ASSERT_TRUE(ours.frames[i] == theirs.frames[first + i]) << "frame " << i;
+      ASSERT_TRUE(std::ranges::equal(ours.frames[i], theirs.frames[first + i], is_near))
+          << "frame " << i;
       const double time = theirs.times[first + i] - theirs.times[first];
       // Where FFmpeg finds none, the frame has to follow the one before at the stream's rate.
       if (std::isnan(time) && i > 0) {
@@ -177,13 +191,14 @@ TEST_P(RandomFiles, GiveFfmpegsFramesAtItsTimes) {
     const Shown theirs = by_ffmpeg(file.name);
     ASSERT_GT(theirs.frames.size(), 3);
     const Shown whole = by_edgepipe("-i " + file.name, theirs.frames[0].size());
-    expect_same(whole, theirs, 0);
+    expect_same(whole, theirs, 0, rounding_between_cpus(file));
     if (whole.times.size() != theirs.times.size()) continue;
 
     const std::size_t first = theirs.frames.size() - 3;
     const std::string start = fmt::format(" --start {:.4f}", whole.times[first] - 0.01);
     SCOPED_TRACE(start);
-    expect_same(by_edgepipe("-i " + file.name + start, theirs.frames[0].size()), theirs, first);
+    expect_same(by_edgepipe("-i " + file.name + start, theirs.frames[0].size()), theirs, first,
+                rounding_between_cpus(file));
   }
 }
 

@@ -11,10 +11,12 @@ arm64() { "$CROSS_BUILD/emulated/edgepipe" "$@"; }
 
 # same_bytes EXTENSION INPUT [OPTION]...: through each shipped pipeline.
 same_bytes() {
-  local pipeline machine
+  local pipeline machine lens
   for pipeline in "$checkout"/pipelines/*.yaml; do
+    lens=()
+    [[ $pipeline != */undistort.yaml ]] || lens=(--set undistort.field_of_view=100)
     for machine in x86_64 arm64; do
-      "$machine" run "$pipeline" --device cpu -i "${@:2}" -o "$machine.$1" --overwrite
+      "$machine" run "$pipeline" --device cpu -i "${@:2}" "${lens[@]}" -o "$machine.$1" --overwrite
     done
     [[ -s arm64.$1 ]]
     cmp {x86_64,arm64}."$1"
