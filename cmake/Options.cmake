@@ -26,9 +26,16 @@ function(edgepipe_unite)
   set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ${EDGEPIPE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# A library of the product: one for each folder, linked only to those below it.
+# A library of the product, of every .cpp in and under a FOLDER but those that match EXCEPT.
 function(edgepipe_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT" "" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT" "FOLDER;EXCEPT" "SOURCES;PUBLIC;PRIVATE")
+  if(arg_FOLDER)
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${arg_FOLDER}/*.cpp)
+    if(arg_EXCEPT)
+      list(FILTER found EXCLUDE REGEX ${arg_EXCEPT})
+    endif()
+    list(APPEND arg_SOURCES ${found})
+  endif()
   if(arg_OBJECT)
     add_library(${name} OBJECT ${arg_SOURCES})
   else()

@@ -4,7 +4,7 @@
 
 #include "kernels/cpu/as_mat.hpp"
 #include "kernels/cpu/vectorised.hpp"
-#include "kernels/tables.hpp"
+#include "kernels/tones/tables.hpp"
 
 namespace edgepipe::kernels::cpu {
 namespace {

@@ -98,7 +98,7 @@ std::optional<Report> Batch::run_job(TaskStatus& status, const std::shared_ptr<D
   options.overwrite = options.overwrite || replaces;
 
   Graph graph = treatment_.graph_for(status.task.input.path, results);
-  if (graph.sources.front().is_pipe() || graph.sources.front().kind != SourceKind::file)
+  if (graph.sources.front().is_pipe() || !graph.sources.front().is_file())
     throw Error("it is a device or a pipe, not a file");
   Job job(std::move(graph), options);
   job.start(device, stop_.get_token());

@@ -9,7 +9,8 @@
 #include "base/error.hpp"
 #include "base/pending_file.hpp"
 #include "base/text.hpp"
-#include "graph/endpoints.hpp"
+#include "outputs/output_spec.hpp"
+#include "sources/source_spec.hpp"
 
 namespace edgepipe::batch {
 namespace fs = std::filesystem;

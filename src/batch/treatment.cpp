@@ -7,7 +7,7 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
-#include "graph/arguments.hpp"
+#include "keys/arguments.hpp"
 
 namespace edgepipe::batch {
 namespace fs = std::filesystem;

@@ -1,7 +1,7 @@
 #include "calibrate/gray_reader.hpp"
 
 #include "kernels/cpu/as_mat.hpp"
-#include "media/sources/excerpt.hpp"
+#include "sources/excerpt.hpp"
 
 namespace edgepipe::calibrate {
 

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "media/source.hpp"
+#include "sources/source.hpp"
 
 namespace edgepipe::calibrate {
 namespace fs = std::filesystem;

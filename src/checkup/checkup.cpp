@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/version.hpp"
-#include "media/cameras/argus.hpp"
+#include "sources/cameras/argus.hpp"
 
 namespace edgepipe {
 

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "stages/support/parameter.hpp"
+#include "keys/parameter.hpp"
 
 namespace edgepipe {
 namespace {

@@ -11,10 +11,9 @@
 #include "cli/step_list.hpp"
 #include "graph/service_file.hpp"
 #include "graph/unseen.hpp"
-#include "media/source.hpp"
-#include "media/unopened.hpp"
 #include "runtime/route.hpp"
 #include "service/service.hpp"
+#include "sources/source.hpp"
 
 namespace edgepipe::cli {
 namespace {
@@ -178,15 +177,15 @@ int check(const CheckArguments& arguments) {
   MemoryMode mode = device->preferred_memory_mode();
   if (for_any_gpu || device->is_gpu()) mode = asked.value_or(mode);
 
-  for (const OutputSpec& output : graph.outputs) check_unopened(output);
+  for (const OutputSpec& output : graph.outputs) preflight(output);
   Plans plans;
   Labels labels;
   for (const SourceSpec& source : graph.sources) {
     Label& label =
         labels[source.name] = {has_source ? source.label() : "(assumed; give one with -i)"};
     // A camera may be in use, or on another machine.
-    if (source.is_camera() || source.kind == SourceKind::gst) {
-      check_unopened(source);
+    if (source.is_camera() || source.is_described()) {
+      preflight(source);
       label.uri += " (not opened)";
     } else if (has_source) {
       plans[source.name] =

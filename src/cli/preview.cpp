@@ -61,7 +61,7 @@ void discard_outputs_of_file(Draft& draft) {
 void repeat_stills_often(const std::filesystem::path& folder, Draft& draft) {
   for (Node& source : draft.sources) {
     const SourceSpec spec = read_source(source, folder, Purpose::serve);
-    if (has_picture_extension(spec.path) && !spec.is_sequence && !spec.options.find<double>("fps"))
+    if (has_picture_extension(spec.path) && !spec.is_sequence && spec.forced_rate().numerator == 0)
       set_text(source, "fps", "10", kPreviewOption);
   }
 }

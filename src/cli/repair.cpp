@@ -8,8 +8,9 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "graph/endpoints.hpp"
-#include "media/files/mp4_runs.hpp"
+#include "media/containers/mp4_runs.hpp"
+#include "outputs/output_spec.hpp"
+#include "sources/source_spec.hpp"
 
 namespace edgepipe::cli {
 namespace {

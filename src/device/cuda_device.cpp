@@ -10,7 +10,7 @@
 #include "device/in_context.hpp"
 #include "device/nvdec.hpp"
 #include "kernels/cuda/check.hpp"
-#include "kernels/histogram.hpp"
+#include "kernels/tones/histogram.hpp"
 
 namespace edgepipe {
 namespace {

@@ -6,10 +6,10 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "graph/arguments.hpp"
 #include "graph/event_links.hpp"
 #include "graph/graph.hpp"
 #include "graph/masks.hpp"
+#include "keys/arguments.hpp"
 
 namespace edgepipe {
 namespace {
@@ -177,11 +177,7 @@ void pace_watched_sources(Graph& graph) {
       return find_named(graph.sources, name)->is_camera();
     });
     if (!output.needs_real_time() || has_camera) continue;
-    for (const std::string& name : sources) {
-      SourceSpec& source = *find_named(graph.sources, name);
-      if (!source.is_endless() && !source.options.find<bool>("realtime"))
-        source.options.set("realtime", true);
-    }
+    for (const std::string& name : sources) find_named(graph.sources, name)->prefer_real_time();
   }
 }
 

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "graph/arguments.hpp"
+#include "keys/arguments.hpp"
 
 namespace edgepipe {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "graph/arguments.hpp"
+#include "keys/arguments.hpp"
 
 namespace edgepipe {
 namespace {
@@ -35,7 +35,7 @@ void check_when(const Graph& graph, const OutputSpec& output, const std::string&
 std::set<std::string> heard_by(const Graph& graph, const OutputSpec& output) {
   const std::vector<std::string> stages = stages_with_events(graph);
   const SourceSpec* input = find_named(graph.sources, output.input);
-  const bool is_camera = input != nullptr && (input->is_camera() || input->kind == SourceKind::gst);
+  const bool is_camera = input != nullptr && (input->is_camera() || input->is_described());
   const bool is_log =
       output.kind == OutputKind::jsonl && (is_camera || contains(stages, output.input));
   if (!is_log && !output.is_broker()) return {};
@@ -43,7 +43,7 @@ std::set<std::string> heard_by(const Graph& graph, const OutputSpec& output) {
   std::set<std::string> heard = graph.upstream_of(output.input);
   std::erase_if(heard, [&](const std::string& name) {
     if (const SourceSpec* source = find_named(graph.sources, name))
-      return !source->is_endless() && source->kind != SourceKind::gst;
+      return !source->is_endless() && !source->is_described();
     return is_log ? name != output.input : !contains(stages, name);
   });
   if (!heard.empty()) return heard;

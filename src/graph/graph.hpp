@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "graph/draft.hpp"
-#include "graph/endpoints.hpp"
+#include "outputs/output_spec.hpp"
+#include "sources/source_spec.hpp"
 #include "stages/support/stage.hpp"
 
 namespace edgepipe {

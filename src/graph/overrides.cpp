@@ -7,8 +7,8 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "graph/access.hpp"
 #include "graph/draft.hpp"
+#include "keys/access.hpp"
 
 namespace edgepipe {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "base/document_text.hpp"
 #include "base/text.hpp"
-#include "graph/access.hpp"
-#include "graph/uri.hpp"
+#include "keys/access.hpp"
+#include "keys/uri.hpp"
 
 namespace edgepipe {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "graph/optimizer/flow.hpp"
 #include "graph/plan.hpp"
-#include "kernels/copy.hpp"
+#include "kernels/composition/copy.hpp"
 
 namespace edgepipe {
 namespace {

@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "graph/arguments.hpp"
 #include "graph/optimizer/optimizer.hpp"
+#include "keys/arguments.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/deinterlacing.hpp"
 #include "stages/support/layout.hpp"

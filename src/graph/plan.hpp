@@ -91,12 +91,6 @@ struct Plan {
   bool keeps_state() const;
 };
 
-struct EncoderNeeds {
-  std::vector<PixelFormat> formats{PixelFormat::nv12, PixelFormat::i420};
-  bool surface = false;
-  bool standard_colors = false;  ///< Whether it tags only what `in_standard_colors` gives.
-};
-
 /// What the decoder and encoders ask of a plan. A surface is a picture in a hardware codec's own
 /// memory: to kernels it is device memory, and the CPU cannot reach it.
 struct CodecNeeds {

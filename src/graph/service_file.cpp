@@ -6,8 +6,8 @@
 
 #include "base/pending_file.hpp"
 #include "base/text.hpp"
-#include "graph/access.hpp"
-#include "graph/arguments.hpp"
+#include "keys/access.hpp"
+#include "keys/arguments.hpp"
 
 namespace edgepipe {
 namespace fs = std::filesystem;

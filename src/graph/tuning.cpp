@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "graph/arguments.hpp"
 #include "graph/masks.hpp"
+#include "keys/arguments.hpp"
 
 namespace edgepipe {
 namespace {

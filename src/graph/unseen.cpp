@@ -8,15 +8,6 @@
 namespace edgepipe {
 namespace {
 
-VideoFormat format_at(const SourceSpec& source, const PlaneShape& size) {
-  const Arguments& asked = source.options;
-  VideoFormat format{.width = asked.find<int>("width").value_or(size.width),
-                     .height = asked.find<int>("height").value_or(size.height)};
-  format.matrix = asked.find<ColorMatrix>("matrix").value_or(customary_matrix(format.height));
-  format.range = asked.find<ColorRange>("range").value_or(ColorRange::limited);
-  return format;
-}
-
 bool is_possible(const PlaneShape& size) {
   return size.width > 0 && std::max(size.width, size.height) <= kMaxPictureSide;
 }
@@ -41,7 +32,7 @@ Plan try_sizes(std::vector<PlaneShape> sizes,
 
 Plan plan_source(const Graph& graph, const SourceSpec& source, MemoryMode mode) {
   return try_sizes({{1920, 1080}, {640, 480}, {3840, 2160}}, [&](const PlaneShape& size) {
-    return make_plan(graph, source.name, format_at(source, size), mode);
+    return make_plan(graph, source.name, source.likely_format(size), mode);
   });
 }
 

@@ -8,7 +8,7 @@
 
 #include "base/channel.hpp"
 #include "base/time.hpp"
-#include "media/output.hpp"
+#include "outputs/output.hpp"
 
 namespace edgepipe {
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "media/output.hpp"
+#include "outputs/output.hpp"
 
 namespace edgepipe {
 

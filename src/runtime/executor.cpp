@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "device/profiler_range.hpp"
-#include "kernels/copy.hpp"
-#include "kernels/paint.hpp"
+#include "kernels/composition/copy.hpp"
+#include "kernels/composition/paint.hpp"
 #include "runtime/json_text.hpp"
 
 namespace edgepipe {

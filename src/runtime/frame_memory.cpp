@@ -1,8 +1,8 @@
 #include "runtime/frame_memory.hpp"
 
 #include "device/pool.hpp"
-#include "kernels/copy.hpp"
-#include "kernels/paint.hpp"
+#include "kernels/composition/copy.hpp"
+#include "kernels/composition/paint.hpp"
 
 namespace edgepipe {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "media/sources/excerpt.hpp"
-#include "media/sources/live_source.hpp"
 #include "runtime/decoupled_output.hpp"
+#include "sources/excerpt.hpp"
+#include "sources/live_source.hpp"
 
 namespace edgepipe {
 namespace {
@@ -19,7 +19,7 @@ constexpr std::chrono::milliseconds kCheckInterval{50};
 RunFiles open_files(const Graph& graph, const JobOptions& options) {
   RunFiles::Paths read{options.pipeline_file};
   for (const SourceSpec& source : graph.sources) {
-    if (source.kind == SourceKind::file) check_input_file(source);
+    if (source.is_file()) check_input_file(source);
     if (!source.is_pipe()) read = joined(std::move(read), source.files());
   }
   for (const StageSpec& stage : graph.stages) read = joined(std::move(read), stage.files());
@@ -193,7 +193,7 @@ Job::Flow Job::add_source(const SourceSpec& spec, const LaneOptions& options,
   std::unique_ptr<Source> source = open_source(spec, options.context, give_up);
   if (!source->is_live()) flow.pace = Junction::Pace::timed;
   flow.is_irreplaceable =
-      spec.is_camera() || (spec.kind == SourceKind::gst && source->is_live() && !spec.is_paced());
+      spec.is_camera() || (spec.is_described() && source->is_live() && !spec.is_paced());
   flow.is_endless = flow.is_irreplaceable || spec.is_endless();
   warn_of_stills(*source, outputs);
   if (source->status().sound_tracks > 0) warn_of_silent_outputs(*graph_, spec);

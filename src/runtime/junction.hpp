@@ -8,8 +8,8 @@
 
 #include "base/time.hpp"
 #include "graph/graph.hpp"
-#include "media/output.hpp"
-#include "media/source.hpp"
+#include "outputs/output.hpp"
+#include "sources/source.hpp"
 
 namespace edgepipe {
 

@@ -9,12 +9,12 @@
 #include <optional>
 #include <vector>
 
-#include "media/output.hpp"
-#include "media/source.hpp"
+#include "outputs/output.hpp"
 #include "runtime/lookout.hpp"
 #include "runtime/meter.hpp"
 #include "runtime/route.hpp"
 #include "runtime/trace.hpp"
+#include "sources/source.hpp"
 
 namespace edgepipe {
 

@@ -4,10 +4,10 @@
 #include <memory>
 #include <mutex>
 
-#include "media/source.hpp"
 #include "runtime/event_desk.hpp"
 #include "runtime/event_tracker.hpp"
 #include "runtime/executor.hpp"
+#include "sources/source.hpp"
 
 namespace edgepipe {
 

@@ -8,7 +8,7 @@
 
 #include "base/format.hpp"
 #include "device/device.hpp"
-#include "media/output.hpp"
+#include "outputs/output.hpp"
 #include "stages/support/recipe.hpp"
 
 namespace edgepipe {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "graph/plan.hpp"
-#include "media/outputs/encoder.hpp"
-#include "media/source.hpp"
+#include "outputs/encoding/encoder.hpp"
 #include "runtime/executor.hpp"
+#include "sources/source.hpp"
 
 namespace edgepipe {
 

@@ -1,7 +1,4 @@
-edgepipe_library(edgepipe_service
-  SOURCES drawn_masks.cpp http.cpp http_connections.cpp main_loop.cpp metrics.cpp outline.cpp
-          pipeline.cpp request.cpp retention.cpp routes.cpp saved_changes.cpp service.cpp snapshot.cpp
-          state_file.cpp status.cpp systemd.cpp telemetry.cpp
+edgepipe_library(edgepipe_service FOLDER .
   PUBLIC edgepipe_runtime
   PRIVATE PkgConfig::glib PkgConfig::microhttpd PkgConfig::systemd)
 

@@ -64,8 +64,7 @@ Json key_entry(const Parameter& parameter, const Json& running, const Json& file
 
 Json source_outline(const SourceSpec& source, const Graph& filed) {
   const Polygons fixed = mask_polygons(filed, source.name);
-  Json privacy =
-      key_entry(*find_named(source_parameters(source.kind), "privacy"), source.privacy, fixed);
+  Json privacy = key_entry(privacy_parameter(), source.privacy, fixed);
   privacy["fixed"] = fixed;
   if (const std::string lock = lock_on_privacy(filed, source.name); !lock.empty())
     privacy["lock"] = lock;

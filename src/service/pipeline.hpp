@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "graph/service_file.hpp"
-#include "media/sources/live_source.hpp"
 #include "runtime/junction.hpp"
 #include "runtime/lane.hpp"
 #include "service/subject.hpp"
+#include "sources/live_source.hpp"
 
 namespace edgepipe {
 

@@ -6,7 +6,7 @@
 
 #include "base/log.hpp"
 #include "base/pending_file.hpp"
-#include "media/recording/archive.hpp"
+#include "outputs/recording/archive.hpp"
 #include "service/state_file.hpp"
 
 namespace edgepipe {

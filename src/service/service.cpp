@@ -6,10 +6,9 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "graph/arguments.hpp"
 #include "graph/tuning.hpp"
 #include "graph/unseen.hpp"
-#include "media/unopened.hpp"
+#include "keys/arguments.hpp"
 
 namespace edgepipe {
 namespace {
@@ -30,8 +29,8 @@ LaneOptions lane_options(Device& device, const Arguments& hardware) {
 
 void check_endpoints(const ServiceSpec& spec) {
   for (const PipelineSpec& pipeline : spec.pipelines) {
-    for (const SourceSpec& source : pipeline.graph->sources) check_unopened(source);
-    for (const OutputSpec& output : pipeline.graph->outputs) check_unopened(output);
+    for (const SourceSpec& source : pipeline.graph->sources) preflight(source);
+    for (const OutputSpec& output : pipeline.graph->outputs) preflight(output);
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "media/output.hpp"
+#include "outputs/output.hpp"
 #include "runtime/executor.hpp"
 
 namespace edgepipe {

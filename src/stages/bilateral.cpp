@@ -1,4 +1,4 @@
-#include "kernels/bilateral.hpp"
+#include "kernels/filters/bilateral.hpp"
 
 #include <fmt/core.h>
 

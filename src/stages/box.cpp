@@ -1,4 +1,4 @@
-#include "kernels/box.hpp"
+#include "kernels/filters/box.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "kernels/canny.hpp"
+#include "kernels/edges/canny.hpp"
 
 #include <fmt/core.h>
 

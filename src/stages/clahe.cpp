@@ -1,4 +1,4 @@
-#include "kernels/clahe.hpp"
+#include "kernels/tones/clahe.hpp"
 
 #include "stages/support/conversion.hpp"
 #include "stages/support/filter.hpp"

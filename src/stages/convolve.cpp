@@ -1,4 +1,4 @@
-#include "kernels/convolve.hpp"
+#include "kernels/filters/convolve.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "kernels/denoise.hpp"
+#include "kernels/temporal/denoise.hpp"
 
 #include "stages/support/conversion.hpp"
 #include "stages/support/filter.hpp"

@@ -1,4 +1,4 @@
-#include "kernels/tables.hpp"
+#include "kernels/tones/tables.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/luma.hpp"
 #include "stages/support/stage.hpp"

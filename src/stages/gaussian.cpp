@@ -1,4 +1,4 @@
-#include "kernels/gaussian.hpp"
+#include "kernels/filters/gaussian.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "kernels/histogram.hpp"
+#include "kernels/tones/histogram.hpp"
 
 #include <array>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "kernels/copy.hpp"
+#include "kernels/composition/copy.hpp"
 #include "stages/custom/kernel_frame.hpp"
 #include "stages/custom/user_kernel.hpp"
 #include "stages/support/conversion.hpp"

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/text.hpp"
-#include "kernels/grade.hpp"
+#include "kernels/color/grade.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/cube_file.hpp"
 #include "stages/support/grading.hpp"

@@ -1,4 +1,4 @@
-#include "kernels/median.hpp"
+#include "kernels/filters/median.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "kernels/morphology.hpp"
+#include "kernels/filters/morphology.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "kernels/motion.hpp"
+#include "kernels/temporal/motion.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "kernels/gaussian.hpp"
+#include "kernels/filters/gaussian.hpp"
 #include "stages/support/blurring.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/mixing.hpp"

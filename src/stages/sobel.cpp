@@ -1,4 +1,4 @@
-#include "kernels/sobel.hpp"
+#include "kernels/filters/sobel.hpp"
 
 #include <fmt/core.h>
 

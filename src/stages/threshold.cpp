@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kernels/tables.hpp"
+#include "kernels/tones/tables.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/luma.hpp"
 #include "stages/support/stage.hpp"

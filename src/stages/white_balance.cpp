@@ -1,4 +1,4 @@
-#include "kernels/grade.hpp"
+#include "kernels/color/grade.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/grading.hpp"
 #include "stages/support/layout.hpp"

@@ -2,8 +2,8 @@
 
 #include "base/text.hpp"
 #include "kernels/cuda/check.hpp"
-#include "kernels/cuda/small_bilateral.cuh"
-#include "kernels/histogram.hpp"
+#include "kernels/filters/cuda/small_bilateral.cuh"
+#include "kernels/tones/histogram.hpp"
 #include "tests/bench/operations.hpp"
 
 namespace edgepipe::bench {

@@ -8,8 +8,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "kernels/copy.hpp"
-#include "kernels/paint.hpp"
+#include "kernels/composition/copy.hpp"
+#include "kernels/composition/paint.hpp"
 #include "tests/bench/operations.hpp"
 #include "tests/bench/suite.hpp"
 #include "tests/support/image.hpp"

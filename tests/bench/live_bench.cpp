@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 
 #include "device/cuda_driver.hpp"
-#include "media/sources/live_source.hpp"
 #include "runtime/decoupled_output.hpp"
 #include "runtime/lane.hpp"
+#include "sources/live_source.hpp"
 #include "tests/bench/suite.hpp"
 #include "tests/support/process.hpp"
 

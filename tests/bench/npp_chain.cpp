@@ -1,8 +1,8 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/copy.hpp"
-#include "kernels/tables.hpp"
+#include "kernels/composition/copy.hpp"
+#include "kernels/tones/tables.hpp"
 #include "tests/bench/chain.hpp"
 #include "tests/bench/npp_support.hpp"
 

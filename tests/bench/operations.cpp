@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "kernels/color.hpp"
-#include "kernels/convolve.hpp"
-#include "kernels/copy.hpp"
-#include "kernels/gaussian.hpp"
-#include "kernels/lookup.hpp"
-#include "kernels/resize.hpp"
-#include "kernels/sobel.hpp"
-#include "kernels/tables.hpp"
+#include "kernels/color/color.hpp"
+#include "kernels/composition/copy.hpp"
+#include "kernels/filters/convolve.hpp"
+#include "kernels/filters/gaussian.hpp"
+#include "kernels/filters/sobel.hpp"
+#include "kernels/geometry/resize.hpp"
+#include "kernels/tones/lookup.hpp"
+#include "kernels/tones/tables.hpp"
 #include "tests/support/image.hpp"
 #include "tests/support/kernel_text.hpp"
 

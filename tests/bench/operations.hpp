@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "kernels/bilateral.hpp"
-#include "kernels/remap.hpp"
+#include "kernels/filters/bilateral.hpp"
+#include "kernels/geometry/remap.hpp"
 #include "stages/support/recipe.hpp"
 #include "tests/bench/rig.hpp"
 

@@ -8,7 +8,7 @@
 
 #include "checkup/workbench.hpp"
 #include "device/pool.hpp"
-#include "kernels/copy.hpp"
+#include "kernels/composition/copy.hpp"
 #include "runtime/executor.hpp"
 #include "tests/bench/chain.hpp"
 #include "tests/bench/suite.hpp"

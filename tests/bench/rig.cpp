@@ -5,7 +5,7 @@
 
 #include "device/cuda_driver.hpp"
 #include "kernels/cuda/check.hpp"
-#include "media/source.hpp"
+#include "sources/source.hpp"
 #include "tests/support/process.hpp"
 
 namespace edgepipe::bench {

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "media/files/byte_file.hpp"
+#include "media/containers/byte_file.hpp"
 #include "tests/support/clips.hpp"
 #include "tests/support/image.hpp"
 

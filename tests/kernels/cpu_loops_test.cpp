@@ -7,19 +7,19 @@
 #include <gtest/gtest.h>
 #include <opencv2/imgproc.hpp>
 
-#include "kernels/bilateral.hpp"
-#include "kernels/clahe_patches.hpp"
-#include "kernels/color_patches.hpp"
-#include "kernels/convolve.hpp"
+#include "kernels/color/color_patches.hpp"
+#include "kernels/composition/mix_patches.hpp"
+#include "kernels/composition/paint_patches.hpp"
+#include "kernels/filters/bilateral.hpp"
+#include "kernels/filters/convolve.hpp"
+#include "kernels/filters/morphology.hpp"
 #include "kernels/for_each_patch.hpp"
-#include "kernels/lookup.hpp"
-#include "kernels/mix_patches.hpp"
-#include "kernels/morphology.hpp"
-#include "kernels/paint_patches.hpp"
-#include "kernels/remap_patches.hpp"
-#include "kernels/reorient.hpp"
-#include "kernels/resize.hpp"
-#include "kernels/resize_area.hpp"
+#include "kernels/geometry/remap_patches.hpp"
+#include "kernels/geometry/reorient.hpp"
+#include "kernels/geometry/resize.hpp"
+#include "kernels/geometry/resize_area.hpp"
+#include "kernels/tones/clahe_patches.hpp"
+#include "kernels/tones/lookup.hpp"
 #include "tests/support/image.hpp"
 
 namespace edgepipe::kernels {

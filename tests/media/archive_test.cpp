@@ -1,4 +1,4 @@
-#include "media/recording/archive.hpp"
+#include "outputs/recording/archive.hpp"
 
 #include <fstream>
 

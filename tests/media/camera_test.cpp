@@ -6,8 +6,8 @@
 #include <gmock/gmock.h>
 #include <linux/videodev2.h>
 
-#include "media/cameras/camera_setup.hpp"
-#include "media/source.hpp"
+#include "sources/cameras/camera_setup.hpp"
+#include "sources/source.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/workspace.hpp"
 

@@ -1,4 +1,4 @@
-#include "media/recording/clip_gate.hpp"
+#include "outputs/recording/clip_gate.hpp"
 
 #include <numeric>
 #include <random>

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "media/recording/archive.hpp"
+#include "outputs/recording/archive.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace edgepipe::test {

@@ -1,4 +1,4 @@
-#include "media/sources/live_source.hpp"
+#include "sources/live_source.hpp"
 
 #include <future>
 #include <thread>

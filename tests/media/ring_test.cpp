@@ -5,7 +5,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "clients/edgepipe/shm.hpp"
-#include "media/output.hpp"
+#include "outputs/output.hpp"
 #include "runtime/executor.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/stand_ins.hpp"

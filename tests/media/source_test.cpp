@@ -1,8 +1,8 @@
-#include "media/source.hpp"
+#include "sources/source.hpp"
 
 #include <thread>
 
-#include "media/sources/frame_clock.hpp"
+#include "media/containers/frame_clock.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/watched_device.hpp"
 #include "tests/support/workspace.hpp"

@@ -3,9 +3,9 @@
 #include <random>
 
 #include "base/error.hpp"
-#include "media/files/demuxer.hpp"
-#include "media/files/geometry.hpp"
-#include "media/pictures/picture_decoder.hpp"
+#include "media/containers/demuxer.hpp"
+#include "media/containers/geometry.hpp"
+#include "sources/pictures/picture_decoder.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/clips.hpp"
 

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "kernels/remap.hpp"
+#include "kernels/geometry/remap.hpp"
 #include "tests/support/backends.hpp"
 
 namespace edgepipe::test {

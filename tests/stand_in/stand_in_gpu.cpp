@@ -10,8 +10,8 @@
 
 #include "base/error.hpp"
 #include "base/health.hpp"
-#include "kernels/copy.hpp"
-#include "kernels/lookup.hpp"
+#include "kernels/composition/copy.hpp"
+#include "kernels/tones/lookup.hpp"
 #include "stages/custom/kernel_frame.hpp"
 #include "tests/stand_in/block.hpp"
 #include "tests/stand_in/script.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "media/av/library.hpp"
-#include "media/outputs/packet.hpp"
+#include "media/packet.hpp"
 
 /// Between GStreamer's caps and FFmpeg's descriptions of video.
 namespace edgepipe::av {

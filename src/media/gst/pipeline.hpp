@@ -125,4 +125,9 @@ ErrorReport error_of(GstMessage* message);
 void post_error(GstElement* element, const std::string& text);
 bool is_posted_by_us(const GError& error);
 
+/// Throws unless a user's description parses, and has that end open.
+inline void check_description(const std::string& description, GstPadDirection open_end) {
+  Pipeline([](GstMessage* /*message*/) {}).add_described(description, open_end);
+}
+
 }  // namespace edgepipe::gst

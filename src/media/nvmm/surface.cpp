@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "kernels/copy.hpp"
+#include "kernels/composition/copy.hpp"
 #include "media/nvmm/library.hpp"
 
 namespace edgepipe::nvmm {

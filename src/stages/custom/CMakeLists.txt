@@ -1,5 +1,4 @@
-edgepipe_library(edgepipe_custom_kernels
-  SOURCES compiler_log.cpp kernel_cache.cpp kernel_files.cpp nvrtc.cpp user_kernel.cpp
+edgepipe_library(edgepipe_custom_kernels FOLDER .
   PUBLIC edgepipe_stage_support
   PRIVATE ${CMAKE_DL_LIBS})
 

@@ -2,10 +2,10 @@
 
 #include <optional>
 
+#include "keys/parameter.hpp"
 #include "stages/custom/compiler_log.hpp"
 #include "stages/custom/kernel_files.hpp"
 #include "stages/custom/nvrtc.hpp"
-#include "stages/support/parameter.hpp"
 
 namespace edgepipe {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "kernels/gaussian.hpp"
+#include "kernels/filters/gaussian.hpp"
 #include "stages/support/filter.hpp"
 
 namespace edgepipe {

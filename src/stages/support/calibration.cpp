@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "stages/support/parameter.hpp"
+#include "keys/parameter.hpp"
 #include "stages/support/storage_file.hpp"
 
 namespace edgepipe {

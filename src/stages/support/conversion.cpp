@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/color.hpp"
+#include "kernels/color/color.hpp"
 #include "kernels/pixel.hpp"
 #include "stages/support/luma.hpp"
 

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "base/format.hpp"
-#include "kernels/color_transform.hpp"
-#include "stages/support/parameter.hpp"
+#include "kernels/color/color_transform.hpp"
+#include "keys/parameter.hpp"
 #include "stages/support/recipe.hpp"
 
 namespace edgepipe {

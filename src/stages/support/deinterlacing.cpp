@@ -1,6 +1,6 @@
 #include "stages/support/deinterlacing.hpp"
 
-#include "kernels/deinterlace.hpp"
+#include "kernels/temporal/deinterlace.hpp"
 
 namespace edgepipe {
 

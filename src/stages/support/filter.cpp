@@ -1,9 +1,9 @@
 #include "stages/support/filter.hpp"
 
 #include "base/text.hpp"
-#include "kernels/copy.hpp"
-#include "kernels/histogram.hpp"
-#include "kernels/lookup.hpp"
+#include "kernels/composition/copy.hpp"
+#include "kernels/tones/histogram.hpp"
+#include "kernels/tones/lookup.hpp"
 
 namespace edgepipe {
 namespace {

@@ -1,7 +1,7 @@
 #include "stages/support/grading.hpp"
 
 #include "base/text.hpp"
-#include "kernels/grade.hpp"
+#include "kernels/color/grade.hpp"
 #include "stages/support/conversion.hpp"
 
 namespace edgepipe {

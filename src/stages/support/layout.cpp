@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "kernels/copy.hpp"
-#include "kernels/paint.hpp"
-#include "kernels/resize.hpp"
+#include "kernels/composition/copy.hpp"
+#include "kernels/composition/paint.hpp"
+#include "kernels/geometry/resize.hpp"
 #include "stages/support/conversion.hpp"
 
 namespace edgepipe {

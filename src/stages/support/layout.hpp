@@ -2,9 +2,9 @@
 
 #include <string_view>
 
+#include "keys/parameter.hpp"
 #include "stages/support/filter.hpp"
 #include "stages/support/lettering.hpp"
-#include "stages/support/parameter.hpp"
 
 /// Scaling, cutting and placing whole pictures, which must be gray, nv12 or rgba. Each returns the
 /// picture itself where there is nothing to do.

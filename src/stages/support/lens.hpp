@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/remap.hpp"
+#include "kernels/geometry/remap.hpp"
 #include "stages/support/calibration.hpp"
 
 namespace edgepipe {

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "kernels/paint.hpp"
-#include "stages/support/parameter.hpp"
+#include "kernels/composition/paint.hpp"
+#include "keys/parameter.hpp"
 #include "stages/support/recipe.hpp"
 
 namespace edgepipe {

@@ -1,6 +1,6 @@
 #include "stages/support/luma.hpp"
 
-#include "kernels/tables.hpp"
+#include "kernels/tones/tables.hpp"
 #include "stages/support/filter.hpp"
 
 namespace edgepipe {

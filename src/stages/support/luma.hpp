@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "stages/support/parameter.hpp"
+#include "keys/parameter.hpp"
 #include "stages/support/recipe.hpp"
 
 /// Steps on a picture's first plane that several stages are built from.

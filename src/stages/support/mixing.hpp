@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kernels/mix.hpp"
+#include "kernels/composition/mix.hpp"
 #include "stages/support/recipe.hpp"
 
 namespace edgepipe {

@@ -2,7 +2,7 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "kernels/motion.hpp"
+#include "kernels/temporal/motion.hpp"
 
 namespace edgepipe {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/paint.hpp"
+#include "kernels/composition/paint.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/filter.hpp"
 
@@ -68,18 +68,6 @@ class BlockMask {
 };
 
 }  // namespace
-
-bool is_flat(const Rows& points) {
-  const auto offset = [&](const std::vector<double>& point) {
-    return std::array{point[0] - points[0][0], point[1] - points[0][1]};
-  };
-  const auto far = offset(*std::ranges::max_element(points, {}, [&](const auto& point) {
-    return std::hypot(offset(point)[0], offset(point)[1]);
-  }));
-  return std::ranges::all_of(points, [&](const auto& point) {
-    return std::abs(offset(point)[0] * far[1] - offset(point)[1] * far[0]) < 1e-12;
-  });
-}
 
 std::vector<bool> touched_cells(const Polygons& polygons, const PlaneShape& grid) {
   BlockMask mask({.width = 2 * grid.width, .height = 2 * grid.height});

@@ -1,12 +1,9 @@
 #pragma once
 
-#include "stages/support/parameter.hpp"
+#include "keys/parameter.hpp"
 #include "stages/support/recipe.hpp"
 
 namespace edgepipe {
-
-/// Whether all the points lie on one line.
-bool is_flat(const Rows& points);
 
 /// For a grid over the picture, row by row: whether a polygon touches the cell.
 std::vector<bool> touched_cells(const Polygons& polygons, const PlaneShape& grid);

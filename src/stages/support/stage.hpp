@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "stages/support/parameter.hpp"
+#include "keys/parameter.hpp"
 #include "stages/support/recipe.hpp"
 
 namespace edgepipe {

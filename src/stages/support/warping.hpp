@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "kernels/remap.hpp"
-#include "kernels/reorient.hpp"
+#include "kernels/geometry/remap.hpp"
+#include "kernels/geometry/reorient.hpp"
+#include "keys/parameter.hpp"
 #include "stages/support/calibration.hpp"
-#include "stages/support/parameter.hpp"
 #include "stages/support/recipe.hpp"
 
 /// Steps that move pixels about. Each takes a picture of any format.

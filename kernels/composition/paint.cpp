@@ -1,0 +1,28 @@
+#include "kernels/composition/paint.hpp"
+
+#include "kernels/composition/cpu/hide.hpp"
+#include "kernels/composition/paint_patches.hpp"
+#include "kernels/for_each_patch.hpp"
+
+namespace edgepipe::kernels {
+
+void fill(const Stream& stream, const Plane& target, Samples color) {
+  with_channels(target.channels, [&](auto channels) {
+    for_each_patch(stream, target, Fill<channels()>{target, color});
+  });
+}
+
+void hide(const Stream& stream, const PlaneJobs& jobs, const PerPlane<Hiding>& hidings) {
+  if constexpr (kCudaBuilt) {
+    if (stream.on_gpu()) return cuda::patch_planes<Hide>(stream, jobs, hidings);
+  }
+  cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
+    cpu::hide(source, target, hidings.of(target.channels));
+  });
+}
+
+void letter(const Stream& stream, const Plane& target, const Lettering& text) {
+  for_each_patch(stream, target, Letter{target, text});
+}
+
+}  // namespace edgepipe::kernels

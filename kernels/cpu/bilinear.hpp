@@ -1,9 +1,0 @@
-#pragma once
-
-#include "kernels/resize.hpp"
-
-namespace edgepipe::kernels::cpu {
-
-void resize_bilinear(const ConstPlane& source, const Plane& target, const BilinearTap* taps);
-
-}  // namespace edgepipe::kernels::cpu

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "kernels/paint.hpp"
-
-namespace edgepipe::kernels::cpu {
-
-void hide(const ConstPlane& source, const Plane& target, const Hiding& hiding);
-
-}  // namespace edgepipe::kernels::cpu

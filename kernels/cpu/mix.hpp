@@ -1,9 +1,0 @@
-#pragma once
-
-#include "kernels/mix.hpp"
-
-namespace edgepipe::kernels::cpu {
-
-void mix(const ConstPlane& source, const Plane& target, const Mixing& mixing);
-
-}  // namespace edgepipe::kernels::cpu

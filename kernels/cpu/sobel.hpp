@@ -1,9 +1,0 @@
-#pragma once
-
-#include "kernels/sobel.hpp"
-
-namespace edgepipe::kernels::cpu {
-
-void sobel(const ConstPlane& source, const Plane& target, const Sobel& edges);
-
-}  // namespace edgepipe::kernels::cpu

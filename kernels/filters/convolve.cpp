@@ -1,0 +1,18 @@
+#include "kernels/filters/convolve.hpp"
+
+#include "kernels/cpu/for_each_job.hpp"
+#include "kernels/filters/cpu/convolve.hpp"
+
+namespace edgepipe::kernels {
+
+void convolve(const Stream& stream, const PlaneJobs& jobs,
+              const PerPlane<Convolution>& convolutions) {
+  if constexpr (kCudaBuilt) {
+    if (stream.on_gpu()) return cuda::convolve(stream, jobs, convolutions);
+  }
+  cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
+    cpu::convolve(source, target, convolutions.of(source.channels));
+  });
+}
+
+}  // namespace edgepipe::kernels

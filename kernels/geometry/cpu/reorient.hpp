@@ -1,0 +1,9 @@
+#pragma once
+
+#include "kernels/geometry/reorient.hpp"
+
+namespace edgepipe::kernels::cpu {
+
+void reorient(const ConstPlane& source, const Plane& target, Orientation orientation);
+
+}  // namespace edgepipe::kernels::cpu

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "base/time.hpp"
+#include "outputs/output_spec.hpp"
+
+struct mosquitto;
+
+namespace edgepipe::mqtt {
+
+/// Throws unless the output's files can be read, and its topic is one.
+void check(const OutputTarget& target);
+
+/// One connection to a broker, for one thread. While it lasts, the retained TOPIC/status is
+/// "online"; its last will makes that "offline". Once it has thrown, it is of no more use.
+class Connection {
+ public:
+  /// Waits until the broker has accepted it. A stop ends this wait and any later one, with an
+  /// error.
+  Connection(const OutputTarget& target, std::stop_token stop);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() = default;
+
+  /// Waits until the broker has taken the message over.
+  void publish(const std::string& message);
+
+  /// The same for the retained TOPIC/cameras/PIPELINE/CAMERA, in which the pipeline may be left
+  /// out. An empty state removes that.
+  void publish_state(const std::string& pipeline, const std::string& camera,
+                     const std::string& state);
+
+  /// Keeps the connection alive for a moment. Returns true if an earlier one's goodbye has come
+  /// late.
+  bool tend();
+
+  void say_goodbye();
+
+ private:
+  void configure(const OutputTarget& target);
+  void set_callbacks();
+  void send(const std::string& topic, const std::string& message, bool retained);
+  void check(int code) const;
+
+  /// Reads and writes what it can, and returns the library's code.
+  int exchange(int wait_milliseconds);
+
+  template <typename Condition>
+  void wait_until(const Condition& condition);
+
+  std::string topic_;
+  std::string status_topic_;
+  std::stop_token stop_;
+  bool is_accepted_ = false;
+  bool was_called_offline_ = false;
+  int acknowledged_ = 0;
+  std::string complaint_;  ///< The first that the broker or the library has made.
+  std::unique_ptr<mosquitto, void (*)(mosquitto*)> client_;
+};
+
+}  // namespace edgepipe::mqtt

@@ -1,0 +1,55 @@
+#include "outputs/recording/file_names.hpp"
+
+#include <array>
+#include <regex>
+
+#include <fmt/core.h>
+
+namespace edgepipe {
+namespace fs = std::filesystem;
+
+FileNames::FileNames(fs::path path)
+    : path_(std::move(path)), folder_(path_.has_parent_path() ? path_.parent_path() : ".") {}
+
+fs::path FileNames::unused_name(Date first_frame) const {
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(first_frame);
+  std::tm utc{};
+  std::array<char, 64> date{};
+  std::strftime(date.data(), date.size(), "%Y-%m-%d_%H-%M-%SZ", gmtime_r(&seconds, &utc));
+  for (int number = 1;; ++number) {
+    fs::path name = name_with(date.data(), number);
+    std::error_code ignored;
+    if (!fs::exists(fs::symlink_status(name, ignored))) return name;
+  }
+}
+
+fs::path FileNames::name_at(Duration first_frame, int number) const {
+  const auto ms = std::chrono::round<std::chrono::milliseconds>(first_frame).count();
+  return name_with(fmt::format("{:02}h{:02}m{:02}.{:03}s", ms / 3'600'000, ms / 60'000 % 60,
+                               ms / 1000 % 60, ms % 1000),
+                   number);
+}
+
+fs::path FileNames::name_with(const std::string& time, int number) const {
+  return folder_ / fmt::format("{}_{}{}{}", path_.stem().string(), time,
+                               number > 1 ? fmt::format("_{}", number) : "",
+                               path_.extension().string());
+}
+
+bool FileNames::is_own(const std::string& name) const {
+  // Not _1 or _2026, which somebody has added to keep the file.
+  static const std::regex kTime(
+      R"(_(\d{4}-\d\d-\d\d_\d\d-\d\d-\d\dZ|\d+h\d\dm\d\d\.\d{3}s)(_[2-9]|_[1-9]\d\d?)?)");
+  const std::string stem = path_.stem();
+  const std::string extension = path_.extension();
+  if (name.size() <= stem.size() + extension.size()) return false;
+  return name.starts_with(stem) && name.ends_with(extension) &&
+         std::regex_match(name.substr(stem.size(), name.size() - stem.size() - extension.size()),
+                          kTime);
+}
+
+bool FileNames::is_dated(const std::string& name) const {
+  return name.find('Z', path_.stem().string().size()) != std::string::npos;
+}
+
+}  // namespace edgepipe

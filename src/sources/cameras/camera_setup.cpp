@@ -1,0 +1,203 @@
+#include "sources/cameras/camera_setup.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <tuple>
+
+#include <fmt/core.h>
+#include <linux/videodev2.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "media/cameras/camera_node.hpp"
+
+namespace edgepipe {
+namespace {
+
+struct Format {
+  std::string_view name;
+  std::string_view letters;
+};
+
+/// The best first: NV12 needs no conversion, and MJPEG needs a decoder.
+constexpr std::array<Format, 5> kFormats{
+    {{"nv12", "NV12"}, {"yuyv", "YUYV"}, {"uyvy", "UYVY"}, {"mjpeg", "MJPG"}, {"mjpeg", "JPEG"}}};
+
+constexpr int kUsualWidth = 1920;
+constexpr int kUsualHeight = 1080;
+constexpr double kUsualFps = 30;
+constexpr double kFluentFps = 25;
+constexpr double kNearEnough = 0.99;  // 29.97 will do for 30.
+
+const Format* format_of(const std::string& letters) {
+  return std::ranges::find(kFormats, letters, &Format::letters);
+}
+
+/// The lowest that reaches `wanted`, or else the highest.
+double nearest_rate(const CameraMode& mode, double wanted) {
+  if (mode.rates.empty()) return std::min(wanted, mode.fps);
+  double nearest = mode.fps;
+  for (const double rate : mode.rates) {
+    if (rate >= wanted * kNearEnough) nearest = std::min(nearest, rate);
+  }
+  return nearest;
+}
+
+/// What the mode makes of the options; nothing if it cannot follow them.
+std::optional<CaptureMode> fitted(const CameraMode& mode, const Arguments& options) {
+  const Format* format = format_of(mode.format);
+  if (format == kFormats.end()) return std::nullopt;
+  if (options.find<std::string>("format").value_or(std::string(format->name)) != format->name) {
+    return std::nullopt;
+  }
+  const int least_width = mode.least_width > 0 ? mode.least_width : mode.width;
+  const int least_height = mode.least_height > 0 ? mode.least_height : mode.height;
+  const auto within = [](int value, int least, int most) {
+    return std::min(std::max(value, least), most);
+  };
+  const std::optional width = options.find<int>("width");
+  const std::optional height = options.find<int>("height");
+  const std::optional fps = options.find<double>("fps");
+  CaptureMode fit{mode.format, within(width.value_or(kUsualWidth), least_width, mode.width),
+                  within(height.value_or(kUsualHeight), least_height, mode.height),
+                  nearest_rate(mode, fps.value_or(kUsualFps))};
+  const bool too_slow = fps && mode.fps > 0 && mode.fps < *fps * kNearEnough;
+  if (too_slow || width.value_or(fit.width) != fit.width ||
+      height.value_or(fit.height) != fit.height) {
+    return std::nullopt;
+  }
+  return fit;
+}
+
+/// Higher is better.
+auto merit(const CaptureMode& mode, bool rate_was_given) {
+  const bool fluent = rate_was_given || mode.fps == 0 || mode.fps >= kFluentFps * kNearEnough;
+  const bool usual = mode.width <= kUsualWidth && mode.height <= kUsualHeight;
+  const int pixels = mode.width * mode.height;
+  return std::tuple(fluent ? kFluentFps : mode.fps, usual, usual ? pixels : -pixels,
+                    kFormats.end() - format_of(mode.format));
+}
+
+std::string cannot_open(int error_number) {
+  if (error_number == ENOENT || error_number == ENODEV || error_number == ENXIO) {
+    return "there is no such camera; plug it in, or see 'edgepipe doctor' for those that there are";
+  }
+  const bool denied = error_number == EACCES || error_number == EPERM;
+  return system_message(error_number) + (denied ? "; join the group video" : "");
+}
+
+bool set_control(const CameraNode& node, std::uint32_t id, int value) {
+  v4l2_control control{id, value};
+  return node.ask(VIDIOC_S_CTRL, &control);
+}
+
+void require_control(const CameraNode& node, const char* key, std::uint32_t id, int value) {
+  if (set_control(node, id, value)) return;
+  throw Error(errno == EINVAL
+                  ? fmt::format("the camera cannot set '{}'; remove that key", key)
+                  : fmt::format("the camera refused '{}': {}", key, system_message(errno)));
+}
+
+void set_controls(const CameraNode& node, const Arguments& options) {
+  if (const std::optional exposure = options.find<double>("exposure")) {
+    constexpr double kUnit = 100e-6;
+    set_control(node, V4L2_CID_EXPOSURE_AUTO, V4L2_EXPOSURE_MANUAL);
+    require_control(node, "exposure", V4L2_CID_EXPOSURE_ABSOLUTE,
+                    std::max(1, static_cast<int>(std::lround(*exposure / kUnit))));
+  } else if (!set_control(node, V4L2_CID_EXPOSURE_AUTO, V4L2_EXPOSURE_AUTO)) {
+    // A camera keeps a fixed exposure that has since been removed. UVC's word for automatic is
+    // this.
+    set_control(node, V4L2_CID_EXPOSURE_AUTO, V4L2_EXPOSURE_APERTURE_PRIORITY);
+  }
+  const std::optional gain = options.find<int>("gain");
+  set_control(node, V4L2_CID_AUTOGAIN, gain ? 0 : 1);
+  if (gain) require_control(node, "gain", V4L2_CID_GAIN, *gain);
+
+  const Flip flip = options.find<Flip>("flip").value_or(Flip::none);
+  for (const auto& [id, way] :
+       {std::pair{V4L2_CID_HFLIP, Flip::horizontal}, {V4L2_CID_VFLIP, Flip::vertical}}) {
+    if (flip == way || flip == Flip::both) {
+      require_control(node, "flip", id, 1);
+    } else {
+      set_control(node, id, 0);
+    }
+  }
+}
+
+/// If it returns false, `errno` says why.
+bool start_capture(const CameraNode& node, const CaptureMode& mode) {
+  int type = V4L2_BUF_TYPE_VIDEO_CAPTURE;
+  v4l2_format format{};
+  format.type = type;
+  format.fmt.pix.width = mode.width;
+  format.fmt.pix.height = mode.height;
+  std::memcpy(&format.fmt.pix.pixelformat, mode.format.data(), mode.format.size());
+  if (!node.ask(VIDIOC_S_FMT, &format)) return false;
+
+  v4l2_streamparm rate{};
+  rate.type = type;
+  rate.parm.capture.timeperframe = {1000, static_cast<std::uint32_t>(mode.fps * 1000)};
+  node.ask(VIDIOC_S_PARM, &rate);
+
+  v4l2_requestbuffers buffers{};
+  buffers.count = 4;
+  buffers.type = type;
+  buffers.memory = V4L2_MEMORY_MMAP;
+  if (!node.ask(VIDIOC_REQBUFS, &buffers)) return false;
+  for (std::uint32_t index = 0; index < buffers.count; ++index) {
+    v4l2_buffer buffer{};
+    buffer.index = index;
+    buffer.type = type;
+    buffer.memory = V4L2_MEMORY_MMAP;
+    node.ask(VIDIOC_QBUF, &buffer);
+  }
+  return node.ask(VIDIOC_STREAMON, &type);
+}
+
+}  // namespace
+
+CaptureMode choose_mode(const Camera& camera, const Arguments& options) {
+  std::vector<CaptureMode> fits;
+  std::vector<std::string> offered;
+  for (const CameraMode& mode : camera.modes) {
+    if (const std::optional fit = fitted(mode, options)) fits.push_back(*fit);
+    if (format_of(mode.format) == kFormats.end()) continue;
+    offered.push_back(fmt::format("{} {}", format_of(mode.format)->name, describe(mode)));
+  }
+  if (!fits.empty()) {
+    const bool rate_was_given = options.find<double>("fps").has_value();
+    return std::ranges::max(fits, {},
+                            [&](const CaptureMode& fit) { return merit(fit, rate_was_given); });
+  }
+  if (!offered.empty()) throw Error("it has no such mode; it has " + join(offered));
+  throw Error(camera.is_csi ? "it is a raw CSI sensor; use csi://0, which goes through the ISP"
+                            : "it gives none of NV12, YUYV, UYVY and MJPEG; try gst://v4l2src");
+}
+
+CaptureMode prepare_camera(const SourceSpec& spec, const DeviceControl& control) {
+  const std::optional<Camera> camera = read_camera(spec.path, control);
+  if (!camera) throw Error("it is not a camera; 'edgepipe doctor' lists those that are");
+  if (camera->error_number != 0) throw Error(cannot_open(camera->error_number));
+  CaptureMode mode = choose_mode(*camera, spec.options);
+  set_controls(CameraNode(spec.path, control), spec.options);
+  return mode;
+}
+
+std::optional<std::string> why_camera_does_not_start(const SourceSpec& spec,
+                                                     const DeviceControl& control) {
+  const std::optional<Camera> camera = read_camera(spec.path, control);
+  if (!camera || camera->error_number != 0) return std::nullopt;
+  const CaptureMode mode = choose_mode(*camera, spec.options);
+  const CameraNode node(spec.path, control);
+  if (start_capture(node, mode)) return std::nullopt;
+  if (errno == EBUSY) return "another program is using the camera";
+  if (errno != ENOSPC) return std::nullopt;
+  return fmt::format(
+      "its USB bus has no bandwidth left for {} at {}x{}; use 'format: mjpeg', a "
+      "smaller size or rate, or a port of another USB controller",
+      format_of(mode.format)->name, mode.width, mode.height);
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,39 @@
+#include "sources/decoding/color_tags.hpp"
+
+#include "media/gst/caps.hpp"
+#include "sources/decoding/bitstream_tags.hpp"
+
+namespace edgepipe {
+
+void ColorTags::hold_back_from(GstElement* parser) {
+  gst::watch_caps(parser, [this](const GstCaps* caps) {
+    const std::scoped_lock lock(mutex_);
+    of_container_ = gst::stated_tags(caps);
+    return gst::without_tags(caps);
+  });
+}
+
+void ColorTags::read_before(GstElement* hardware_decoder, bool needs_range) {
+  const auto on_buffer = [this, hardware_decoder, needs_range](GstPadProbeInfo* info) {
+    GstBuffer* buffer = gst_pad_probe_info_get_buffer(info);
+    const gst::Ptr<GstCaps> stream = gst::caps_at(hardware_decoder);
+    if (!stream) return GST_PAD_PROBE_OK;
+    GstVideoColorimetry tags = gst::stated_tags(stream.get());
+    const bool is_keyframe = gst_buffer_has_flags(buffer, GST_BUFFER_FLAG_DELTA_UNIT) == FALSE;
+    if (is_keyframe && needs_range && tags.range == GST_VIDEO_COLOR_RANGE_UNKNOWN) {
+      tags.range = gst::bitstream_tags(stream.get(), buffer).range;
+    }
+    const std::scoped_lock lock(mutex_);
+    of_bitstream_ = tags;
+    return is_keyframe ? GST_PAD_PROBE_REMOVE : GST_PAD_PROBE_OK;
+  };
+  gst::add_probe(hardware_decoder, "sink", GST_PAD_PROBE_TYPE_BUFFER, on_buffer);
+}
+
+StreamTags ColorTags::found() const {
+  const std::scoped_lock lock(mutex_);
+  return {gst::completed(of_bitstream_, of_container_),
+          of_bitstream_.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN};
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,70 @@
+#include "sources/decoding/frame_maker.hpp"
+
+namespace edgepipe {
+namespace {
+
+/// Whether the matrix differs only because it was guessed from another size.
+bool is_guessed_anew(const VideoFormat& before, const VideoFormat& now) {
+  return before.matrix == customary_matrix(before.height) &&
+         now.matrix == customary_matrix(now.height) && before.primaries == VideoFormat::kUntagged &&
+         now.primaries == VideoFormat::kUntagged;
+}
+
+/// By views, so that no pixel moves.
+void crop(Intake::Picture& picture, const Rectangle& area) {
+  VideoFormat& format = picture.format;
+  if (area.x + area.width > format.width || area.y + area.height > format.height) return;
+  const PlaneShape whole{format.width, format.height};
+  format.width = area.width;
+  format.height = area.height;
+  for (std::size_t i = 0; const PlaneShape& shape : plane_shapes(format)) {
+    ConstPlane& view = picture.planes.at(i++).view;
+    const int x = area.x / divide_up(whole.width, view.width);
+    const int y = area.y / divide_up(whole.height, view.height);
+    view = {shape, view.row(y) + static_cast<std::ptrdiff_t>(x) * view.channels, view.stride};
+  }
+}
+
+}  // namespace
+
+std::optional<Fraction> forced_rate_of(const SourceSpec& spec, const Feed& feed) {
+  return spec.forced_rate().numerator > 0 ? spec.forced_rate() : feed.forced_rate();
+}
+
+Frame FrameMaker::make(Intake::Picture picture, const FrameFacts& facts, const Feed& feed) {
+  if (facts.pixel_aspect.numerator > 0 && facts.pixel_aspect.denominator > 0)
+    picture.format.pixel_aspect = facts.pixel_aspect;
+  if (facts.crop) crop(picture, *facts.crop);
+  if (spec_.options.find<bool>("auto_rotate").value_or(false))
+    picture.format.orientation = facts.orientation;
+  latest_ = format_for(picture.format, feed);
+  if (!first_) first_ = latest_;
+
+  FrameTime time = forced_rate_of(spec_, feed)
+                       ? clock_.next({}, {}, latest_.frame_rate)
+                       : clock_.next(facts.time, facts.duration, latest_.frame_rate);
+  time.fields = picture.fields;
+  return {latest_, std::move(picture.planes), time};
+}
+
+VideoFormat FrameMaker::format_for(VideoFormat format, const Feed& feed) const {
+  const Arguments& options = spec_.options;
+  // Once a stream has had interlaced frames, the plan is kept ready for more.
+  format.is_interlaced = (format.is_interlaced || latest_.is_interlaced) &&
+                         options.find<bool>("deinterlace").value_or(true);
+  if (first_) {
+    format.frame_rate = first_->frame_rate;
+    if (spec_.kind == SourceKind::file && is_yuv(first_->pixels) &&
+        is_guessed_anew(*first_, format))
+      format.matrix = first_->matrix;
+  } else {
+    format.frame_rate = forced_rate_of(spec_, feed).value_or(format.frame_rate);
+  }
+  if (is_yuv(format.pixels)) {
+    format.matrix = options.find<ColorMatrix>("matrix").value_or(format.matrix);
+    format.range = options.find<ColorRange>("range").value_or(format.range);
+  }
+  return format;
+}
+
+}  // namespace edgepipe

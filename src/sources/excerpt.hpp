@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "sources/source.hpp"
+
+namespace edgepipe {
+
+/// The frames that begin within the spec's `start` and `duration`, numbered and timed from the
+/// first of them. It is the source itself if the spec has neither. If it `goes_on`, later frames
+/// follow as overtime.
+std::unique_ptr<Source> excerpt_of(std::unique_ptr<Source> source, const SourceSpec& spec,
+                                   bool goes_on = false);
+
+}  // namespace edgepipe

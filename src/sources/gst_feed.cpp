@@ -1,0 +1,63 @@
+#include <gst/base/gstbasesrc.h>
+
+#include "media/gst/caps.hpp"
+#include "sources/feed.hpp"
+
+namespace edgepipe {
+namespace {
+
+/// A decoder bin takes anything, so a source with a choice would give the first format on its own
+/// list, which for most is not one that kernels take.
+void prefer_our_formats(GstElement* head) {
+  gst::add_probe(head, "src", GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
+                 [](GstPadProbeInfo* info) {
+                   GstQuery* query = gst_pad_probe_info_get_query(info);
+                   GstCaps* offered = nullptr;
+                   if (query->type == GST_QUERY_CAPS) gst_query_parse_caps(query, &offered);
+                   if (offered == nullptr) return GST_PAD_PROBE_OK;
+                   GstCaps* ours = gst_caps_intersect_full(gst::supported_caps(true).get(), offered,
+                                                           GST_CAPS_INTERSECT_FIRST);
+                   const gst::Ptr<GstCaps> answer(gst_caps_merge(ours, gst_caps_ref(offered)));
+                   gst_query_set_caps_result(query, answer.get());
+                   return GST_PAD_PROBE_HANDLED;
+                 });
+}
+
+}  // namespace
+
+bool lacks_times(GstElement* pipeline, GstSample* first) {
+  struct Found {
+    bool endless_bytes = false;
+    bool multipart = false;
+    bool container = false;
+  } found;
+  const auto look_at = [](const GValue* item, gpointer so_far) {
+    auto* element = static_cast<GstElement*>(g_value_get_object(item));
+    GstElementFactory* factory = gst_element_get_factory(element);
+    if (factory == nullptr) return;
+    const std::string_view kind =
+        gst_element_factory_get_metadata(factory, GST_ELEMENT_METADATA_KLASS);
+    const bool is_multipart = std::string_view(GST_OBJECT_NAME(factory)) == "multipartdemux";
+    auto& [endless_bytes, multipart, container] = *static_cast<Found*>(so_far);
+    if (kind.find("Demux") != std::string_view::npos) (is_multipart ? multipart : container) = true;
+    if (!GST_IS_BASE_SRC(element) || kind.find("Network") == std::string_view::npos) return;
+    GST_OBJECT_LOCK(element);
+    const GstSegment& segment = GST_BASE_SRC(element)->segment;
+    endless_bytes = segment.format == GST_FORMAT_BYTES && segment.duration == GST_CLOCK_TIME_NONE;
+    GST_OBJECT_UNLOCK(element);
+  };
+  GstIterator* elements = gst_bin_iterate_recurse(GST_BIN(pipeline));
+  gst_iterator_foreach(elements, look_at, &found);
+  gst_iterator_free(elements);
+  // Parsers of JPEG make a rate up.
+  const Fraction rate = gst::format_of(gst_sample_get_caps(first), {}).frame_rate;
+  return found.endless_bytes && !found.container && (found.multipart || rate.value() <= 1);
+}
+
+std::unique_ptr<Feed> add_gst_feed(const FeedSite& site) {
+  GstElement* head = site.pipeline.add_described(site.spec.location, GST_PAD_SRC);
+  prefer_our_formats(head);
+  return add_decoder_feed(site, head);
+}
+
+}  // namespace edgepipe
