@@ -45,6 +45,8 @@ add_executable(edgepipe-tests
   media/structure_test.cpp
   runtime/executor_test.cpp
   runtime/lane_test.cpp
+  runtime/links_test.cpp
+  runtime/toy_stages.cpp
   service/board_test.cpp
   service/monitoring_test.cpp
   stages/color_test.cpp
@@ -91,7 +93,7 @@ elseif(CMAKE_CXX_FLAGS MATCHES "fsanitize=thread")
   endforeach()
   # It declares GLib's functions in its own way.
   set_source_files_properties(support/library_locks.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  set(chosen "Execut*:*Lanes.*:DecoupledOutputs.*:Sources.*:LiveSources.*:*SeveralSources*:Junctions.*:Rings.*-*cuda*")
+  set(chosen "Execut*:*Lanes.*:*Links.*:Sources.*:LiveSources.*:*SeveralSources*:Junctions.*:Rings.*-*cuda*")
   set(labelled LABELS race)
   get_target_property(files edgepipe-tests SOURCES)
   list(FILTER files EXCLUDE REGEX "^(base|checkup|graph|kernels|service|stages)/")

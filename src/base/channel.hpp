@@ -1,9 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <condition_variable>
 #include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <mutex>
 #include <optional>
@@ -29,11 +27,10 @@ class Channel {
     return items_.size() < capacity_ && append(std::move(item));
   }
 
-  /// Never waits: makes room by discarding the oldest item, and returns whether it had to. `limit`
-  /// lowers the capacity.
-  bool push_dropping_oldest(Item item, std::size_t limit = SIZE_MAX) {
+  /// Never waits: makes room by discarding the oldest item, and returns whether it had to.
+  bool push_dropping_oldest(Item item) {
     const std::scoped_lock lock(mutex_);
-    const bool full = !closed_ && items_.size() >= std::min(capacity_, limit);
+    const bool full = !closed_ && items_.size() >= capacity_;
     if (full) items_.pop_front();
     append(std::move(item));
     return full;
@@ -60,6 +57,11 @@ class Channel {
   bool wait_for(std::chrono::nanoseconds timeout) {
     std::unique_lock lock(mutex_);
     return changed_.wait_for(lock, timeout, [this] { return closed_ || !items_.empty(); });
+  }
+
+  std::size_t size() {
+    const std::scoped_lock lock(mutex_);
+    return items_.size();
   }
 
   /// Wakes everybody. What is queued can still be popped.

@@ -15,22 +15,24 @@ namespace fs = std::filesystem;
 int usual_jobs(const Graph& graph, int cores, int decoders) {
   // x264 spreads one file over several cores, and a GPU's encoder takes only a few files at once.
   const int few = std::clamp(cores / 4, 2, 4);
-  if (std::ranges::any_of(graph.outputs, &OutputSpec::is_compressed)) return few;
+  if (std::ranges::any_of(graph.outputs,
+                          [](const OutputSpec& output) { return output.packets() != nullptr; }))
+    return few;
   // A file keeps one decoder busy, but not while it is opened or closed.
   return std::max(few, std::min(2 * decoders, cores));
 }
 
-Batch::Batch(Treatment treatment, const std::vector<Input>& inputs, BatchOptions options)
-    : treatment_(std::move(treatment)),
+Batch::Batch(BatchPipeline pipeline, const std::vector<Input>& inputs, BatchOptions options)
+    : pipeline_(std::move(pipeline)),
       options_(std::move(options)),
       all_(name_results(inputs,
-                        [this](const fs::path& input) { return treatment_.endings_for(input); })),
-      ledger_(options_.results, treatment_.fingerprint(), all_) {
+                        [this](const fs::path& input) { return pipeline_.endings_for(input); })),
+      ledger_(options_.results, pipeline_.fingerprint(), all_) {
   for (const Task& task : all_) {
     if (!options_.shard.has(task.input)) continue;
     const Ledger::Stamp stamp(task.input.path);
     const bool skips =
-        task.input.failure.empty() && !options_.job.overwrite && ledger_.is_finished(task, stamp);
+        task.input.failure.empty() && !options_.run.overwrite && ledger_.is_finished(task, stamp);
     tasks_.push_back({task, stamp.bytes, skips ? Outcome::skipped : Outcome::waiting});
   }
 }
@@ -38,7 +40,7 @@ Batch::Batch(Treatment treatment, const std::vector<Input>& inputs, BatchOptions
 Batch::~Batch() { stop(); }
 
 void Batch::start(const std::shared_ptr<Device>& device, int jobs) {
-  const Graph sample = treatment_.sample_graph();
+  const Graph sample = pipeline_.sample_graph();
   if (device && !device->is_gpu()) sample.refuse_gpu_stages();
   if (jobs == 0) {
     jobs = usual_jobs(sample, static_cast<int>(std::thread::hardware_concurrency()),
@@ -73,10 +75,10 @@ void Batch::attempt(TaskStatus& status, const std::shared_ptr<Device>& device) {
   if (!task.input.failure.empty())
     throw Error(cannot_read(task.input.path.string(), task.input.failure));
   const Ledger::Stamp stamp(task.input.path);
-  const bool replaces = ledger_.check_free(task, stamp, options_.job.overwrite);
+  const bool replaces = ledger_.check_free(task, stamp, options_.run.overwrite);
   ledger_.make_folders(task);
   const std::optional<Report> report =
-      run_job(status, device, replaces, [&](const Report& outcome, RunFiles& files) {
+      run_file(status, device, replaces, [&](const Report& outcome, RunFiles& files) {
         const bool is_whole = outcome.damage.empty();
         if (!is_whole && ledger_.has_finished_result(task)) {
           throw Error(outcome.damage.front() + "; its earlier result is kept");
@@ -88,28 +90,28 @@ void Batch::attempt(TaskStatus& status, const std::shared_ptr<Device>& device) {
 }
 
 /// Nothing if the batch is stopped first.
-std::optional<Report> Batch::run_job(TaskStatus& status, const std::shared_ptr<Device>& device,
-                                     bool replaces, const BeforePublishing& before_publishing) {
+std::optional<Report> Batch::run_file(TaskStatus& status, const std::shared_ptr<Device>& device,
+                                      bool replaces, const BeforePublishing& before_publishing) {
   constexpr std::chrono::milliseconds kTick{100};
   std::vector<fs::path> results;
   results.reserve(status.task.results.size());
   for (const fs::path& result : status.task.results) results.push_back(options_.results / result);
-  JobOptions options = options_.job;
+  RunOptions options = options_.run;
   options.overwrite = options.overwrite || replaces;
 
-  Graph graph = treatment_.graph_for(status.task.input.path, results);
+  Graph graph = pipeline_.graph_for(status.task.input.path, results);
   if (graph.sources.front().is_pipe() || !graph.sources.front().is_file())
     throw Error("it is a device or a pipe, not a file");
-  Job job(std::move(graph), options);
-  job.start(device, stop_.get_token());
+  Run run(std::move(graph), options);
+  run.start(device, stop_.get_token());
   for (bool is_done = false; !is_done;) {
-    is_done = job.wait_for(kTick);
+    is_done = run.wait_for(kTick);
     if (stop_.stop_requested()) return std::nullopt;
-    const Progress progress = job.progress();
+    const Progress progress = run.progress();
     const std::scoped_lock lock(mutex_);
     status.progress = progress;
   }
-  return job.finish(before_publishing);
+  return run.finish(before_publishing);
 }
 
 void Batch::settle(TaskStatus& status, const std::string& error) {

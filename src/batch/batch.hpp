@@ -4,9 +4,9 @@
 #include <future>
 #include <mutex>
 
+#include "batch/batch_pipeline.hpp"
 #include "batch/ledger.hpp"
-#include "batch/treatment.hpp"
-#include "runtime/job.hpp"
+#include "runtime/run.hpp"
 
 namespace edgepipe::batch {
 
@@ -23,17 +23,17 @@ struct TaskStatus {
 struct BatchOptions {
   std::filesystem::path results;
   Shard shard;
-  JobOptions job;  ///< With `overwrite`, finished files are made again too.
+  RunOptions run;  ///< With `overwrite`, finished files are made again too.
 };
 
 /// How many files to do at once, on a machine with so many cores and hardware decoders.
 int usual_jobs(const Graph& graph, int cores, int decoders);
 
-/// Runs a job for each file that is not finished, several at once. One that fails stops no other.
+/// Makes a `Run` of each file that is not finished, several at once. One that fails stops no other.
 class Batch {
  public:
   /// Finds out what is left to do, and writes nothing.
-  Batch(Treatment treatment, const std::vector<Input>& inputs, BatchOptions options);
+  Batch(BatchPipeline pipeline, const std::vector<Input>& inputs, BatchOptions options);
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
   ~Batch();
@@ -58,11 +58,11 @@ class Batch {
  private:
   void work(const std::shared_ptr<Device>& device);
   void attempt(TaskStatus& status, const std::shared_ptr<Device>& device);
-  std::optional<Report> run_job(TaskStatus& status, const std::shared_ptr<Device>& device,
-                                bool replaces, const BeforePublishing& before_publishing);
+  std::optional<Report> run_file(TaskStatus& status, const std::shared_ptr<Device>& device,
+                                 bool replaces, const BeforePublishing& before_publishing);
   void settle(TaskStatus& status, const std::string& error);
 
-  Treatment treatment_;
+  BatchPipeline pipeline_;
   BatchOptions options_;
   std::vector<Task> all_;  ///< Of every shard: names depend on them all.
   Ledger ledger_;

@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/pending_file.hpp"
 #include "base/text.hpp"
-#include "outputs/output_spec.hpp"
+#include "graph/output_spec.hpp"
 #include "sources/source_spec.hpp"
 
 namespace edgepipe::batch {

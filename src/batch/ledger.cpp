@@ -8,7 +8,7 @@
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/pending_file.hpp"
-#include "runtime/json_text.hpp"
+#include "outputs/result_json.hpp"
 
 namespace edgepipe::batch {
 namespace fs = std::filesystem;

@@ -11,14 +11,15 @@ GrayReader::GrayReader(const Input& input, const std::stop_token& stop)
       on_stop_(stop, [this] { source_->interrupt(); }) {}
 
 cv::Mat GrayReader::gray(Frame frame) {
-  const Supply supply = Supply::of(*source_, frame.format);
-  if (!route_ || route_->supply != supply) {
-    route_ = plan_route(graph_, graph_->sources.front().name, supply, MemoryMode::host, context_);
-    route_->executor = std::make_unique<Executor>(route_->plan, *device_, ExecutorOptions{1});
+  const InputFormat format = InputFormat::of(*source_, frame.format);
+  if (!active_ || active_->input != format) {
+    active_ = std::make_unique<ActivePlan>(graph_, graph_->sources.front().name, format,
+                                           MemoryMode::host, context_);
+    active_->make_executor(*device_, {.frames_in_flight = 1});
   }
-  route_->executor->submit(std::move(frame));
-  const FinishedFrame finished = route_->executor->collect().value_or(FinishedFrame{});
-  return kernels::cpu::as_mat(std::get<Frame>(finished.products.at(0)).planes.front().view).clone();
+  active_->executor->submit(std::move(frame));
+  const FinishedFrame finished = active_->executor->collect().value_or(FinishedFrame{});
+  return kernels::cpu::as_mat(finished.outputs.at(0).planes.front().view).clone();
 }
 
 }  // namespace edgepipe::calibrate

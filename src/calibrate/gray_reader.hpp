@@ -7,7 +7,7 @@
 #include <opencv2/core/mat.hpp>
 
 #include "calibrate/inputs.hpp"
-#include "runtime/route.hpp"
+#include "runtime/active_plan.hpp"
 
 namespace edgepipe::calibrate {
 
@@ -31,7 +31,7 @@ class GrayReader {
   MediaContext context_{*device_};
   std::unique_ptr<Source> source_;
   std::stop_callback<std::function<void()>> on_stop_;
-  std::shared_ptr<Route> route_;
+  std::unique_ptr<ActivePlan> active_;
 };
 
 }  // namespace edgepipe::calibrate

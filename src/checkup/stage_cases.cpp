@@ -148,7 +148,7 @@ std::vector<StageCase> stage_cases(const std::filesystem::path& folder) {
       {"gaussian", "sigma: 5"},
       {"gaussian", "size: 3, sigma: 0.1"},
       {"grayscale"},
-      {"histogram", "", /*has_findings=*/true},
+      {"histogram", "", /*has_results=*/true},
       {"levels", "gamma: 1.8, black: 9"},
       {"resize", "width: 224, height: 131"},
       {"resize", "width: 1279, height: 3"},
@@ -156,7 +156,7 @@ std::vector<StageCase> stage_cases(const std::filesystem::path& folder) {
       {"sobel"},
       {"sobel", "size: 5, scale: 0.07"},
       {"threshold", "value: 99"},
-      {"threshold", "method: otsu", /*has_findings=*/true},
+      {"threshold", "method: otsu", /*has_results=*/true},
   };
   for (const int size : {3, 5, 7, 9, 15}) {
     const std::string scaled = fmt::format("divisor: {}, offset: 128, ", 70 * size);

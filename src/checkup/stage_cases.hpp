@@ -9,7 +9,7 @@ namespace edgepipe {
 struct StageCase {
   std::string type;
   std::string parameters = {};
-  bool has_findings = false;
+  bool has_results = false;
   std::string before = {};  ///< Stages that make its input, each with a comma after it.
 
   /// As a pipeline file would have it.

@@ -8,6 +8,7 @@
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "checkup/stage_cases.hpp"
+#include "outputs/result_json.hpp"
 #include "runtime/executor.hpp"
 
 namespace edgepipe {
@@ -56,7 +57,7 @@ std::vector<Clip> make_clips(Device& device) {
   return clips;
 }
 
-/// All that the outputs are given for the last frame: pixels without padding, and records. One
+/// All that the outputs are given for the last frame: pixels without padding, and results. One
 /// frame is enough for a plan that keeps nothing.
 std::string process(const Graph& graph, const Clip& clip, Device& device, MemoryMode mode) {
   const Plan plan = make_plan(graph, graph.sources.front().name, clip.front().format, mode);
@@ -66,15 +67,16 @@ std::string process(const Graph& graph, const Clip& clip, Device& device, Memory
   FinishedFrame finished;
   for (int i = 0; i < frames; ++i) finished = executor.collect().value_or(FinishedFrame{});
   std::string bytes;
-  for (const Product& product : finished.products) {
-    if (const auto* record = std::get_if<Record>(&product)) {
-      bytes += record->json;
-      continue;
-    }
-    for (const auto& [plane, owner] : std::get<Frame>(product).planes) {
+  for (const Frame& frame : finished.outputs) {
+    for (const SharedPlane& shared : frame.planes) {
+      const ConstPlane& plane = shared.view;
       for (int y = 0; y < plane.height; ++y)
         bytes.append(reinterpret_cast<const char*>(plane.row(y)), plane.row_samples());
     }
+  }
+  for (const Result& result : finished.results) {
+    if (result.name == graph.outputs.back().input && graph.outputs.back().results() != nullptr)
+      bytes += json_text(json_of(result));
   }
   return bytes;
 }
@@ -155,7 +157,7 @@ StageChecks check_stages(const Workbench& bench, Device& device) {
   std::ranges::stable_sort(cases, {}, &StageCase::type);
   for (const StageCase& row : cases) {
     Overrides ends{{"test://"}, {"null://"}, {}};
-    if (row.has_findings) ends.outputs.emplace_back("findings.jsonl");
+    if (row.has_results) ends.outputs.emplace_back("results.jsonl");
     const std::string yaml = row.yaml();
     comparer.compare(row.type,
                      yaml.size() > kLongestQuote ? yaml.substr(0, kLongestQuote) + "..." : yaml,

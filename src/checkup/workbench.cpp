@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "runtime/job.hpp"
+#include "runtime/run.hpp"
 
 namespace edgepipe {
 
@@ -56,13 +56,13 @@ Report Workbench::run(const Task& task, const std::shared_ptr<Device>& device) c
   };
   const Graph graph =
       graph_of_stages(task.stages, {{uri(task.input)}, {uri(task.output)}, task.settings});
-  JobOptions options;
+  RunOptions options;
   options.nvmm = nvmm_;
   options.overwrite = true;
   options.logs_fallbacks = false;
-  Job job(graph, options);
-  job.start(device);
-  return job.finish();
+  Run run(graph, options);
+  run.start(device);
+  return run.finish();
 }
 
 std::string Workbench::without_file(const std::string& message) const {

@@ -14,7 +14,7 @@ namespace edgepipe {
 /// The graph of "stages: [`stages`]", with its source and outputs from `overrides`.
 Graph graph_of_stages(const std::string& stages, const Overrides& overrides);
 
-/// Runs whole jobs, as a user would, in a folder that goes with it.
+/// Runs whole pipelines, as a user would, in a folder that goes with it.
 class Workbench {
  public:
   /// Paths are names in the folder, or URIs.
@@ -39,7 +39,7 @@ class Workbench {
   /// Prints nothing. Throws what went wrong.
   Report run(const Task& task, const std::shared_ptr<Device>& device) const;
 
-  /// A message of a job's without the file's name, which means nothing to the user.
+  /// A message of a run's without the file's name, which means nothing to the user.
   std::string without_file(const std::string& message) const;
 
  private:

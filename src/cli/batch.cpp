@@ -13,7 +13,7 @@
 #include "cli/progress_bar.hpp"
 #include "cli/signals.hpp"
 #include "cli/standard_output.hpp"
-#include "runtime/json_text.hpp"
+#include "outputs/result_json.hpp"
 
 namespace edgepipe::cli {
 namespace {
@@ -86,8 +86,8 @@ void print_outcomes(const Batch& work, Duration elapsed) {
 int run_batch(const BatchArguments& arguments) {
   const std::filesystem::path file = find_pipeline(arguments.pipeline);
   const std::filesystem::path folder = arguments.results;
-  batch::Treatment treatment(read_pipeline(read_document(file)), arguments.overrides,
-                             file.parent_path(), arguments.format);
+  batch::BatchPipeline pipeline(read_pipeline(read_document(file)), arguments.overrides,
+                                file.parent_path(), arguments.format);
   const batch::Shard shard = batch::Shard::parse(arguments.shard);
   std::error_code ignored;
   if (folder.empty() || (exists(folder, ignored) && !is_directory(folder, ignored)))
@@ -100,7 +100,7 @@ int run_batch(const BatchArguments& arguments) {
   if (others > 0)
     log::note(
         fmt::format("left out, as not named like a video or a picture: {} of the files", others));
-  Batch work(std::move(treatment), inputs, {folder, shard, job_options(arguments, file)});
+  Batch work(std::move(pipeline), inputs, {folder, shard, run_options(arguments, file)});
   if (arguments.dry_run) {
     print_tasks(work, folder);
     return 0;

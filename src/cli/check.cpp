@@ -9,9 +9,10 @@
 #include "cli/pipelines.hpp"
 #include "cli/standard_output.hpp"
 #include "cli/step_list.hpp"
+#include "graph/dry_plan.hpp"
 #include "graph/service_file.hpp"
-#include "graph/unseen.hpp"
-#include "runtime/route.hpp"
+#include "outputs/result_json.hpp"
+#include "runtime/active_plan.hpp"
 #include "service/service.hpp"
 #include "sources/source.hpp"
 
@@ -28,32 +29,34 @@ struct Label {
 /// By source.
 using Labels = std::map<std::string, Label>;
 
-std::string what_is_written(const PlannedOutput& output) {
-  if (output.picture.planes.empty()) return output.findings ? "results" : "events";
-  return describe(output.picture.format) + (output.in_surface ? kInNvmm : "");
+std::string what_is_written(const OutputSpec& output, const Plan& plan) {
+  if (output.results() != nullptr) return output.takes_events() ? "events" : "results";
+  const PlannedOutput& planned =
+      *find_named(plan.outputs, output.packets() != nullptr ? output.encoder : output.name);
+  return describe(planned.picture.format) + (planned.in_surface ? kInNvmm : "");
 }
 
-void print_graph(std::FILE* out, const Graph& graph, const std::string& head, const Plan& plan,
+void print_graph(std::FILE* out, const Graph& graph, const std::string& lane, const Plan& plan,
                  const Labels& labels) {
   const auto row = [out](const std::string& kind, const std::string& name, const std::string& what,
                          const std::string& format) {
     fmt::print(out, "  {:<7} {:<12} {:<30} {}\n", kind, name, printable(what), format);
   };
   fmt::print(out, "\nGraph\n");
-  if (labels.contains(head))
-    row("source", head, labels.at(head).uri, describe(plan.source.format) + labels.at(head).memory);
-  for (const PlannedStage& stage : plan.stages) {
-    row("stage", stage.name, find_named(graph.stages, stage.name)->description(),
-        describe(stage.picture.format));
-    if (const Facts* facts = find_named(plan.facts, stage.name))
-      fmt::print(out, "{:23}{}\n", "", facts->json);
+  if (labels.contains(lane))
+    row("source", lane, labels.at(lane).uri, describe(plan.source.format) + labels.at(lane).memory);
+  for (const StageSpec& stage : graph.stages) {
+    if (stage.lane != lane) continue;
+    row("stage", stage.name, stage.description(),
+        stage.picture == stage.name ? describe(find_named(plan.stages, stage.name)->picture.format)
+                                    : "results");
+    if (const Result* fixed = find_named(plan.fixed_results, stage.name))
+      fmt::print(out, "{:23}{}\n", "", json_text(fields_of(fixed->value)));
   }
-  for (const PlannedOutput& output : plan.outputs) {
-    const OutputSpec* spec = find_named(graph.outputs, output.name);
-    if (spec == nullptr) continue;
-    const std::optional when = spec->when();
-    row("output", output.name, spec->label() + " from " + spec->input,
-        what_is_written(output) + (when ? ", when " + *when : ""));
+  for (const OutputSpec* output : graph.outputs_of(lane)) {
+    const std::optional when = output->when();
+    row("output", output->name, output->label + " from " + output->input,
+        what_is_written(*output, plan) + (when ? ", when " + *when : ""));
   }
 }
 
@@ -82,15 +85,17 @@ void print_dot(std::FILE* out, const Graph& graph, const Plans& plans, const Lab
   for (const auto& [name, label] : labels)
     node(name, "ellipse", {name, label.uri, describe(plans.at(name)->source.format)});
   for (const StageSpec& stage : graph.stages) {
-    const Picture& picture = find_named(plans.at(stage.head)->stages, stage.name)->picture;
-    node(stage.name, "box", {stage.name, stage.type->name, describe(picture.format)});
+    const PlannedStage* planned = find_named(plans.at(stage.lane)->stages, stage.name);
+    node(stage.name, "box",
+         {stage.name, stage.type->name,
+          stage.picture == stage.name ? describe(planned->picture.format) : "results"});
     for (const std::string& input : stage.inputs) edge(input, stage.name);
   }
   for (const OutputSpec& output : graph.outputs) {
-    const PlannedOutput& planned =
-        *find_named(plans.at(graph.head_of(output.input))->outputs, output.name);
     const std::string id = "output\t" + output.name;  // No stage's name has a tab.
-    node(id, "ellipse", {output.name, output.label(), what_is_written(planned)});
+    node(id, "ellipse",
+         {output.name, output.label,
+          what_is_written(output, *plans.at(graph.lane_of(output.input)))});
     edge(output.input, id);
   }
   fmt::print(out, "}}\n");
@@ -101,20 +106,20 @@ std::shared_ptr<const Plan> plan_opened(const Graph& graph, const SourceSpec& sp
   const std::unique_ptr<Source> source = open_source(spec, context);
   if (source->gives_surfaces())
     label.memory = source->status().in_cuda_memory ? ", in GPU memory" : kInNvmm;
-  const Supply supply = Supply::of(*source, source->status().format);
+  const InputFormat format = InputFormat::of(*source, source->status().format);
   return std::make_shared<Plan>(
-      plan_route(std::make_shared<Graph>(graph), spec.name, supply, mode, context)->plan);
+      ActivePlan(std::make_shared<Graph>(graph), spec.name, format, mode, context).plan);
 }
 
 /// "rtsp://camera -> clahe -> rtsp://127.0.0.1:8554/live"
-std::string way_of(const Graph& graph, const std::string& head, const Plan& plan) {
-  const SourceSpec* source = find_named(graph.sources, head);
+std::string way_of(const Graph& graph, const std::string& lane, const Plan& plan) {
+  const SourceSpec* source = find_named(graph.sources, lane);
   std::vector<std::string> way =
-      joined({source != nullptr ? source->label() : join(find_named(graph.stages, head)->inputs)},
+      joined({source != nullptr ? source->label() : join(find_named(graph.stages, lane)->inputs)},
              names_of(plan.stages));
   std::vector<std::string> ends;
-  for (const OutputSpec* output : graph.outputs_of(head))
-    ends.push_back(output->is_inlet() ? output->location : output->label());
+  for (const OutputSpec* output : graph.outputs_of(lane)) ends.push_back(output->label);
+  for (const auto& [picture, stage] : graph.links_from(lane)) ends.push_back(stage->name);
   if (!ends.empty()) way.push_back(join(ends));
   return printable(join(way, " -> "));
 }
@@ -149,11 +154,11 @@ int check_service(const CheckArguments& arguments) {
           fmt::format("pipeline '{}' would show no picture: {}", pipeline.name, pipeline.blocked));
     const Graph& graph = *pipeline.filed;
     graph.warn_of_likely_slips();
-    if (service.hardware.get<std::string>("device") == "cpu") graph.refuse_gpu_stages();
+    if (service.hardware.device == "cpu") graph.refuse_gpu_stages();
     notes += notes_on_gpu_stages(graph);
-    const Plans plans = plan_unseen(graph, MemoryMode::host);
-    for (const std::string& head : graph.heads())
-      summary += fmt::format("  {}: {}\n", pipeline.name, way_of(graph, head, *plans.at(head)));
+    const Plans plans = dry_plans(graph, MemoryMode::host);
+    for (const std::string& lane : graph.lanes())
+      summary += fmt::format("  {}: {}\n", pipeline.name, way_of(graph, lane, *plans.at(lane)));
   }
   if (service.http) summary += fmt::format("  HTTP on {}\n", service.http->address.text());
   print_whole(out, summary + notes);
@@ -192,7 +197,7 @@ int check(const CheckArguments& arguments) {
           plan_opened(graph, source, mode, {*device, named<NvmmUse>(arguments.nvmm)}, label);
     }
   }
-  plans = plan_unseen(graph, mode, plans);
+  plans = dry_plans(graph, mode, plans);
   if (arguments.dot) {
     print_dot(out, graph, plans, labels);
     return 0;
@@ -200,9 +205,9 @@ int check(const CheckArguments& arguments) {
   fmt::print(out, "{} is valid.\nPlanned for {}.\n", printable(file.string()),
              describe_device(for_any_gpu ? "any GPU" : device->name(), mode));
   if (mode == MemoryMode::host) fmt::print(out, "{}", notes_on_gpu_stages(graph));
-  for (const std::string& head : graph.heads()) {
-    print_graph(out, graph, head, *plans.at(head), labels);
-    print_steps(out, *plans.at(head), mode);
+  for (const std::string& lane : graph.lanes()) {
+    print_graph(out, graph, lane, *plans.at(lane), labels);
+    print_steps(out, *plans.at(lane), mode);
   }
   return 0;
 }

@@ -16,19 +16,19 @@ struct PipelineArguments {
   std::string nvmm = "auto";
 };
 
-struct JobArguments : PipelineArguments {
+struct ProcessingArguments : PipelineArguments {
   bool overwrite = false;
   int frames_in_flight = 0;  ///< 0 leaves it to the device.
   std::string report;
 };
 
-struct RunArguments : JobArguments {
+struct RunArguments : ProcessingArguments {
   std::string trace;
   bool preview = false;
   std::string listen;
 };
 
-struct BatchArguments : JobArguments {
+struct BatchArguments : ProcessingArguments {
   std::vector<std::string> inputs;
   std::string results;
   std::string format;

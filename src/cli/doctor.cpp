@@ -3,7 +3,7 @@
 #include "checkup/checkup.hpp"
 #include "cli/commands.hpp"
 #include "cli/standard_output.hpp"
-#include "runtime/json_text.hpp"
+#include "outputs/result_json.hpp"
 
 namespace edgepipe::cli {
 

@@ -24,8 +24,9 @@ std::string describe_device(const std::string& name, MemoryMode mode) {
   return fmt::format("{} ({}), memory mode {}", device_kind(mode), name, name_of(mode));
 }
 
-JobOptions job_options(const JobArguments& arguments, const std::filesystem::path& pipeline_file) {
-  JobOptions options;
+RunOptions run_options(const ProcessingArguments& arguments,
+                       const std::filesystem::path& pipeline_file) {
+  RunOptions options;
   options.memory = chosen_memory_mode(arguments.memory);
   if (arguments.frames_in_flight != 0) options.frames_in_flight = arguments.frames_in_flight;
   options.nvmm = named<NvmmUse>(arguments.nvmm);

@@ -6,9 +6,9 @@
 
 #include "cli/commands.hpp"
 #include "device/device.hpp"
-#include "runtime/job.hpp"
+#include "runtime/run.hpp"
 
-/// From --device, --memory and --nvmm to where and how a job runs.
+/// From --device, --memory and --nvmm to where and how a pipeline runs.
 namespace edgepipe::cli {
 
 /// For "auto", says why if it falls back to the CPU.
@@ -18,6 +18,7 @@ std::unique_ptr<Device> open_device(const std::string& choice);
 std::string describe_device(const std::string& name, MemoryMode mode);
 
 /// Without the report and the trace.
-JobOptions job_options(const JobArguments& arguments, const std::filesystem::path& pipeline_file);
+RunOptions run_options(const ProcessingArguments& arguments,
+                       const std::filesystem::path& pipeline_file);
 
 }  // namespace edgepipe::cli

@@ -84,9 +84,7 @@ ServiceSpec preview_service(const RunArguments& arguments) {
   ServiceSpec spec;
   spec.http = preview_http(arguments.listen);
   spec.pipelines = {preview_pipeline(arguments)};
-  spec.hardware.set("device", arguments.device);
-  spec.hardware.set("memory", arguments.memory);
-  spec.hardware.set("nvmm", arguments.nvmm);
+  spec.hardware = {arguments.device, arguments.memory, named<NvmmUse>(arguments.nvmm)};
   return spec;
 }
 

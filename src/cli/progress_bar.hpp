@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "runtime/job.hpp"
+#include "runtime/run.hpp"
 
 namespace edgepipe::cli {
 

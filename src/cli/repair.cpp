@@ -8,8 +8,8 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "graph/output_spec.hpp"
 #include "media/containers/mp4_runs.hpp"
-#include "outputs/output_spec.hpp"
 #include "sources/source_spec.hpp"
 
 namespace edgepipe::cli {
@@ -42,7 +42,8 @@ class Repair {
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       // A disk's lost+found is root's alone.
       if (entry.is_symlink() || entry.path().filename() == "lost+found") continue;
-      if (entry.is_directory() || output_kind_of(entry) == OutputKind::mp4) paths.push_back(entry);
+      if (entry.is_directory() || lower_case(entry.path().extension().string()) == ".mp4")
+        paths.push_back(entry);
     }
     std::ranges::sort(paths);
     for (const std::filesystem::path& path : paths) take(path);

@@ -1,3 +1,5 @@
+#include "runtime/run.hpp"
+
 #include <cstdio>
 
 #include <fmt/core.h>
@@ -11,7 +13,6 @@
 #include "cli/progress_bar.hpp"
 #include "cli/signals.hpp"
 #include "cli/standard_output.hpp"
-#include "runtime/job.hpp"
 
 namespace edgepipe::cli {
 namespace {
@@ -19,10 +20,10 @@ namespace {
 constexpr std::chrono::seconds kLiveTimeToFinish{10};
 
 /// Returns false if a signal came first. The camera that it was waiting for is then closed.
-bool start(Job& job, const std::string& device) {
+bool start(Run& run, const std::string& device) {
   std::stop_source give_up;
   auto started =
-      std::async(std::launch::async, [&] { job.start(open_device(device), give_up.get_token()); });
+      std::async(std::launch::async, [&] { run.start(open_device(device), give_up.get_token()); });
   wait_heeding_signals([&] { return started.wait_for(kTick) == std::future_status::ready; },
                        [&](Duration /*waited*/) { give_up.request_stop(); });
   if (give_up.stop_requested()) return false;
@@ -30,17 +31,17 @@ bool start(Job& job, const std::string& device) {
   return true;
 }
 
-void run_to_the_end(Job& job) {
+void run_to_the_end(Run& run) {
   const ProgressBar bar;
   const auto is_done = [&] {
-    if (job.wait_for(kTick)) return true;
-    bar.show(job.progress());
+    if (run.wait_for(kTick)) return true;
+    bar.show(run.progress());
     return false;
   };
   wait_heeding_signals(is_done, [&](Duration waited) {
-    job.stop();
+    run.stop();
     // A file's frames may take any time to encode, but a live run keeps up or has hung.
-    if (waited < kLiveTimeToFinish || !job.is_endless()) return;
+    if (waited < kLiveTimeToFinish || !run.is_endless()) return;
     log::error(
         fmt::format("an output or a camera has not finished in {} s", kLiveTimeToFinish.count()));
     std::_Exit(EXIT_FAILURE);
@@ -73,7 +74,7 @@ void print_summary(const Report& report, const Graph& graph) {
   for (const EndpointReport& source : report.sources) line("input", summary_of(source));
   for (const EndpointReport& output : report.outputs) {
     const OutputSpec& spec = *find_named(graph.outputs, output.name);
-    line("output", summary_of(output, spec.kind != OutputKind::jsonl && !spec.is_broker()));
+    line("output", summary_of(output, spec.results() == nullptr));
     const auto& [count, first, last] = output.files;
     if (count == 1) line("", "written as " + first.string());
     if (count > 1)
@@ -101,18 +102,18 @@ int run(const RunArguments& arguments) {
     if (output.path != "/dev/stdout" || isatty(STDOUT_FILENO) == 0) continue;
     throw UsageError("standard output is a terminal; pipe the video to a program, or name a file");
   }
-  JobOptions options = job_options(arguments, file);
+  RunOptions options = run_options(arguments, file);
   options.report = arguments.report;
   options.trace = arguments.trace;
 
-  Job job(graph, options);
+  Run run(graph, options);
   graph.warn_of_likely_slips();
   take_standard_output();  // Only now: an output may have been opened as /dev/stdout.
   catch_stop_signals();
-  if (!start(job, arguments.device)) return interrupted_status();
-  run_to_the_end(job);
+  if (!start(run, arguments.device)) return interrupted_status();
+  run_to_the_end(run);
 
-  const Report report = job.finish();
+  const Report report = run.finish();
   print_summary(report, graph);
   // A script must not take a shortened file for the whole.
   if (!report.damage.empty()) throw Error(describe_damage(report));

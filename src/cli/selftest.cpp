@@ -8,7 +8,7 @@
 #include "checkup/stage_checks.hpp"
 #include "cli/commands.hpp"
 #include "cli/standard_output.hpp"
-#include "runtime/json_text.hpp"
+#include "outputs/result_json.hpp"
 
 namespace edgepipe::cli {
 namespace {

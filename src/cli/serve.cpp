@@ -12,7 +12,7 @@ int serve(const ServeArguments& arguments) {
   const ServiceSpec spec = read_service_file(arguments.config);
   Service service(
       arguments.config, spec, [&] { return read_service_file(arguments.config); },
-      open_device(spec.hardware.get<std::string>("device")));
+      open_device(spec.hardware.device));
   const ServiceStatus status = service.status();
   log::note(fmt::format("serving '{}' on {}", arguments.config,
                         describe_device(status.device_name, status.memory)));

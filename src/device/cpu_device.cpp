@@ -15,13 +15,13 @@ class CpuStream final : public Stream {
   kernels::Stream handle() const override { return {}; }
 };
 
-class CpuEvent final : public Event {
+class CpuEvent final : public DeviceEvent {
  public:
   void record(const Stream& /*stream*/) override { time_ = std::chrono::steady_clock::now(); }
   void precede(const Stream& /*stream*/) const override {}
   void wait() const override {}
 
-  std::chrono::nanoseconds since(const Event& earlier) const override {
+  std::chrono::nanoseconds since(const DeviceEvent& earlier) const override {
     return time_ - dynamic_cast<const CpuEvent&>(earlier).time_;
   }
 
@@ -56,7 +56,7 @@ class CpuDevice final : public Device {
 
   std::unique_ptr<Stream> create_stream() override { return std::make_unique<CpuStream>(); }
 
-  std::unique_ptr<Event> create_event(EventUse /*use*/) override {
+  std::unique_ptr<DeviceEvent> create_event(EventUse /*use*/) override {
     return std::make_unique<CpuEvent>();
   }
 };

@@ -40,7 +40,7 @@ class CudaStream final : public Stream {
   kernels::Stream handle_;
 };
 
-class CudaEvent final : public Event {
+class CudaEvent final : public DeviceEvent {
  public:
   explicit CudaEvent(EventUse use) {
     unsigned flags = use == EventUse::timing ? cudaEventDefault : cudaEventDisableTiming;
@@ -65,7 +65,7 @@ class CudaEvent final : public Event {
 
   void wait() const override { check(cudaEventSynchronize(event_), "finish a frame"); }
 
-  std::chrono::nanoseconds since(const Event& earlier) const override {
+  std::chrono::nanoseconds since(const DeviceEvent& earlier) const override {
     float milliseconds = 0;
     check(
         cudaEventElapsedTime(&milliseconds, dynamic_cast<const CudaEvent&>(earlier).event_, event_),
@@ -179,7 +179,7 @@ class CudaDevice final : public Device {
     return std::make_unique<CudaStream>(properties_.multiProcessorCount);
   }
 
-  std::unique_ptr<Event> create_event(EventUse use) override {
+  std::unique_ptr<DeviceEvent> create_event(EventUse use) override {
     return std::make_unique<CudaEvent>(use);
   }
 

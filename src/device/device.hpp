@@ -58,9 +58,9 @@ class Stream {
 enum class EventUse { ordering, waiting, timing };
 
 /// A point in a stream.
-class Event {
+class DeviceEvent {
  public:
-  virtual ~Event() = default;
+  virtual ~DeviceEvent() = default;
   virtual void record(const Stream& stream) = 0;
 
   /// What is queued on `stream` from now on starts after the latest recorded point, if any.
@@ -70,7 +70,7 @@ class Event {
   virtual void wait() const = 0;
 
   /// For two timing events that have been passed.
-  virtual std::chrono::nanoseconds since(const Event& earlier) const = 0;
+  virtual std::chrono::nanoseconds since(const DeviceEvent& earlier) const = 0;
 };
 
 struct GpuFacts {
@@ -128,7 +128,7 @@ class Device {
   }
 
   virtual std::unique_ptr<Stream> create_stream() = 0;
-  virtual std::unique_ptr<Event> create_event(EventUse use) = 0;
+  virtual std::unique_ptr<DeviceEvent> create_event(EventUse use) = 0;
 
   bool is_gpu() const { return preferred_memory_mode() != MemoryMode::host; }
 };

@@ -12,7 +12,8 @@ struct Pool::Shelf {
   std::vector<Memory> idle;
 };
 
-Pool::Pool(Device& device) : device_(&device), shelf_(std::make_shared<Shelf>()) {}
+Pool::Pool(Device& device, MemoryKind kind)
+    : device_(&device), kind_(kind), shelf_(std::make_shared<Shelf>()) {}
 
 Memory Pool::acquire(std::size_t bytes) {
   Memory block;
@@ -26,8 +27,8 @@ Memory Pool::acquire(std::size_t bytes) {
     }
   }
   if (!block) {
-    block = device_->allocate(bytes, MemoryKind::shared);
-    std::fill_n(block.get(), bytes, kPadding);
+    block = device_->allocate(bytes, kind_);
+    if (kind_ == MemoryKind::shared) std::fill_n(block.get(), bytes, kPadding);
   }
   return {block.get(), [shelf = shelf_, block, bytes](std::uint8_t* /*data*/) {
             const std::scoped_lock lock(shelf->mutex);

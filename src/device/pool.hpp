@@ -9,7 +9,7 @@
 
 namespace edgepipe {
 
-/// Recycles blocks of shared memory. It allocates only when all its blocks are out, so it stops
+/// Recycles blocks of memory. It allocates only when all its blocks are out, so it stops
 /// growing once the queues and codecs that hold them are full. Safe to use from several threads.
 class Pool {
  public:
@@ -17,7 +17,7 @@ class Pool {
   static constexpr std::uint8_t kPadding = 128;
 
   /// The device must outlive the pool. Blocks may outlive both.
-  explicit Pool(Device& device);
+  explicit Pool(Device& device, MemoryKind kind = MemoryKind::shared);
 
   /// The block returns when its last holder lets go. All blocks have the largest size yet asked
   /// for: a larger one retires the old.
@@ -33,6 +33,7 @@ class Pool {
   struct Shelf;
 
   Device* device_;
+  MemoryKind kind_;
   std::shared_ptr<Shelf> shelf_;
 };
 

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "graph/event_links.hpp"
 #include "graph/graph.hpp"
-#include "graph/masks.hpp"
+#include "graph/lanes.hpp"
 #include "keys/arguments.hpp"
 
 namespace edgepipe {
@@ -122,35 +122,14 @@ void sort_stages(Graph& graph) {
   }
 }
 
-void find_junctions(Graph& graph) {
-  for (StageSpec& stage : graph.stages) {
-    stage.head = graph.head_of(stage.inputs.front());
-    const auto has_this_head = [&](const std::string& input) {
-      return graph.head_of(input) == stage.head;
+void share_encoders(Graph& graph) {
+  for (OutputSpec& output : graph.outputs) {
+    if (output.packets() == nullptr) continue;
+    const auto asks_the_same = [&](const OutputSpec& other) {
+      return other.packets() != nullptr && other.packets()->encoder == output.packets()->encoder &&
+             graph.picture_of(other.input) == graph.picture_of(output.input);
     };
-    const SourceSpec* source = find_named(graph.sources, stage.head);
-    const bool marks_dead_camera = find_named(stage.entry.items, "timeout") != nullptr &&
-                                   source != nullptr && source->is_camera();
-    if (stage.arguments.find<double>("fps") || marks_dead_camera ||
-        !std::ranges::all_of(stage.inputs, has_this_head))
-      stage.head = stage.name;
-  }
-}
-
-void make_inlets(Graph& graph) {
-  graph.inlets.clear();
-  for (const StageSpec& stage : graph.stages) {
-    if (!stage.is_junction()) continue;
-    for (const std::string& input : std::set(stage.inputs.begin(), stage.inputs.end())) {
-      OutputSpec inlet{
-          {}, input + '\t' + stage.name, input, stage.entry};  // No user's name has a tab.
-      inlet.kind = OutputKind::inlet;
-      inlet.location = stage.name;
-      // New polygons thus make a new inlet, and the junction lets go of the picture that lacks
-      // them.
-      inlet.options = masks_over(graph, input);
-      graph.inlets.push_back(std::move(inlet));
-    }
+    output.encoder = std::ranges::find_if(graph.outputs, asks_the_same)->name;
   }
 }
 
@@ -176,7 +155,7 @@ void pace_watched_sources(Graph& graph) {
     const bool has_camera = std::ranges::any_of(sources, [&](const std::string& name) {
       return find_named(graph.sources, name)->is_camera();
     });
-    if (!output.needs_real_time() || has_camera) continue;
+    if (!output.needs_real_time || has_camera) continue;
     for (const std::string& name : sources) find_named(graph.sources, name)->prefer_real_time();
   }
 }
@@ -186,15 +165,15 @@ void pace_watched_sources(Graph& graph) {
 void Graph::set_keys(const Node& entry, const std::filesystem::path& folder) {
   StageSpec& stage = *find_named(stages, entry.name);
   StageSpec revised = read_stage(entry, folder);
-  revised.inputs = stage.inputs;
-  revised.head = stage.head;
-  stage = std::move(revised);
-  make_inlets(*this);
+  stage.arguments = std::move(revised.arguments);
+  stage.stage = std::move(revised.stage);
+  stage.entry = std::move(revised.entry);
+  renew_links(*this);
 }
 
 void Graph::set_privacy(const std::string& source, const Polygons& privacy) {
   find_named(sources, source)->privacy = privacy;
-  make_inlets(*this);
+  renew_links(*this);
 }
 
 Graph build_graph(const Draft& draft, const std::filesystem::path& folder, Purpose purpose) {
@@ -210,9 +189,9 @@ Graph build_graph(const Draft& draft, const std::filesystem::path& folder, Purpo
   }
   link_inputs(graph);
   sort_stages(graph);
+  cut_into_lanes(graph);
   refuse_unread_inputs(draft, graph);
-  find_junctions(graph);
-  make_inlets(graph);
+  share_encoders(graph);
   pace_watched_sources(graph);
   link_events(graph);
   return graph;

@@ -60,6 +60,8 @@ Costs costs_of(const Plan& plan, int frames_in_flight) {
     const std::size_t bytes = aligned_bytes(buffer.shape);
     if (buffer.home == Home::shared) {
       costs.shared_bytes += bytes * (buffer.is_permanent() ? 1 : pooled_frames(frames_in_flight));
+    } else if (buffer.home == Home::link) {
+      costs.device_bytes += bytes * pooled_frames(frames_in_flight);
     } else if (buffer.is_permanent()) {
       costs.device_bytes += bytes;
     }

@@ -11,9 +11,20 @@ namespace {
 std::vector<std::string> stages_with_events(const Graph& graph) {
   std::vector<std::string> names;
   for (const StageSpec& stage : graph.stages) {
-    if (stage.type->gives_events) names.push_back(stage.name);
+    if (stage.type->gives == Gives::events) names.push_back(stage.name);
   }
   return names;
+}
+
+/// Nothing if only opening its source can tell.
+std::optional<bool> is_live(const Graph& graph, const std::string& picture) {
+  std::optional<bool> live = false;
+  for (const std::string& name : graph.sources_of(picture)) {
+    const SourceSpec& source = *find_named(graph.sources, name);
+    if (source.is_endless() || source.is_paced()) return true;
+    if (source.is_described()) live.reset();
+  }
+  return live;
 }
 
 void check_when(const Graph& graph, const OutputSpec& output, const std::string& stage) {
@@ -24,21 +35,22 @@ void check_when(const Graph& graph, const OutputSpec& output, const std::string&
                      fmt::format("'{}' is no stage that gives events; {}", printable(stage),
                                  names.empty() ? "add one of type motion" : suggest(stage, names)));
   }
-  if (graph.head_of(stage) == graph.head_of(output.input)) return;
+  const std::optional watches_live = is_live(graph, stage);
+  if (!watches_live || is_live(graph, output.input) != !*watches_live) return;
   throw UsageError(
       origin,
-      fmt::format(
-          "'{}' watches '{}', but this output records '{}'; give that a motion stage of its own",
-          stage, graph.head_of(stage), graph.head_of(output.input)));
+      fmt::format("'{}' watches '{}', but this output records '{}', and only one of them is "
+                  "live; give that a motion stage of its own",
+                  stage, graph.timeline_of(stage), graph.timeline_of(output.input)));
 }
 
 std::set<std::string> heard_by(const Graph& graph, const OutputSpec& output) {
   const std::vector<std::string> stages = stages_with_events(graph);
   const SourceSpec* input = find_named(graph.sources, output.input);
   const bool is_camera = input != nullptr && (input->is_camera() || input->is_described());
-  const bool is_log =
-      output.kind == OutputKind::jsonl && (is_camera || contains(stages, output.input));
-  if (!is_log && !output.is_broker()) return {};
+  if (output.results() == nullptr) return {};
+  const bool is_log = !output.results()->all_events;
+  if (is_log && !is_camera && !contains(stages, output.input)) return {};
 
   std::set<std::string> heard = graph.upstream_of(output.input);
   std::erase_if(heard, [&](const std::string& name) {
@@ -50,7 +62,7 @@ std::set<std::string> heard_by(const Graph& graph, const OutputSpec& output) {
   throw UsageError(
       origin_of(output.entry, "input"),
       fmt::format("'{}' would get no events: '{}' has no motion stage or camera before it",
-                  output.label(), output.input));
+                  output.label, output.input));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace edgepipe {
 
-/// Works out whose events each output takes, and checks each `when`. The stages have their heads.
+/// Works out whose events each output takes, and checks each `when`. The stages have their lanes.
 void link_events(Graph& graph);
 
 }  // namespace edgepipe

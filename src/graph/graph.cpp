@@ -1,5 +1,6 @@
 #include "graph/graph.hpp"
 
+#include <algorithm>
 #include <ranges>
 
 #include <fmt/core.h>
@@ -24,17 +25,27 @@ std::vector<std::filesystem::path> StageSpec::files() const {
   return paths;
 }
 
-std::vector<std::string> Graph::heads() const {
+std::vector<std::string> Graph::lanes() const {
   std::vector<std::string> names = names_of(sources);
   for (const StageSpec& stage : stages) {
-    if (stage.is_junction()) names.push_back(stage.name);
+    if (stage.lane == stage.name) names.push_back(stage.name);
   }
   return names;
 }
 
-const std::string& Graph::head_of(const std::string& name) const {
+const std::string& Graph::picture_of(const std::string& name) const {
   const StageSpec* stage = find_named(stages, name);
-  return stage != nullptr ? stage->head : find_named(sources, name)->name;
+  return stage != nullptr ? stage->picture : find_named(sources, name)->name;
+}
+
+const std::string& Graph::timeline_of(const std::string& name) const {
+  const StageSpec* stage = find_named(stages, name);
+  return stage != nullptr ? stage->timeline : find_named(sources, name)->name;
+}
+
+const std::string& Graph::lane_of(const std::string& name) const {
+  const StageSpec* maker = find_named(stages, picture_of(name));
+  return maker != nullptr ? maker->lane : picture_of(name);
 }
 
 std::set<std::string> Graph::upstream_of(const std::string& name) const {
@@ -51,20 +62,48 @@ std::set<std::string> Graph::sources_of(const std::string& name) const {
   return upstream;
 }
 
-std::vector<const OutputSpec*> Graph::outputs_of(const std::string& head) const {
+std::vector<const OutputSpec*> Graph::outputs_of(const std::string& lane) const {
   std::vector<const OutputSpec*> fed;
-  for (const auto* list : {&outputs, &inlets}) {
-    for (const OutputSpec& output : *list) {
-      if (head_of(output.input) == head) fed.push_back(&output);
-    }
+  for (const OutputSpec& output : outputs) {
+    if (lane == (output.results() != nullptr ? timeline_of(output.input) : lane_of(output.input)))
+      fed.push_back(&output);
   }
   return fed;
+}
+
+std::vector<std::pair<std::string, const StageSpec*>> Graph::links_from(
+    const std::string& lane) const {
+  std::vector<std::pair<std::string, const StageSpec*>> found;
+  for (const StageSpec& stage : stages) {
+    for (const LinkSpec& link : stage.links) {
+      if (lane_of(link.name) == lane) found.emplace_back(link.name, &stage);
+    }
+  }
+  return found;
+}
+
+bool Graph::starts_clips(const std::string& lane) const {
+  return std::ranges::any_of(outputs, [&](const OutputSpec& output) {
+    const StageSpec* stage = find_named(stages, output.when().value_or(""));
+    return stage != nullptr && (stage->lane == lane || stage->timeline == lane);
+  });
+}
+
+std::string Graph::earlier_encoder(const std::string& encoder, const Graph& earlier) const {
+  std::set<std::string> taken;
+  for (const OutputSpec& output : outputs) {
+    const OutputSpec* old = find_named(earlier.outputs, output.name);
+    if (old == nullptr || !output.continues(*old)) continue;
+    if (taken.insert(old->encoder).second && output.encoder == encoder) return old->encoder;
+  }
+  return "";
 }
 
 std::vector<std::string> Graph::unread() const {
   std::vector<std::string> names = names_of(sources, stages);
   for (const StageSpec& stage : stages) {
     for (const std::string& input : stage.inputs) std::erase(names, input);
+    std::erase(names, stage.takes_from);
   }
   for (const OutputSpec& output : outputs) {
     std::erase(names, output.input);

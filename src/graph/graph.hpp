@@ -6,11 +6,19 @@
 #include <vector>
 
 #include "graph/draft.hpp"
-#include "outputs/output_spec.hpp"
+#include "graph/output_spec.hpp"
 #include "sources/source_spec.hpp"
 #include "stages/support/stage.hpp"
 
 namespace edgepipe {
+
+/// A picture that comes to a stage from another lane.
+struct LinkSpec {
+  std::string name;     ///< The source or stage that makes it.
+  std::uint64_t masks;  ///< A frame that was made under others is not to be used.
+
+  bool operator==(const LinkSpec&) const = default;
+};
 
 struct StageSpec {
   std::string name;
@@ -19,10 +27,16 @@ struct StageSpec {
   Arguments arguments;
   Stage stage;
   Node entry;
-  std::string head = {};  ///< The source or junction whose frames it works on.
 
-  /// Whether it makes frames of its own: its inputs are of different heads, or it keeps time.
-  bool is_junction() const { return head == name; }
+  // Once the graph is cut into lanes, each of which is named after its source or first stage.
+  std::string lane = {};             ///< Where it works.
+  std::string timeline = {};         ///< The source or junction whose times its frames have.
+  std::string picture = {};          ///< Whose picture it gives: its own, unless one passes it by.
+  std::string takes_from = {};       ///< The stage whose results it takes, if any.
+  std::vector<LinkSpec> links = {};  ///< If it is its lane's first.
+
+  /// Whether it makes frames of its own: its inputs are of different lanes, or it keeps time.
+  bool is_junction() const { return timeline == name; }
 
   /// "mosaic of door, yard"
   std::string description() const;
@@ -39,15 +53,19 @@ struct Graph {
   std::vector<SourceSpec> sources;
   std::vector<StageSpec> stages;
   std::vector<OutputSpec> outputs;
-  std::vector<OutputSpec> inlets;  ///< One for each input of each junction.
-  std::string last_picture;        ///< The stage that is written last, or else the first source.
+  std::string last_picture;  ///< The stage that is written last, or else the first source.
   bool is_optimized = true;
 
-  /// The names of the sources, and then of the junctions, each after those that feed it.
-  std::vector<std::string> heads() const;
+  /// The names of the sources, and then of the stages that begin lanes, each after those that feed
+  /// it.
+  std::vector<std::string> lanes() const;
 
-  /// Of a source or stage.
-  const std::string& head_of(const std::string& name) const;
+  // For a source or stage, as `StageSpec` has them.
+  const std::string& picture_of(const std::string& name) const;
+  const std::string& timeline_of(const std::string& name) const;
+
+  /// The one that has a source's or stage's picture.
+  const std::string& lane_of(const std::string& name) const;
 
   /// A source or stage, and all those that its picture depends on.
   std::set<std::string> upstream_of(const std::string& name) const;
@@ -55,8 +73,19 @@ struct Graph {
   /// The sources that a source's or stage's picture depends on.
   std::set<std::string> sources_of(const std::string& name) const;
 
-  /// The outputs that a head feeds, in their order, and then the inlets.
-  std::vector<const OutputSpec*> outputs_of(const std::string& head) const;
+  /// In their order. One that takes results is its timeline's, which is the last of its lanes to
+  /// end.
+  std::vector<const OutputSpec*> outputs_of(const std::string& lane) const;
+
+  /// Each picture that a lane hands on, with the stage that takes it.
+  std::vector<std::pair<std::string, const StageSpec*>> links_from(const std::string& lane) const;
+
+  /// Whether an output's `when` names a stage of this lane, or of this timeline.
+  bool starts_clips(const std::string& lane) const;
+
+  /// The encoder of an earlier graph that goes on as this one, since one of its outputs does. Empty
+  /// if there is none. None goes on as two.
+  std::string earlier_encoder(const std::string& encoder, const Graph& earlier) const;
 
   /// The sources and stages that nothing reads.
   std::vector<std::string> unread() const;

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include <nlohmann/json.hpp>
+
+#include "base/digest.hpp"
 #include "base/text.hpp"
 
 namespace edgepipe {
@@ -10,27 +13,25 @@ namespace edgepipe {
 std::string mask_key(const Graph& graph, const std::string& name) {
   if (find_named(graph.sources, name) != nullptr) return "privacy";
   const StageSpec* stage = find_named(graph.stages, name);
-  return stage != nullptr && stage->type->name == "mask" ? "polygons" : "";
+  return stage != nullptr && stage->stage.mask ? stage->stage.mask->polygons_key : "";
 }
 
 Polygons mask_polygons(const Graph& graph, const std::string& name) {
   if (const SourceSpec* source = find_named(graph.sources, name)) return source->privacy;
-  const std::string key = mask_key(graph, name);
-  return key.empty() ? Polygons{} : find_named(graph.stages, name)->arguments.get<Polygons>(key);
+  const StageSpec* stage = find_named(graph.stages, name);
+  return stage != nullptr && stage->stage.mask ? stage->stage.mask->polygons : Polygons{};
 }
 
-Arguments masks_over(const Graph& graph, const std::string& name) {
-  Arguments masks;
+std::uint64_t masks_over(const Graph& graph, const std::string& name) {
+  Digest digest;
   for (const std::string& above : graph.upstream_of(name)) {
     const Polygons polygons = mask_polygons(graph, above);
     if (polygons.empty()) continue;
-    masks.set(above, polygons);
-    if (const StageSpec* mask = find_named(graph.stages, above)) {
-      const bool fills = mask->arguments.get<std::string>("method") == "fill";
-      masks.set(above + "\tblock", fills ? 0 : mask->arguments.get<int>("block"));
-    }
+    const StageSpec* stage = find_named(graph.stages, above);
+    const int block = stage != nullptr && stage->stage.mask ? stage->stage.mask->block : 0;
+    digest.add(above).add(nlohmann::json{block, polygons}.dump());
   }
-  return masks;
+  return digest.value();
 }
 
 std::string mask_missing_from(const PipelineSpec& pipeline, const std::string& name) {

@@ -4,18 +4,18 @@
 
 #include "graph/service_file.hpp"
 
-/// What a graph's `privacy` and `mask` stages hide, and from which pictures.
+/// What a graph's sources and stages hide, and from which pictures.
 namespace edgepipe {
 
-/// "privacy" for a source's name, "polygons" for a mask's, and otherwise empty.
+/// The key that has the polygons which this source or stage hides; empty if it has none.
 std::string mask_key(const Graph& graph, const std::string& name);
 
 /// The value of that key.
 Polygons mask_polygons(const Graph& graph, const std::string& name);
 
-/// All that hides a part of this source's or stage's picture. It is for comparing: a picture that
+/// A digest of all that hides a part of this source's or stage's picture. A picture that
 /// was made under other masks may show what these hide.
-Arguments masks_over(const Graph& graph, const std::string& name);
+std::uint64_t masks_over(const Graph& graph, const std::string& name);
 
 /// A mask whose polygons this source's or stage's picture would show: one that comes after it, or
 /// one that a way from its camera passes by without another. Empty if there is no such mask.

@@ -35,9 +35,16 @@ std::vector<Use> survey(const Plan& plan, MemoryMode mode) {
       uses[id].own_memories += output.has_own_memory() ? 1 : 0;
       uses[id].delivered = uses[id].delivered || !output.has_own_memory();
     }
-    if (const auto& findings = output.findings) uses[findings->buffer].delivered = true;
   }
-  for (const Watch& watch : plan.watches) uses[watch.buffer].delivered = true;
+  for (const PlannedOutput& link : plan.links) {
+    for (const BufferId id : link.picture.planes) {
+      uses[id].own_memories += 1;
+      uses[id].delivered = uses[id].delivered || mode == MemoryMode::host;
+    }
+  }
+  for (const ResultReader& reader : plan.results) {
+    if (reader.buffer) uses[*reader.buffer].delivered = true;
+  }
   return uses;
 }
 
@@ -60,7 +67,7 @@ Step transfer(std::string operation) {
           .access = Access::stream,
           .reads = {},
           .writes = {},
-          .run = for_each_plane(kernels::copy),
+          .work = for_each_plane(kernels::copy),
           .is_transfer = true};
 }
 
@@ -99,6 +106,24 @@ Step fill_surfaces(Plan& plan) {
   return fill;
 }
 
+/// What a kernel makes stays on the device for the next lane, and what came in is handed on as it
+/// is. But a codec has few surfaces, so a plane in one is copied.
+Step fill_links(Plan& plan) {
+  Step fill = transfer("copy for the next lane");
+  for (PlannedOutput& link : plan.links) {
+    for (BufferId& id : link.picture.planes) {
+      PlacedBuffer& buffer = plan.buffers[id];
+      if (buffer.needs_block()) buffer.home = Home::link;
+      if (buffer.home != Home::surface && (buffer.home != Home::source || !plan.source_in_surface))
+        continue;
+      plan.buffers.push_back({{buffer.shape, BufferRole::pixels, {}}, Home::link});
+      fill.reads.push_back(std::exchange(id, plan.buffers.size() - 1));
+      fill.writes.push_back(id);
+    }
+  }
+  return fill;
+}
+
 void fill_rings(Plan& plan, MemoryMode mode) {
   const std::vector<Use> uses = survey(plan, mode);
   Step fill = transfer("copy to ring");
@@ -125,10 +150,9 @@ void download_for_outputs(Plan& plan, BufferId id, Step& download) {
   for (PlannedOutput& output : plan.outputs) {
     if (output.has_own_memory()) continue;
     std::ranges::replace(output.picture.planes, id, twin);
-    if (output.findings && output.findings->buffer == id) output.findings->buffer = twin;
   }
-  for (Watch& watch : plan.watches) {
-    if (watch.buffer == id) watch.buffer = twin;
+  for (ResultReader& reader : plan.results) {
+    if (reader.buffer == id) reader.buffer = twin;
   }
   if (plan.buffers[id].role == BufferRole::constant) return;
   download.reads.push_back(id);
@@ -143,11 +167,12 @@ void place_buffers(Plan& plan, MemoryMode mode) {
   for (const BufferId id : plan.source.planes) plan.buffers[id].home = Home::source;
   Step upload = transfer("upload");
   Step fill = fill_surfaces(plan);
+  Step hand_on = mode == MemoryMode::host ? Step{} : fill_links(plan);
   Step download = transfer("download");
 
   for (BufferId id = 0; id < uses.size(); ++id) {
     const Home home = plan.buffers[id].home;
-    if (home == Home::source && !plan.source_in_surface) {
+    if (home == Home::source && !plan.buffers[id].comes_on_device) {
       // Outputs that want a source plane unchanged are handed the source's own.
       if (must_upload(uses[id], mode)) upload_for_kernels(plan, id, upload);
     } else if (!uses[id].delivered) {
@@ -159,8 +184,9 @@ void place_buffers(Plan& plan, MemoryMode mode) {
     }
   }
   if (!upload.reads.empty()) plan.steps.insert(plan.steps.begin(), std::move(upload));
-  if (!fill.reads.empty()) plan.steps.push_back(std::move(fill));
-  if (!download.reads.empty()) plan.steps.push_back(std::move(download));
+  for (Step* step : {&fill, &hand_on, &download}) {
+    if (!step->reads.empty()) plan.steps.push_back(std::move(*step));
+  }
 }
 
 }  // namespace edgepipe

@@ -7,8 +7,10 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "graph/masks.hpp"
 #include "graph/optimizer/optimizer.hpp"
 #include "keys/arguments.hpp"
+#include "outputs/encoding/encoder.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/deinterlacing.hpp"
 #include "stages/support/layout.hpp"
@@ -18,92 +20,35 @@
 namespace edgepipe {
 namespace {
 
-/// The smallest size, from the picture's up, that the codec takes.
-PlaneShape encodable_size(const VideoFormat& format, const OutputSpec& output) {
-  const bool is_h265 = output.options.get<VideoCodec>("codec") == VideoCodec::h265;
-  int least = is_h265 ? 16 : 2;
-  // H.265's higher levels have no smaller blocks.
-  if (is_h265 && std::max(format.width, format.height) > 4096) least = 32;
-  return {std::max(least, round_up(format.width, 2)), std::max(least, round_up(format.height, 2))};
-}
-
-PlannedOutput plan_video(Recipe& recipe, Picture picture, const OutputSpec& output,
-                         const CodecNeeds& codecs, std::vector<std::string>& caveats) {
+PlannedOutput plan_encoder(Recipe& recipe, Picture picture, const Graph& graph,
+                           const OutputSpec& first, const CodecNeeds& codecs,
+                           std::vector<std::string>& caveats) {
   const VideoFormat asked = picture.format;
-  if (const PlaneShape size = encodable_size(asked, output);
+  const VideoCodec codec = first.packets()->encoder.codec;
+  if (const PlaneShape size = encodable_size(asked, codec);
       size != PlaneShape{asked.width, asked.height}) {
-    caveats.push_back(
-        fmt::format("'{}' is padded from {}x{} to {}x{}, the next size that its {} can have",
-                    output.label(), asked.width, asked.height, size.width, size.height,
-                    describe(output.options.get<VideoCodec>("codec"))));
+    for (const OutputSpec& output : graph.outputs) {
+      if (output.encoder != first.name) continue;
+      caveats.push_back(fmt::format(
+          "'{}' is padded from {}x{} to {}x{}, the next size that its {} can have", output.label,
+          asked.width, asked.height, size.width, size.height, describe(codec)));
+    }
     picture =
         padded(recipe, as_one_of(recipe, picture, kAnyWorkingFormat), size.width, size.height);
   }
   const EncoderNeeds needs =
-      codecs.of_encoder(output, with_pixels(picture.format, PixelFormat::nv12));
+      codecs.of_encoder(first, with_pixels(picture.format, PixelFormat::nv12));
   VideoFormat format = nearest_of(picture.format, needs.formats);
   if (needs.standard_colors) format = in_standard_colors(format);
-  return {output.name, convert(recipe, picture, format), {}, needs.surface};
+  return {
+      .name = first.name, .picture = convert(recipe, picture, format), .in_surface = needs.surface};
 }
 
-Picture for_png(Recipe& recipe, const Picture& picture) {
-  const PixelFormat color = picture.format.has_alpha ? PixelFormat::rgba : PixelFormat::rgb;
-  return as_one_of(recipe, picture, {PixelFormat::gray, color});
-}
-
-/// JPEG has no tags: its colour is always full-range BT.601.
-Picture for_jpeg(Recipe& recipe, const Picture& picture) {
-  if (picture.format.pixels == PixelFormat::gray) return picture;
-  VideoFormat format = with_pixels(picture.format, PixelFormat::i420);
-  format.matrix = ColorMatrix::bt601;
-  format.range = ColorRange::full;
-  return convert(recipe, picture, format);
-}
-
-/// Y4M can tag the range, but its readers guess the matrix from the height.
-Picture for_y4m(Recipe& recipe, const Picture& picture) {
-  VideoFormat format = with_pixels(picture.format, PixelFormat::i420);
-  if (!is_yuv(picture.format.pixels)) format.matrix = customary_matrix(format.height);
-  return convert(recipe, picture, format);
-}
-
-Findings findings_for(const Recipe& recipe, const OutputSpec& output) {
-  if (const Findings* findings = recipe.findings_of(output.input)) return *findings;
-  throw UsageError(
-      origin_of(output.entry, "input"),
-      fmt::format("'{}' gives no results to write to '{}'; make that output's input "
-                  "an analysis stage, such as histogram or motion, as -o STAGE=FILE does",
-                  output.input, output.label()));
-}
-
-PlannedOutput plan_output(Recipe& recipe, const Picture& picture, const OutputSpec& output,
-                          const CodecNeeds& codecs, std::vector<std::string>& caveats) {
-  if (output.takes_events()) return {output.name, {picture.format, {}}, {}};
-  switch (output.kind) {
-    case OutputKind::mp4:
-    case OutputKind::mkv:
-    case OutputKind::ts:
-    case OutputKind::rtsp:
-    case OutputKind::udp: return plan_video(recipe, picture, output, codecs, caveats);
-    case OutputKind::y4m: return {output.name, for_y4m(recipe, picture), {}};
-    case OutputKind::png: return {output.name, for_png(recipe, picture), {}};
-    case OutputKind::jpg: return {output.name, for_jpeg(recipe, picture), {}};
-    case OutputKind::jsonl:
-      return {output.name, {picture.format, {}}, findings_for(recipe, output)};
-    case OutputKind::display:
-    case OutputKind::gst: return {output.name, as_one_of(recipe, picture, kAnyWorkingFormat), {}};
-    case OutputKind::shm:
-      return {output.name,
-              as_one_of(recipe, picture, {output.options.get<PixelFormat>("format")}),
-              {},
-              false,
-              /*in_ring=*/true};
-    case OutputKind::mqtt:
-    case OutputKind::mqtts:
-    case OutputKind::inlet:
-    case OutputKind::null: break;
-  }
-  return {output.name, picture, {}};
+PlannedOutput plan_frames(Recipe& recipe, const Picture& picture, const OutputSpec& output) {
+  const TakesFrames& takes = *output.frames();
+  return {.name = output.name,
+          .picture = takes.convert ? takes.convert(recipe, picture) : picture,
+          .in_ring = takes.lends_memory};
 }
 
 /// No conversion makes yuyv or uyvy.
@@ -144,34 +89,41 @@ class Planner {
       format = picture.format;
     }
     plan_.shown = fill_polygons(recipe_, picture, source.privacy, {});
-    set_head(source.name, plan_.shown, format);
+    set_input(source.name, plan_.shown, format);
   }
 
-  void start_at(const StageSpec& junction, const std::vector<Part>& parts) {
-    for (const std::string& input : junction.inputs) pictures_[input] = {Part{}.format, {}};
-    for (const auto& [name, is_present, format] : parts) {
+  void start_at(const StageSpec& first, const std::vector<Part>& parts) {
+    for (const LinkSpec& link : first.links) pictures_[link.name] = {Part{}.format, {}};
+    for (const auto& [name, format, on_device] : parts) {
       pictures_[name] =
-          is_present ? recipe_.add_picture(format, BufferRole::source) : Picture{format, {}};
+          on_device.empty() ? Picture{format, {}} : recipe_.add_picture(format, BufferRole::source);
       plan_.source.planes = joined(plan_.source.planes, pictures_[name].planes);
+      on_device_ = joined(std::move(on_device_), on_device);
     }
-    const Picture result = add_stage(junction);
+    const Picture result = add_stage(first);
     plan_.source.format = result.format;
-    set_head(junction.name, result, result.format);
+    set_input(first.name, result, result.format);
   }
 
-  Plan finish(const std::string& head, MemoryMode mode) {
+  Plan finish(const std::string& lane, MemoryMode mode) {
     for (const StageSpec& stage : graph_.stages) {
-      if (stage.head == head && !stage.is_junction()) pictures_[stage.name] = add_stage(stage);
+      if (stage.lane == lane && stage.name != lane && stage.stage.has_steps())
+        pictures_[stage.name] = add_stage(stage);
     }
     recipe_.begin({});
-    for (const OutputSpec* output : graph_.outputs_of(head)) {
-      plan_.outputs.push_back(
-          plan_output(recipe_, pictures_[output->input], *output, codecs_, plan_.caveats));
-    }
+    add_outputs(lane);
+    add_results(lane);
     for (const Buffer& buffer : recipe_.buffers()) plan_.buffers.push_back({buffer, Home::device});
+    for (std::size_t i = 0; i < plan_.source.planes.size(); ++i)
+      plan_.buffers[plan_.source.planes[i]].comes_on_device =
+          on_device_.empty() ? plan_.source_in_surface : on_device_[i];
     plan_.steps = recipe_.steps();
-    plan_.facts = recipe_.facts();
-    plan_.watches = recipe_.watches();
+    // A recorded launch would keep the first frame's results for ever.
+    const StageSpec* first = find_named(graph_.stages, lane);
+    for (Step& step : plan_.steps) {
+      if (first != nullptr && !first->takes_from.empty() && step.owner == lane)
+        step.follows_time = true;
+    }
     plan_.is_optimized = graph_.is_optimized;
     place_buffers(plan_, mode);
     plan_.plain_steps = plan_.steps;
@@ -184,7 +136,7 @@ class Planner {
   }
 
  private:
-  void set_head(const std::string& name, const Picture& picture, const VideoFormat& own_format) {
+  void set_input(const std::string& name, const Picture& picture, const VideoFormat& own_format) {
     plan_.staged_format = codecs_.fixed_format.value_or(own_format);
     pictures_[name] = plan_.staged_format == own_format
                           ? picture
@@ -193,7 +145,8 @@ class Planner {
 
   Picture add_stage(const StageSpec& stage) {
     Inputs inputs;
-    for (const std::string& name : stage.inputs) inputs.push_back({name, pictures_[name]});
+    for (const std::string& name : stage.inputs)
+      inputs.push_back({name, pictures_[graph_.picture_of(name)]});
     recipe_.begin(stage.name);
     try {
       plan_.stages.push_back({stage.name, stage.stage.plan(recipe_, inputs)});
@@ -203,11 +156,56 @@ class Planner {
     return plan_.stages.back().picture;
   }
 
+  void add_outputs(const std::string& lane) {
+    const std::vector<const OutputSpec*> outputs = graph_.outputs_of(lane);
+    for (const OutputSpec* output : outputs) {
+      if (output->frames() == nullptr && output->encoder != output->name) continue;
+      const Picture& picture = pictures_[graph_.picture_of(output->input)];
+      plan_.outputs.push_back(
+          output->frames() != nullptr
+              ? plan_frames(recipe_, picture, *output)
+              : plan_encoder(recipe_, picture, graph_, *output, codecs_, plan_.caveats));
+      plan_.outputs.back().masks = masks_over(graph_, output->input);
+    }
+    for (const auto& [picture, taker] : graph_.links_from(lane)) {
+      if (find_named(plan_.links, picture) == nullptr)
+        plan_.links.push_back({picture, pictures_[picture], masks_over(graph_, picture)});
+    }
+    plan_.keeps_last_picture =
+        outputs.empty() && plan_.links.empty() && graph_.picture_of(lane) == lane;
+  }
+
+  void add_results(const std::string& lane) {
+    std::set<std::string> taken;
+    for (const StageSpec& stage : graph_.stages) {
+      taken.insert(stage.takes_from);
+      if (stage.type->make_host_stage != nullptr) taken.insert(stage.name);
+    }
+    for (const OutputSpec& output : graph_.outputs) {
+      if (output.results() == nullptr || output.takes_events()) continue;
+      const StageSpec* stage = find_named(graph_.stages, output.input);
+      if ((stage != nullptr ? stage->lane : output.input) != lane ||
+          !taken.insert(output.input).second)
+        continue;
+      if (find_named(recipe_.results(), output.input) != nullptr) continue;
+      throw UsageError(
+          origin_of(output.entry, "input"),
+          fmt::format("'{}' gives no results to write to '{}'; make that output's input "
+                      "an analysis stage, such as histogram or motion, as -o STAGE=FILE does",
+                      output.input, output.label));
+    }
+    for (const ResultReader& reader : recipe_.results()) {
+      if (taken.contains(reader.name)) plan_.results.push_back(reader);
+      if (!reader.buffer) plan_.fixed_results.push_back({reader.name, {}, reader.read({})});
+    }
+  }
+
   const Graph& graph_;
   const CodecNeeds& codecs_;
   Recipe recipe_;
   Plan plan_;
   std::map<std::string, Picture> pictures_;
+  std::vector<bool> on_device_;  ///< For each plane of the parts.
 };
 
 }  // namespace
@@ -223,11 +221,11 @@ Plan make_plan(const Graph& graph, const std::string& source, const VideoFormat&
   return planner.finish(source, mode);
 }
 
-Plan make_plan(const Graph& graph, const StageSpec& junction, const std::vector<Part>& parts,
+Plan make_plan(const Graph& graph, const StageSpec& first, const std::vector<Part>& parts,
                MemoryMode mode, const CodecNeeds& codecs) {
   Planner planner(graph, codecs);
-  planner.start_at(junction, parts);
-  return planner.finish(junction.name, mode);
+  planner.start_at(first, parts);
+  return planner.finish(first.name, mode);
 }
 
 }  // namespace edgepipe

@@ -91,8 +91,7 @@ void check_pipelines_apart(const ServiceSpec& service, const Node& entries) {
     for (const OutputSpec& output : pipeline.graph->outputs) {
       for (const OutputSpec* earlier : outputs) check_apart(*earlier, output);
       outputs.push_back(&output);
-      if (output.kind == OutputKind::rtsp && service.http &&
-          service.http->address.port == output.address.port) {
+      if (output.listens && service.http && service.http->address.port == output.listens->port) {
         throw UsageError(origin_of(output.entry, "uri"), "'http' has this port; choose another");
       }
     }
@@ -140,10 +139,12 @@ ServiceSpec read_service_file(const fs::path& file) {
                                  file.filename().string()));
   }
   document.require(Node::Kind::mapping, "a service file: a mapping with 'pipelines'");
-  service.hardware =
+  const Arguments keys =
       read_arguments(document, service_parameters(), {"pipelines", "http"}, "the service file");
+  service.hardware = {keys.get<std::string>("device"), keys.get<std::string>("memory"),
+                      keys.get<NvmmUse>("nvmm")};
   service.state_folder = service.usual_state_folder = usual_state_folder_of(file);
-  if (const std::optional given = service.hardware.find<std::string>("state"))
+  if (const std::optional given = keys.find<std::string>("state"))
     service.state_folder = fs::absolute(file.parent_path() / *given);
 
   const Node* entries = find_named(document.items, "pipelines");
@@ -158,7 +159,7 @@ ServiceSpec read_service_file(const fs::path& file) {
   if (const Node* http = find_named(document.items, "http")) service.http = read_http(*http);
   for (const Node& entry : entries->items) {
     service.pipelines.push_back(
-        read_pipeline(entry, file.parent_path(), service.hardware.get<bool>("optimize")));
+        read_pipeline(entry, file.parent_path(), keys.get<bool>("optimize")));
   }
   check_pipelines_apart(service, *entries);
   return service;

@@ -30,11 +30,18 @@ struct HttpSpec {
   bool allows_unmasked = false;
 };
 
+/// As on the command line.
+struct HardwareSpec {
+  std::string device;
+  std::string memory;
+  NvmmUse nvmm = NvmmUse::cached;
+};
+
 /// A service file, with the pipelines that it names.
 struct ServiceSpec {
   std::vector<PipelineSpec> pipelines;
   std::optional<HttpSpec> http;
-  Arguments hardware;  ///< Has `device`, `memory`, `nvmm` and `optimize`, as on the command line.
+  HardwareSpec hardware;
   Node document;
   std::filesystem::path state_folder;        ///< Empty if nothing is to be kept.
   std::filesystem::path usual_state_folder;  ///< The same, unless the file has `state`.

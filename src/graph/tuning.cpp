@@ -18,10 +18,10 @@ bool hides_something(const Graph& filed, const StageSpec& stage) {
   return !mask_polygons(filed, stage.name).empty();
 }
 
+bool pixelates(const StageSpec& stage) { return stage.stage.mask && stage.stage.mask->block > 0; }
+
 bool keeps_places(const StageSpec& stage, const std::string& key) {
-  if (stage.type->name == "mask")
-    return key != "method" && stage.arguments.get<std::string>("method") == "fill";
-  return stage.type->keeps_places && key != stage.type->moving_key;
+  return stage.type->keeps_places && key != stage.type->moving_key && !pixelates(stage);
 }
 
 /// Whether it has the mask's picture in one input, and what that hides in another.
@@ -35,18 +35,6 @@ bool joins_around(const Graph& filed, const StageSpec& stage, const StageSpec& m
   };
   return std::ranges::any_of(stage.inputs, is_masked) &&
          std::ranges::any_of(stage.inputs, goes_around);
-}
-
-/// Whoever can blank or tone a part of each block learns the rest's mean, and so the detail.
-std::string lock_before_pixelation(const Graph& filed, const std::string& name) {
-  for (const StageSpec& mask : filed.stages) {
-    if (mask.name == name || !hides_something(filed, mask) ||
-        mask.arguments.get<std::string>("method") == "fill")
-      continue;
-    if (filed.upstream_of(mask.name).contains(name))
-      return fmt::format("only the file can change a picture before '{}' pixelates it", mask.name);
-  }
-  return "";
 }
 
 void require_fixed_polygons(const Graph& filed, const std::string& name, const Polygons& given) {
@@ -77,7 +65,7 @@ void change_source(const Graph& filed, const Node& change, Graph& graph) {
       throw Forbidden(kChangeOrigin, "only the file can set a source's keys, but for 'privacy'");
     const Polygons privacy = key.kind == Node::Kind::empty ? Polygons{} : read_privacy(change);
     require_fixed_polygons(filed, change.name, privacy);
-    const std::string lock = lock_on_privacy(filed, change.name);
+    const std::string lock = lock_before_pixelation(filed, change.name);
     if (!lock.empty() && privacy != mask_polygons(filed, change.name))
       throw Forbidden(kChangeOrigin, lock);
     graph.set_privacy(change.name, privacy);
@@ -98,7 +86,8 @@ void change_stage(const Graph& filed, const Node& change, const std::filesystem:
   const Arguments arguments =
       read_arguments(entry, parameters, {"type", "name", "input"}, "stage " + original.type->name);
   if (hides_something(filed, original))
-    require_fixed_polygons(filed, change.name, arguments.get<Polygons>("polygons"));
+    require_fixed_polygons(filed, change.name,
+                           arguments.get<Polygons>(mask_key(filed, change.name)));
   // A value that is back at the file's is written as the file has it.
   for (const Node& key : change.items) {
     if (arguments.value(key.name) == original.arguments.value(key.name))
@@ -109,19 +98,28 @@ void change_stage(const Graph& filed, const Node& change, const std::filesystem:
 
 }  // namespace
 
-std::string lock_on_privacy(const Graph& filed, const std::string& source) {
-  return lock_before_pixelation(filed, source);
+/// Whoever can blank or tone a part of each block learns the rest's mean, and so the detail.
+std::string lock_before_pixelation(const Graph& filed, const std::string& name) {
+  for (const StageSpec& mask : filed.stages) {
+    if (mask.name == name || !hides_something(filed, mask) || !pixelates(mask)) continue;
+    if (filed.upstream_of(mask.name).contains(name))
+      return fmt::format("only the file can change a picture before '{}' pixelates it", mask.name);
+  }
+  return "";
 }
 
 std::string lock_on(const Graph& filed, const StageSpec& stage, const Parameter& parameter) {
-  if (stage.type->name == "kernel") return "only the file can set a kernel and its keys";
+  if (stage.type->is_file_only)
+    return fmt::format("only the file can set a {} and its keys", stage.type->name);
   if (stage.is_path(parameter.name)) return "only the file can set a path";
-  if (hides_something(filed, stage) && (parameter.name == "method" || parameter.name == "block"))
+  const std::optional<Mask>& own_mask = stage.stage.mask;
+  if (own_mask && !own_mask->polygons.empty() && contains(own_mask->method_keys, parameter.name))
     return "only the file can set how its mask hides";
-  if (contains(names_of(junction_parameters()), parameter.name) && !stage.is_junction())
+  if (stage.stage.timing.own_clock && !stage.is_junction() &&
+      contains(names_of(clock_parameters()), parameter.name))
     return "only the file can have a stage of one source keep its own time";
   if (keeps_places(stage, parameter.name))
-    return stage.type->gives_events ? "" : lock_before_pixelation(filed, stage.name);
+    return stage.type->gives == Gives::events ? "" : lock_before_pixelation(filed, stage.name);
   for (const StageSpec& mask : filed.stages) {
     if (mask.name == stage.name || !hides_something(filed, mask)) continue;
     if (filed.upstream_of(mask.name).contains(stage.name) || joins_around(filed, stage, mask))

@@ -33,4 +33,8 @@ struct Packet {
   }
 };
 
+inline gst::Factory payloader_of(VideoCodec codec) {
+  return {codec == VideoCodec::h264 ? "rtph264pay" : "rtph265pay", gst::kGood};
+}
+
 }  // namespace edgepipe

@@ -6,15 +6,18 @@
 #include <optional>
 #include <string>
 
-#include "base/frame.hpp"
 #include "base/pending_file.hpp"
-#include "base/time.hpp"
+#include "base/results.hpp"
+#include "media/context.hpp"
 #include "media/file_tags.hpp"
-#include "outputs/encoding/encoder.hpp"
-#include "outputs/output_spec.hpp"
-#include "outputs/recording/deletion.hpp"
 
 namespace edgepipe {
+
+struct Packet;
+class ResultLink;
+
+/// How long a live output may take nothing before it counts as failed.
+inline constexpr std::chrono::seconds kLivePatience{10};
 
 struct RecordedFiles {
   int count = 0;
@@ -39,41 +42,65 @@ struct OutputStatus {
   std::string loss = {};  ///< That it has finished without some of its frames; fit for the user.
 };
 
-/// Takes frames or records, in order, from one thread. It keeps the planes, never a copy of them.
-/// Once it has thrown, it is of no more use.
+/// What every output has. One thread writes to it, in order. Once it has thrown, it is of no more
+/// use.
 class Output {
  public:
   virtual ~Output() = default;
 
-  /// Waits while the output is behind. `encoder` is the one that a compressed output's frame was
-  /// planned for, and otherwise null.
-  virtual void write(const Product& product, const std::shared_ptr<Encoder>& encoder) = 0;
-
-  /// Of a ring, on the thread that feeds the device: where kernels are to draw a frame that `write`
-  /// will then be given. Without planes if it has no such place.
-  virtual Canvas lend(const VideoFormat& /*format*/, const MediaContext& /*context*/) { return {}; }
-
-  /// Throws if it has failed since the last write.
+  /// Throws if it has failed. If it has a thread of its own, that calls this a few times a second.
   virtual void check() {}
 
   /// Has it begin to finish, if it can do that alone. Returns whether nothing is left running.
   virtual bool close() { return true; }
 
-  /// Waits until everything is encoded and written. Throws if it was not.
-  virtual void finish() = 0;
+  /// Waits until everything is written. Throws if it was not.
+  virtual void finish() {}
 
-  // The rest is for any thread.
+  // These two are for any thread.
 
-  /// For one that takes events: "connecting", "up" or "down" by the name of each of its cameras.
-  virtual void set_camera_states(const std::map<std::string, std::string>& /*states*/) {}
-
-  /// Whether more frames would be of no use to it.
-  virtual bool has_enough() const { return false; }
-
-  /// Makes a wait in `write` or `finish` end with an error.
+  /// Ends a wait in `write` or `finish`.
   virtual void abort() {}
 
   virtual OutputStatus status() const = 0;
+};
+
+template <typename Taken>
+class Sink : public Output {
+ public:
+  using Item = Taken;
+
+  /// Waits while the output is behind.
+  virtual void write(const Item& item) = 0;
+};
+
+/// It may keep a frame's planes, and never copies them.
+class FrameSink : public Sink<Frame> {
+ public:
+  /// If it `lends_memory`, on the thread that feeds the device: where kernels are to draw a frame
+  /// that `write` will then be given. Without planes if it has no such place.
+  virtual Canvas lend(const VideoFormat& /*format*/, const MediaContext& /*context*/) { return {}; }
+};
+
+enum class Demand { nothing, frame, keyframe };
+
+/// Its packets start with a keyframe, and it outlasts a change of encoder.
+class PacketSink : public Sink<Packet> {
+ public:
+  /// Asked before each frame is encoded, on another thread than `write`'s. It must not wait. A
+  /// shared encoder may give it more than it asks for.
+  virtual Demand demand(const Frame& /*frame*/) { return Demand::frame; }
+};
+
+class ResultSink : public Sink<Result> {
+ public:
+  using CameraStates = std::map<std::string, std::string>;
+
+  /// "connecting", "up" or "down" by the name of each of its cameras.
+  virtual void set_camera_states(const CameraStates& /*states*/) {}
+
+  /// It has had the result of each frame that starts before this time.
+  virtual void note_complete_until(Duration /*time*/) {}
 };
 
 /// The file that an output's frames come from, if it has sound for them.
@@ -85,10 +112,10 @@ struct SoundSource {
   std::function<bool()> reached_end;  ///< Asked after the last frame: whether none were after it.
 };
 
-using DeletionHandler = std::function<void(const Deletion&, const FrameTime&)>;
-
-struct OutputSetting {
-  bool live = false;  ///< Frames come in real time, and cannot be held up.
+/// What an output is opened with, besides its keys.
+struct OutputContext {
+  std::string label = {};  ///< Its path or URI, fit to be shown.
+  bool live = false;       ///< Frames come in real time, and cannot be held up.
 
   /// Of a whole file. It must outlive the output.
   PendingFile* file = nullptr;
@@ -96,6 +123,7 @@ struct OutputSetting {
   /// Whether that file's frames cannot be had again, so that it has to survive a kill.
   bool irreplaceable = false;
 
+  bool is_recording = false;
   bool overwrite = false;  ///< For the files of a sequence, and a file's clips.
   std::optional<SoundSource> sound = {};
   FileTags tags = {};
@@ -106,14 +134,13 @@ struct OutputSetting {
   /// Whether the source does, so that a recording's files are results, which it never deletes.
   bool comes_to_an_end = false;
 
-  DeletionHandler on_early_deletion = {};
-  std::string pipeline = {};  ///< Its name, in the service.
+  std::function<void(const Deletion&, const FrameTime&)> on_early_deletion = {};
+  std::shared_ptr<ResultLink> activity = {};  ///< Of the stage that `when` names.
+  std::string pipeline = {};                  ///< Its name, in the service.
+
+  std::optional<std::chrono::seconds> patience() const {
+    return live ? std::optional(kLivePatience) : std::nullopt;
+  }
 };
-
-/// Takes what it can before there is a picture, such as a port or a folder.
-std::unique_ptr<Output> open_output(const OutputTarget& target, const OutputSetting& setting);
-
-/// The frame must be gray, or full-range I420, and in host memory.
-std::string encode_jpeg(const Frame& frame, int quality);
 
 }  // namespace edgepipe

@@ -2,53 +2,88 @@
 
 #include <mutex>
 
+#include "base/text.hpp"
+#include "media/gst/packing.hpp"
 #include "media/gst/sender.hpp"
 #include "outputs/output.hpp"
 
 namespace edgepipe {
 
-/// An output that feeds a `gst::Sender`, and makes a new one when its frames' format or encoder
-/// changes.
-class SendingOutput : public Output {
+/// An output that feeds one `gst::Sender` after another, and is named in their errors.
+template <typename Sink>
+class SendingOutput : public Sink {
  public:
-  void write(const Product& product, const std::shared_ptr<Encoder>& encoder) override;
-  void check() override;
-  void finish() override;
-  void abort() override;
-  OutputStatus status() const override;
+  void check() override {
+    if (sender_) send([](gst::Sender& sender) { sender.check(); });
+  }
+
+  void finish() override {
+    if (sender_) send([](gst::Sender& sender) { sender.finish(); });
+    stop();
+  }
+
+  void abort() override {
+    const std::scoped_lock lock(mutex_);
+    aborted_ = true;
+    if (sender_) sender_->abort();
+  }
+
+  OutputStatus status() const override {
+    const std::scoped_lock lock(mutex_);
+    return status_;
+  }
 
  protected:
   SendingOutput(std::string label, std::optional<std::chrono::seconds> patience)
       : label_(std::move(label)), patience_(patience) {}
 
-  /// Adds the elements, after the encoder's if there is one, and starts them. Returns the name of
-  /// the codec, for an output without an encoder.
-  virtual std::string start(gst::Sender& sender, const VideoFormat& format) = 0;
+  bool is_started() const { return sender_ != nullptr; }
 
-  /// For an output without an encoder.
-  virtual gst::Ptr<GstBufferList> pack(const Product& product);
+  /// Finishes any sender. `start` adds the next one's elements, starts them, and names the codec.
+  void restart(const std::function<std::string(gst::Sender&)>& start) {
+    finish();
+    auto sender = std::make_unique<gst::Sender>(patience_);
+    std::string codec;
+    try {
+      codec = start(*sender);
+    } catch (const Error& error) {
+      throw Error(cannot_write(label_, error.what()));
+    }
+    const std::scoped_lock lock(mutex_);
+    status_.codec = codec;
+    sender_ = std::move(sender);
+    if (aborted_) sender_->abort();
+  }
 
-  /// Returns false to leave the frame out.
-  virtual bool prepare_for(const FrameTime& /*time*/) { return true; }
+  void send(const std::function<void(gst::Sender&)>& work) {
+    try {
+      work(*sender_);
+    } catch (const gst::SendError& error) {
+      throw Error(cannot_write(label_, error.what()));
+    }
+  }
+
+  void send_frame(gst::Ptr<GstBufferList> buffers) {
+    send([&](gst::Sender& sender) { sender.push(std::move(buffers)); });
+    const std::scoped_lock lock(mutex_);
+    ++status_.frames;
+  }
 
   /// Stops the elements. A class whose members they call must do this in its destructor.
-  void stop();
+  void stop() {
+    std::unique_ptr<gst::Sender> stopped;  // Destroyed outside the lock, since that may hang.
+    const std::scoped_lock lock(mutex_);
+    stopped.swap(sender_);
+  }
 
-  void count_copy(std::uint64_t bytes);
-
-  /// That of the frames which are being written.
-  Encoder& encoder() const { return *encoder_; }
+  void count_copy(std::uint64_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    status_.cpu_copied_bytes += bytes;
+  }
 
  private:
-  void restart(const VideoFormat& format, const std::shared_ptr<Encoder>& encoder);
-
-  template <typename Work>
-  void naming_the_output(const Work& work) const;
-
   std::string label_;
   std::optional<std::chrono::seconds> patience_;
-  VideoFormat format_;
-  std::shared_ptr<Encoder> encoder_;
 
   mutable std::mutex mutex_;
   OutputStatus status_;
@@ -56,8 +91,24 @@ class SendingOutput : public Output {
   std::unique_ptr<gst::Sender> sender_;  ///< Replaced only by the writing thread.
 };
 
-/// For PNG or JPEG. Returns its name.
-std::string append_picture_encoder(gst::Sender& sender, const OutputTarget& target,
-                                   const VideoFormat& format);
+/// One for frames, with a sender for each format that they have.
+class FrameSender : public SendingOutput<FrameSink> {
+ public:
+  void write(const Frame& frame) override {
+    if (!is_started() || frame.format != format_)
+      restart([&](gst::Sender& sender) { return start(sender, frame.format); });
+    format_ = frame.format;
+    send_frame(pack(frame));
+  }
+
+ protected:
+  using SendingOutput::SendingOutput;
+
+  virtual std::string start(gst::Sender& sender, const VideoFormat& format) = 0;
+  virtual gst::Ptr<GstBufferList> pack(const Frame& frame) { return gst::pack_video(frame); }
+
+ private:
+  VideoFormat format_;
+};
 
 }  // namespace edgepipe

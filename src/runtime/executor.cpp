@@ -3,28 +3,23 @@
 #include <algorithm>
 #include <utility>
 
-#include <nlohmann/json.hpp>
-
 #include "device/profiler_range.hpp"
 #include "kernels/composition/copy.hpp"
 #include "kernels/composition/paint.hpp"
-#include "runtime/json_text.hpp"
 
 namespace edgepipe {
 
 namespace {
 
-Product product_of(const PlannedOutput& output, const FrameMemory& memory, const FrameTime& time) {
-  if (output.findings) {
-    nlohmann::ordered_json json{{"frame", time.index},
-                                {"time", std::chrono::duration<double>(time.start).count()},
-                                {"stage", output.findings->stage}};
-    output.findings->describe(memory.to_read(output.findings->buffer).data, json);
-    return Record{json_text(json), time};
+std::vector<Frame> frames_of(const std::vector<PlannedOutput>& outputs, const FrameMemory& memory,
+                             const FrameTime& time) {
+  std::vector<Frame> frames;
+  for (const PlannedOutput& output : outputs) {
+    frames.push_back({output.picture.format, {}, time, output.masks});
+    for (const BufferId id : output.picture.planes)
+      frames.back().planes.push_back(memory.to_keep(id));
   }
-  Frame frame{output.picture.format, {}, time};
-  for (const BufferId id : output.picture.planes) frame.planes.push_back(memory.to_keep(id));
-  return frame;
+  return frames;
 }
 
 bool lasts(const Plan& plan, const Picture& picture) {
@@ -51,11 +46,12 @@ struct Executor::Slot {
     writes.clear();
     for (const BufferId id : step.reads) reads.push_back(buffers.to_read(id));
     for (const BufferId id : step.writes) writes.push_back(buffers.to_write(id));
-    step.run({stream->handle(), reads, writes, time});
+    step.run({stream->handle(), reads, writes, time, result ? &*result : nullptr});
   }
 
   int index = 0;
   FrameTime time;
+  std::optional<Result> result;
   FrameMemory memory;  ///< Holds the source's frame until the device is done with it.
   std::vector<ConstPlane> reads;
   std::vector<Plane> writes;
@@ -64,7 +60,7 @@ struct Executor::Slot {
   std::vector<Tap> taps;
   std::vector<Canvas> tapped;  ///< One for each.
   bool is_plain = false;
-  std::unique_ptr<Event> done;
+  std::unique_ptr<DeviceEvent> done;
   std::unique_ptr<Stream> stream;  ///< Last, so that its work ends before the memory is freed.
 };
 
@@ -85,8 +81,9 @@ Executor::Executor(const Plan& plan, Device& device, const ExecutorOptions& opti
   }
   for (BufferId id = 0; id < plan.buffers.size(); ++id) {
     const PlacedBuffer& buffer = plan.buffers[id];
-    if (buffer.home != Home::shared || buffer.is_permanent() || buffer.view) continue;
-    pools_[id] = std::make_unique<Pool>(device);
+    if (!buffer.is_taken_away() || buffer.home == Home::surface || buffer.view) continue;
+    pools_[id] = std::make_unique<Pool>(
+        device, buffer.is_on_device() ? MemoryKind::device : MemoryKind::shared);
     pools_[id]->reserve(aligned_bytes(buffer.shape), options.frames_in_flight);
   }
   for (auto& turn : turns_) turn = device.create_event(EventUse::ordering);
@@ -115,11 +112,13 @@ std::unique_ptr<Executor::Slot> Executor::make_slot(const FrameMemory& common, b
   return slot;
 }
 
-bool Executor::submit(Frame frame, std::vector<Tap> taps, const SurfaceSource& lend) {
+bool Executor::submit(Frame frame, std::vector<Tap> taps, const SurfaceSource& lend,
+                      std::optional<Result> result) {
   Slot* slot = free_.pop().value_or(nullptr);
   if (slot == nullptr) return false;
   const ProfilerRange range("submit frame");
   slot->time = frame.time;
+  slot->result = std::move(result);
   slot->memory.set_source(std::move(frame.planes));
   acquire_outputs(*slot, lend);
   slot->taps = std::move(taps);
@@ -197,12 +196,16 @@ std::optional<FinishedFrame> Executor::collect() {
   const ProfilerRange range("collect frame");
   slot->done->wait();
 
-  FinishedFrame finished{slot->time, {}, {}, slot->index, {}};
+  FinishedFrame finished{slot->time,
+                         frames_of(plan_.outputs, slot->memory, slot->time),
+                         frames_of(plan_.links, slot->memory, slot->time),
+                         {},
+                         slot->index,
+                         {}};
   if (!slot->is_plain) finished.step_times = clock_->read(slot->marks);
-  for (const Watch& watch : plan_.watches)
-    finished.sightings.push_back(watch.look(slot->memory.to_read(watch.buffer)));
-  for (const PlannedOutput& output : plan_.outputs)
-    finished.products.push_back(product_of(output, slot->memory, slot->time));
+  for (const auto& [name, buffer, read] : plan_.results)
+    finished.results.push_back(
+        {name, slot->time, read(buffer ? slot->memory.to_read(*buffer) : ConstPlane{})});
   for (std::size_t i = 0; i < slot->taps.size(); ++i)
     slot->taps[i].take({slot->taps[i].picture->format, slot->tapped[i].finished(), finished.time});
   slot->taps.clear();

@@ -27,8 +27,9 @@ inline int usual_frames_in_flight(MemoryMode mode) {
 
 struct FinishedFrame {
   FrameTime time;
-  std::vector<Product> products;                   ///< One for each of the plan's outputs.
-  std::vector<std::optional<Sighting>> sightings;  ///< One for each of its watches.
+  std::vector<Frame> outputs;  ///< These three are in the order of the plan's.
+  std::vector<Frame> links;
+  std::vector<Result> results;
   int stream = 0;
 
   /// One for each step if they are timed, unless the frame went through the plain steps.
@@ -58,8 +59,9 @@ class Executor {
 
   /// Waits for a free slot, and queues the frame's steps. The device must be able to read the
   /// frame. Returns false once closed. `lend` is for the outputs that have rings; where it gives no
-  /// planes, the frame is drawn in shared memory.
-  bool submit(Frame frame, std::vector<Tap> taps = {}, const SurfaceSource& lend = {});
+  /// planes, the frame is drawn in shared memory. `result` is for a stage that takes one.
+  bool submit(Frame frame, std::vector<Tap> taps = {}, const SurfaceSource& lend = {},
+              std::optional<Result> result = {});
 
   /// Waits for the oldest frame. Returns nothing once closed and drained.
   std::optional<FinishedFrame> collect();
@@ -79,10 +81,10 @@ class Executor {
   const Plan& plan_;
   Device& device_;
   SurfaceSource acquire_surface_;
-  std::vector<std::unique_ptr<Pool>> pools_;  ///< By buffer, for those that outputs take away.
+  std::vector<std::unique_ptr<Pool>> pools_;  ///< By buffer, for those that are taken away.
   Pool tapped_;
   Pool unlent_;
-  std::vector<std::unique_ptr<Event>> turns_;  ///< By batch: its end, for the latest frame.
+  std::vector<std::unique_ptr<DeviceEvent>> turns_;  ///< By batch: its end, for the latest frame.
   std::optional<FrameMemory> plain_memory_;
   std::unique_ptr<StepClock> clock_;
   std::vector<std::unique_ptr<Slot>> slots_;

@@ -51,22 +51,17 @@ void FrameMemory::separate_buffers(Device& device) {
   }
 }
 
-bool FrameMemory::is_lent(BufferId id) const {
-  const PlacedBuffer& buffer = plan_->buffers[id];
-  return !buffer.is_permanent() && (buffer.home == Home::shared || buffer.home == Home::surface);
-}
-
 void FrameMemory::follow(const FrameMemory& frame) {
   source_ = frame.source_;
   for (BufferId id = 0; id < places_.size(); ++id) {
-    if (is_lent(id)) places_[id] = frame.places_[id];
+    if (plan_->buffers[id].is_taken_away()) places_[id] = frame.places_[id];
   }
 }
 
 void FrameMemory::release() {
   source_.clear();
   for (BufferId id = 0; id < places_.size(); ++id) {
-    if (is_lent(id)) places_[id].memory.reset();
+    if (plan_->buffers[id].is_taken_away()) places_[id].memory.reset();
   }
 }
 
@@ -82,7 +77,7 @@ Plane FrameMemory::to_write(BufferId id) const {
 
 SharedPlane FrameMemory::to_keep(BufferId id) const {
   if (plan_->buffers[id].home == Home::source) return source_[id];
-  return {to_write(id), places_[id].memory};
+  return {to_write(id), places_[id].memory, plan_->buffers[id].is_on_device()};
 }
 
 }  // namespace edgepipe

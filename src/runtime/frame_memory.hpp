@@ -42,7 +42,6 @@ class FrameMemory {
   };
 
   void add_blocks(Device& device, bool common);
-  bool is_lent(BufferId id) const;
 
   const Plan* plan_;
   std::vector<SharedPlane> source_;  ///< The plan's first buffers.

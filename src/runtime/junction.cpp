@@ -13,97 +13,36 @@ namespace {
 
 constexpr std::size_t kFramesAhead = 3;
 
-/// Containers round their times to a millisecond.
-constexpr std::chrono::microseconds kRounding{1100};
-
 }  // namespace
 
-class Junction::Inlet final : public Output {
- public:
-  Inlet(std::shared_ptr<Junction> junction, std::string name)
-      : junction_(std::move(junction)), name_(std::move(name)) {}
-  Inlet(const Inlet&) = delete;
-  Inlet& operator=(const Inlet&) = delete;
-  ~Inlet() override { end(); }
-
-  void write(const Product& product, const std::shared_ptr<Encoder>& /*encoder*/) override {
-    std::unique_lock lock(junction_->mutex_);
-    junction_->changed_.wait(
-        lock, [this] { return feed() == nullptr || feed()->ahead.size() < kFramesAhead; });
-    Feed* own = feed();
-    if (own == nullptr) return;
-    own->ahead.push_back(std::get<Frame>(product));
-    own->arrived = Clock::now();
-    own->advance_to(junction_->now_);
-    junction_->changed_.notify_all();
-  }
-
-  void finish() override { end(); }
-
-  /// A camera's lane may start again, so until then the camera is dead and has not ended.
-  void abort() override {
-    std::unique_lock lock(junction_->mutex_);
-    Feed* own = feed();
-    if (own != nullptr && own->pace == Pace::live) *own = {.format = own->format};
-    lock.unlock();
-    end();
-  }
-
-  OutputStatus status() const override { return {}; }
-
-  bool has_enough() const override {
-    const std::scoped_lock lock(junction_->mutex_);
-    return junction_->interrupted_;
-  }
-
- private:
-  /// Null once its frames are no longer wanted. Needs the lock.
-  Feed* feed() const {
-    const auto found = junction_->feeds_.find(name_);
-    const bool is_wanted = found != junction_->feeds_.end() && found->second.writer == this &&
-                           !junction_->interrupted_;
-    return is_wanted ? &found->second : nullptr;
-  }
-
-  void end() {
-    const std::scoped_lock lock(junction_->mutex_);
-    if (Feed* own = feed()) {
-      own->writer = nullptr;
-      own->has_ended = true;
-    }
-    junction_->changed_.notify_all();
-  }
-
-  std::shared_ptr<Junction> junction_;
-  std::string name_;
-};
-
-void Junction::Feed::advance_to(Duration time) {
+void Junction::Queue::advance_to(Duration time) {
   while (!ahead.empty() &&
-         (pace == Pace::live || !showing || ahead.front().time.start <= time + kRounding)) {
+         (pace == Pace::live || !showing || ahead.front().time.start <= time + kTimeRounding)) {
     format = ahead.front().format;
     showing = std::move(ahead.front());
     ahead.pop_front();
   }
 }
 
-bool Junction::Feed::is_settled(Duration time) const {
+bool Junction::Queue::is_settled(Duration time) const {
   return has_ended || !ahead.empty() || (pace == Pace::steady && !has_run_out(time));
 }
 
-bool Junction::Feed::has_run_out(Duration time) const {
+bool Junction::Queue::has_run_out(Duration time) const {
   return !showing ||
-         time + kRounding >=
-             showing->time.start + std::max<Duration>(showing->time.duration, 2 * kRounding);
+         time + kTimeRounding >=
+             showing->time.start + std::max<Duration>(showing->time.duration, 2 * kTimeRounding);
 }
 
-void Junction::change(const StageSpec& stage) {
+void Junction::change(const Graph& /*graph*/, const StageSpec& stage) {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(feeds_, [&](const auto& feed) { return !contains(stage.inputs, feed.first); });
-  for (const std::string& input : stage.inputs) feeds_.try_emplace(input);
-  leader_ = stage.type->has_first_inputs_size ? stage.inputs.front() : "";
-  timeout_ = from_seconds(stage.arguments.get<double>("timeout"));
-  const std::optional<double> rate = stage.arguments.find<double>("fps");
+  links_ = stage.links;
+  std::erase_if(queues_,
+                [&](const auto& queue) { return find_named(links_, queue.first) == nullptr; });
+  for (const LinkSpec& link : links_) queues_.try_emplace(link.name);
+  leader_ = stage.type->has_first_inputs_size ? links_.front().name : "";
+  const auto [rate, timeout] = stage.stage.timing.own_clock.value_or(Timing::OwnClock{});
+  timeout_ = timeout;
   if (std::exchange(asked_rate_, rate) != rate) {
     rate_since_ = time_of(std::exchange(tick_, 0));
     rate_ = wanted_rate();
@@ -111,33 +50,64 @@ void Junction::change(const StageSpec& stage) {
   changed_.notify_all();
 }
 
-void Junction::end_after(Duration length, Duration patience, bool goes_on) {
+Junction::Ticket Junction::connect(const std::string& picture, Pace pace) {
   const std::scoped_lock lock(mutex_);
-  length_ = length;
-  patience_ = patience;
-  goes_on_ = goes_on;
+  Queue& queue = queues_.at(picture);
+  queue = {.pace = pace, .ticket = ++tickets_, .format = queue.format};
+  return queue.ticket;
 }
 
-std::shared_ptr<Output> Junction::open_inlet(const std::string& input, Pace pace) {
-  auto inlet = std::make_shared<Inlet>(shared_from_this(), input);
+Junction::Queue* Junction::queue_of(Ticket link) {
+  for (auto& [name, queue] : queues_) {
+    if (queue.ticket == link && !interrupted_) return &queue;
+  }
+  return nullptr;
+}
+
+void Junction::write(Ticket link, const Frame& frame) {
+  std::unique_lock lock(mutex_);
+  Queue* queue = nullptr;
+  changed_.wait(lock, [&] {
+    queue = queue_of(link);
+    return queue == nullptr || queue->ahead.size() < kFramesAhead;
+  });
+  if (queue == nullptr) return;
+  queue->ahead.push_back(frame);
+  queue->arrived = Clock::now();
+  queue->advance_to(now_);
+  changed_.notify_all();
+}
+
+bool Junction::wants_frames() const {
   const std::scoped_lock lock(mutex_);
-  Feed& feed = feeds_.at(input);
-  feed = {.pace = pace, .writer = inlet.get(), .format = feed.format};
-  return inlet;
+  return !interrupted_;
+}
+
+void Junction::end(Ticket link) {
+  const std::scoped_lock lock(mutex_);
+  if (Queue* queue = queue_of(link)) {
+    queue->ticket = 0;
+    queue->has_ended = true;
+  }
+  changed_.notify_all();
+}
+
+/// A camera's lane may start again, so until then the camera is dead and has not ended.
+void Junction::abort(Ticket link) {
+  std::unique_lock lock(mutex_);
+  Queue* queue = queue_of(link);
+  if (queue != nullptr && queue->pace == Pace::live) *queue = {.format = queue->format};
+  lock.unlock();
+  end(link);
 }
 
 template <typename Predicate>
-bool Junction::every_feed(const Predicate& predicate) const {
-  return std::ranges::all_of(feeds_, [&](const auto& named) { return predicate(named.second); });
+bool Junction::every_queue(const Predicate& predicate) const {
+  return std::ranges::all_of(queues_, [&](const auto& named) { return predicate(named.second); });
 }
 
 bool Junction::has_camera() const {
-  return !every_feed([](const Feed& feed) { return feed.pace != Pace::live; });
-}
-
-bool Junction::is_live() const {
-  const std::scoped_lock lock(mutex_);
-  return has_camera();
+  return !every_queue([](const Queue& queue) { return queue.pace != Pace::live; });
 }
 
 SourceStatus Junction::status() const {
@@ -148,33 +118,33 @@ SourceStatus Junction::status() const {
 void Junction::interrupt() {
   const std::scoped_lock lock(mutex_);
   interrupted_ = true;
-  for (auto& [name, feed] : feeds_) feed = {feed.pace};
+  for (auto& [name, queue] : queues_) queue = {queue.pace};
   changed_.notify_all();
 }
 
-std::optional<Frame> Junction::read() {
+std::optional<LaneFrame> Junction::read() {
   std::unique_lock lock(mutex_);
   if (!has_begun_) wait_for_first_pictures(lock);
   wait_for_turn(lock);
-  const auto is_over = [this](const Feed& feed) {
-    return feed.has_ended && feed.ahead.empty() &&
-           (feed.pace == Pace::live || feed.has_run_out(now_));
+  const auto is_over = [this](const Queue& queue) {
+    return queue.has_ended && queue.ahead.empty() &&
+           (queue.pace == Pace::live || queue.has_run_out(now_));
   };
-  const bool is_overtime = frames_ > 0 && length_ && now_ + kRounding >= *length_;
-  if (interrupted_ || (is_overtime && !goes_on_) || (frames_ > 0 && every_feed(is_over)))
-    return std::nullopt;
-  Frame frame = gather();
-  frame.time.is_overtime = is_overtime;
-  return frame;
+  if (interrupted_ || (frames_ > 0 && every_queue(is_over))) return std::nullopt;
+  return gather();
+}
+
+bool Junction::suits(const Graph& graph, const std::string& lane) const {
+  return find_named(graph.stages, lane)->links == gathered_;
 }
 
 void Junction::wait_for_first_pictures(std::unique_lock<std::mutex>& lock) {
-  const auto is_there = [](const Feed& feed) { return feed.showing || feed.has_ended; };
-  const auto are_there = [&] { return interrupted_ || every_feed(is_there); };
+  const auto is_there = [](const Queue& queue) { return queue.showing || queue.has_ended; };
+  const auto are_there = [&] { return interrupted_ || every_queue(is_there); };
   const auto can_begin = [&] {
-    return interrupted_ || leader_.empty() || is_there(feeds_.at(leader_));
+    return interrupted_ || leader_.empty() || is_there(queues_.at(leader_));
   };
-  if (length_ && !changed_.wait_for(lock, patience_ + *length_, can_begin))
+  if (patience_ && !changed_.wait_for(lock, *patience_, can_begin))
     throw Error(fmt::format("no picture came from '{}', which sets the size", leader_));
   changed_.wait(lock, can_begin);
   if (has_camera()) {
@@ -190,8 +160,8 @@ void Junction::wait_for_first_pictures(std::unique_lock<std::mutex>& lock) {
 Fraction Junction::wanted_rate() const {
   if (asked_rate_) return as_frame_rate(*asked_rate_);
   Fraction highest{0, 1};
-  for (const auto& [name, feed] : feeds_) {
-    if (feed.format.frame_rate.value() > highest.value()) highest = feed.format.frame_rate;
+  for (const auto& [name, queue] : queues_) {
+    if (queue.format.frame_rate.value() > highest.value()) highest = queue.format.frame_rate;
   }
   return stated_or_assumed(highest);
 }
@@ -202,13 +172,14 @@ void Junction::wait_for_turn(std::unique_lock<std::mutex>& lock) {
     for (; began_ + time_of(tick_ + 2) < Clock::now(); ++tick_) ++dropped_;
   }
   now_ = time_of(tick_++);
-  for (auto& [name, feed] : feeds_) feed.advance_to(now_);
+  for (auto& [name, queue] : queues_) queue.advance_to(now_);
   changed_.notify_all();
   if (by_clock) {
     changed_.wait_until(lock, began_ + now_, [this] { return interrupted_; });
   } else {
     changed_.wait(lock, [this] {
-      return interrupted_ || every_feed([this](const Feed& feed) { return feed.is_settled(now_); });
+      return interrupted_ ||
+             every_queue([this](const Queue& queue) { return queue.is_settled(now_); });
     });
   }
 }
@@ -217,36 +188,22 @@ Duration Junction::time_of(std::int64_t tick) const {
   return rate_since_ + from_seconds(static_cast<double>(tick) / rate_.value());
 }
 
-Frame Junction::gather() {
-  Frame frame{{.frame_rate = rate_},
-              {},
-              {frames_++ + dropped_, now_, from_seconds(1 / rate_.value()), Clock::now()}};
-  parts_.clear();
-  for (auto& [name, feed] : feeds_) {
+LaneFrame Junction::gather() {
+  const FrameTime time{frames_++ + dropped_, now_, from_seconds(1 / rate_.value()), Clock::now()};
+  LaneFrame all{{{.frame_rate = rate_}, {}, time}, {{.frame_rate = rate_}, false, has_camera()}};
+  gathered_ = links_;
+  for (const auto& [name, masks] : links_) {
+    Queue& queue = queues_.at(name);
     const bool is_dead =
-        feed.pace == Pace::live && !feed.has_ended && frame.time.received - feed.arrived > timeout_;
-    if (is_dead) feed.showing.reset();
-    if (feed.showing) frame.planes = joined(std::move(frame.planes), feed.showing->planes);
-    parts_.push_back({name, feed.showing.has_value(), feed.format});
-    parts_.back().format.frame_rate = rate_;
+        queue.pace == Pace::live && !queue.has_ended && time.received - queue.arrived > timeout_;
+    if (is_dead || (queue.showing && queue.showing->masks != masks)) queue.showing.reset();
+    if (queue.showing)
+      all.frame.planes = joined(std::move(all.frame.planes), queue.showing->planes);
+    all.format.parts.push_back(queue.showing ? part_of(name, *queue.showing)
+                                             : Part{name, queue.format});
+    all.format.parts.back().format.frame_rate = rate_;
   }
-  return frame;
-}
-
-void Junctions::follow(const Graph& graph) {
-  std::map<std::string, std::shared_ptr<Junction>> followed;
-  for (const StageSpec& stage : graph.stages) {
-    if (!stage.is_junction()) continue;
-    const std::shared_ptr<Junction> running = find(stage.name);
-    if (running) running->change(stage);
-    followed[stage.name] = running ? running : std::make_shared<Junction>(stage);
-  }
-  by_name_.swap(followed);
-}
-
-std::shared_ptr<Junction> Junctions::find(const std::string& name) const {
-  const auto found = by_name_.find(name);
-  return found != by_name_.end() ? found->second : nullptr;
+  return all;
 }
 
 }  // namespace edgepipe

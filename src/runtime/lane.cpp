@@ -1,93 +1,84 @@
 #include "runtime/lane.hpp"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "base/health.hpp"
 #include "base/text.hpp"
 #include "device/profiler_range.hpp"
 #include "graph/costs.hpp"
-#include "graph/masks.hpp"
 
 namespace edgepipe {
 
-LaneOptions::LaneOptions(Device& device, std::optional<MemoryMode> chosen_memory, NvmmUse nvmm,
-                         std::optional<int> frames_in_flight)
-    : context{device, nvmm}, memory(device.preferred_memory_mode()) {
-  if (device.is_gpu()) memory = chosen_memory.value_or(memory);
-  // The CPU works on one frame at a time, while the one before is handed over.
-  const int usual = usual_frames_in_flight(device.preferred_memory_mode());
-  context.frames_in_flight = frames_in_flight.value_or(usual);
-}
-
-std::uint64_t LaneStatus::cpu_copied_bytes() const {
-  std::uint64_t bytes = source.counts.cpu_copied_bytes + measured.cpu_copied_bytes;
-  for (const Destination& output : outputs) bytes += output.status.cpu_copied_bytes;
-  return bytes;
-}
-
-Lane::Lane(std::string source_name, std::shared_ptr<Source> source, LaneOptions options)
-    : name_(std::move(source_name)), source_(std::move(source)), options_(std::move(options)) {
-  if (const SourceStatus status = source_->status(); status.state == SourceState::up) {
-    supply_ = Supply::of(*source_, status.format);
-  }
-  if (options_.trace != nullptr) {
-    trace_source_ = options_.trace->add_source(name_, options_.context.frames_in_flight);
-  }
+Lane::Lane(LaneContext context, std::shared_ptr<LaneInput> input)
+    : context_(std::move(context)), input_(std::move(input)), format_(input_->first_format()) {
+  if (Trace* trace = context_.options.trace)
+    trace_source_ = trace->add_source(context_.name, context_.options.context.frames_in_flight);
 }
 
 Lane::~Lane() {
   abort();
-  options_.events->listen(this, {});
   for (const std::shared_future<void>& thread : threads_) thread.wait();
-  lookout_.end_events();  // After a failure, or other lanes' outputs would wait for the end.
+  context_.bus->subscribe(this, {});
+  // After a failure, the ends of its events may still be on their way.
+  ClosingOutputs outputs = all_outputs();
+  std::erase_if(outputs.entries, [](const auto& entry) { return !entry.takes_live_events; });
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(2);
+  while (!outputs.close() && Clock::now() < deadline)
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
 }
 
-std::shared_ptr<Route> Lane::make_route(const std::shared_ptr<const Graph>& graph,
-                                        const Supply& supply, const Route* before) const {
-  std::shared_ptr<Route> route =
-      plan_route(graph, name_, supply, options_.memory, options_.context, before);
+Lane::Setup Lane::next() const {
+  const std::scoped_lock lock(mutex_);
+  return next_;
+}
+
+ClosingOutputs Lane::all_outputs() const {
+  const std::scoped_lock lock(mutex_);
+  ClosingOutputs all = closing_;
+  if (next_.outputs) next_.outputs->retire(nullptr, all);
+  return all;
+}
+
+std::shared_ptr<ActivePlan> Lane::plan(const std::shared_ptr<const Graph>& graph,
+                                       const InputFormat& format, const ActivePlan* before) const {
+  const PipelineOptions& options = context_.options;
+  auto active = std::make_shared<ActivePlan>(graph, context_.name, format, options.memory,
+                                             options.context, before);
   const health::MustFinish scope("allocating a plan's memory");
-  route->executor = std::make_unique<Executor>(
-      route->plan, options_.context.device,
-      ExecutorOptions{options_.context.frames_in_flight, options_.timed},
-      [&own = *route](std::size_t output) { return own.acquire_surface(output); });
-  return route;
+  active->make_executor(options.context.device, {options.context.frames_in_flight, options.timed});
+  return active;
 }
 
-std::shared_ptr<Route> Lane::prepare(const std::shared_ptr<const Graph>& graph) const {
+std::shared_ptr<ActivePlan> Lane::prepare(const std::shared_ptr<const Graph>& graph) const {
   std::unique_lock lock(mutex_);
-  const std::optional<Supply> supply = supply_;
-  const std::shared_ptr<Route> before = next_.route;
+  std::optional<InputFormat> format = format_;
+  const std::shared_ptr<ActivePlan> before = next_.active;
   lock.unlock();
-  return supply ? make_route(graph, *supply, before.get()) : nullptr;
+  if (!format) return nullptr;
+  const StageSpec* first = find_named(graph->stages, context_.name);
+  if (first != nullptr && !first->is_junction())
+    format->parts.front().name = first->links.front().name;
+  return plan(graph, *format, before.get());
 }
 
-void Lane::adopt(const std::shared_ptr<const Graph>& graph, std::shared_ptr<Route> prepared) {
-  std::unique_lock lock(mutex_);
-  Wiring old = next_.wiring ? *next_.wiring : Wiring{};
-  lock.unlock();
+void Lane::adopt(const std::shared_ptr<const Graph>& graph, std::shared_ptr<ActivePlan> prepared,
+                 const LinkedInputs& readers) {
+  const std::shared_ptr<const LaneOutputs> old = next().outputs;
+  const auto outputs = std::make_shared<const LaneOutputs>(graph, context_, readers, old.get());
+  if (old && old->graph() == graph && old->links() == outputs->links()) return;
+  context_.bus->subscribe(this, outputs->subscribers(/*with_outputs=*/true));
 
-  Wiring wiring{graph, graph->outputs_of(name_), {}};
-  for (const OutputSpec* spec : wiring.specs) {
-    const auto kept = std::ranges::find_if(
-        old.specs, [&](const OutputSpec* before) { return spec->continues(*before); });
-    wiring.outputs.push_back(kept != old.specs.end()
-                                 ? std::move(old.outputs[kept - old.specs.begin()])
-                                 : options_.open_output(*spec));
-  }
-  std::erase(old.outputs, nullptr);
-  options_.events->listen(this, wiring.listeners());
-
-  lock.lock();
-  next_.wiring = std::make_shared<Wiring>(std::move(wiring));
-  if (prepared) next_.route.swap(prepared);
-  closing_ = joined(std::move(closing_), old.outputs);
+  const std::scoped_lock lock(mutex_);
+  next_.outputs = outputs;
+  if (prepared) next_.active.swap(prepared);
+  if (old) old->retire(outputs.get(), closing_);
 }
 
 void Lane::clear_up() {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(closing_, [](const std::shared_ptr<Output>& output) { return output->close(); });
+  closing_.close();
 }
 
 void Lane::start() { threads_ = {spawn(&Lane::feed), spawn(&Lane::deliver)}; }
@@ -99,178 +90,163 @@ std::shared_future<void> Lane::spawn(void (Lane::*work)()) {
     } catch (...) {
       if (aborted_.exchange(true)) return;  // It follows from an earlier failure.
       abort();
-      options_.on_failure();
+      context_.on_failure();
       throw;
     }
   });
 }
 
 void Lane::feed() {
-  source_->watch([this](const SourceChange& change) {
-    if (change.time.received < due_to_end_.load()) lookout_.report(name_, change);
+  input_->watch([this](const SourceChange& change) {
+    if (change.time.received < due_to_end_.load())
+      timeline_.host_stages->report(context_.name, change);
   });
-  const std::optional length = source_->is_live() ? source_->duration() : std::nullopt;
-  while (std::optional<Frame> frame = source_->read()) {
-    const bool is_overtime = frame->time.is_overtime;
-    if (length && !is_overtime) due_to_end_ = frame->time.received + *length - frame->time.start;
-    const Leg leg = leg_for(Supply::of(*source_, frame->format));
-    if (!leg.route) continue;
-    if (!switch_to(leg)) break;
+  const std::optional length = timeline_.is_live() ? input_->duration() : std::nullopt;
+  while (std::optional<LaneFrame> next = input_->read()) {
+    const FrameTime time = next->frame.time;
+    const bool is_past = timeline_.is_past(time);
+    if (is_past && !timeline_.goes_on) break;
+    if (length && !is_past) due_to_end_ = time.received + *length - time.start;
+    const std::optional<Setup> setup = setup_for(next->format);
+    if (!setup) continue;
+    if (!switch_to(*setup)) break;
     // It waits for a slot, and so for the GPU and the delivering thread.
     const health::MustFinish scope("processing a frame");
-    const Plan& plan = leg.route->plan;
-    const auto lend = [&](std::size_t output) {
-      if (is_overtime) return Canvas{};
-      return leg.wiring->outputs[output]->lend(plan.outputs[output].picture.format,
-                                               options_.context);
+    const Plan& plan = setup->active->plan;
+    const auto lend = [&, &outputs = *setup->outputs](std::size_t output) {
+      return is_past ? Canvas{} : outputs.lend(plan.outputs[output], context_.options.context);
     };
-    if (!leg.route->executor->submit(std::move(*frame), take_snapshot_requests(plan), lend)) break;
-    if (!is_overtime) meter_.count_fed();
-    if (leg.wiring->has_enough(is_overtime)) break;
+    if (!setup->active->executor->submit(std::move(next->frame),
+                                         snapshots_.take(plan, context_.name), lend,
+                                         std::move(next->result)))
+      break;
+    if (!is_past) meter_.count_fed();
+    if (setup->outputs->has_enough(is_past)) break;
   }
   cut_short_ = stopping_.load();
-  source_->interrupt();
-  close_legs();
-  source_->close();
+  end_feeding();
+  input_->close();
 }
 
-bool Lane::Wiring::has_enough(bool is_overtime) const {
-  for (std::size_t i = 0; i < specs.size(); ++i) {
-    if (is_overtime && !specs[i]->is_inlet()) continue;
-    if (!specs[i]->is_still() && !outputs[i]->has_enough()) return false;
-  }
-  return !specs.empty();
-}
-
-std::vector<EventDesk::Listener> Lane::Wiring::listeners() const {
-  std::vector<EventDesk::Listener> all;
-  for (std::size_t i = 0; i < specs.size(); ++i) {
-    if (specs[i]->takes_events()) all.push_back({outputs[i], specs[i]->hears, specs[i]->cameras});
-  }
-  return all;
-}
-
-/// Has no route if the graph is for another camera, whose privacy would not fit this frame.
-Lane::Leg Lane::leg_for(const Supply& supply) {
+/// Nothing if the frame may not go through the present graph.
+std::optional<Lane::Setup> Lane::setup_for(const InputFormat& format) {
   std::unique_lock lock(mutex_);
-  const SourceSpec* spec = find_named(next_.wiring->graph->sources, name_);
-  if (spec != nullptr && !source_->follows(*spec)) return {};
-  supply_ = supply;
-  Leg leg = next_;
+  Setup setup = next_;
+  const std::shared_ptr<const Graph> graph = setup.outputs->graph();
+  if (!input_->suits(*graph, context_.name)) return std::nullopt;
+  format_ = format;
+  // The delivering thread learns of other outputs only with another plan.
+  const bool is_spent = setup.active == being_fed_.active && setup != being_fed_;
   lock.unlock();
-  if (leg.route && leg.route->graph == leg.wiring->graph && leg.route->supply == supply) return leg;
+  if (setup.active && setup.active->graph == graph && setup.active->input == format && !is_spent)
+    return setup;
 
-  const std::shared_ptr<Route> route = make_route(leg.wiring->graph, supply, leg.route.get());
+  setup.active = plan(graph, format, setup.active.get());
   lock.lock();
-  if (next_.wiring == leg.wiring) next_.route = route;
-  return {leg.wiring, route};
+  if (next_.outputs == setup.outputs) next_.active = setup.active;
+  return setup;
 }
 
 /// Returns false once the lane is aborted.
-bool Lane::switch_to(const Leg& leg) {
+bool Lane::switch_to(const Setup& setup) {
   std::unique_lock lock(mutex_);
-  if (leg.route == being_fed_) return true;
-  const std::shared_ptr<Route> before = std::exchange(being_fed_, leg.route);
+  if (setup == being_fed_) return true;
+  const Setup before = std::exchange(being_fed_, setup);
   lock.unlock();
-  if (before) before->executor->close();
+  if (before.active) before.active->executor->close();
   const health::MustFinish scope("processing a frame");
-  return legs_.push(leg);
+  return setups_.push(setup);
 }
 
-void Lane::close_legs() {
-  legs_.close();
+void Lane::end_feeding() {
+  input_->interrupt();
+  setups_.close();
   const std::scoped_lock lock(mutex_);
-  if (being_fed_) being_fed_->executor->close();
+  if (being_fed_.active) being_fed_.active->executor->close();
 }
 
 void Lane::deliver() {
-  bool is_first = true;
-  while (const std::optional<Leg> leg = legs_.pop()) {
-    meter_.begin(leg->route->plan, options_.memory);
-    lookout_.follow(leg->route->plan, leg->route->supply.live);
-    note_masks(*leg->wiring);
-    while (std::optional<FinishedFrame> frame = leg->route->executor->collect()) {
-      if (aborted_) return;
-      hand_over(*leg, std::move(*frame), std::exchange(is_first, false));
-    }
+  try {
+    deliver_frames();
+  } catch (...) {
+    end_results();
+    throw;
   }
+  end_results();
   if (aborted_) return;
-  lookout_.end_events();
-  options_.events->check(this);
-  options_.events->listen(this, {});
-  const std::vector<std::shared_ptr<Output>> outputs = all_outputs();
-  for (const std::shared_ptr<Output>& output : outputs) output->close();
-  for (const std::shared_ptr<Output>& output : outputs) output->finish();
+
+  const ClosingOutputs outputs = all_outputs();
+  for (const FrameLink& link : outputs.links) link.reader->end(link.ticket);
+  for (const FrameLink& link : outputs.links) link.reader->wait_until_done();
+  input_->note_done();
+  context_.bus->check(this);
+  const std::shared_ptr<const LaneOutputs> last = next().outputs;
+  context_.bus->subscribe(this, last->subscribers(/*with_outputs=*/false));
+  outputs.finish();
+  last->abort_result_links();
 }
 
-void Lane::note_masks(const Wiring& wiring) {
-  std::map<std::string, Masking> now;
-  for (const OutputSpec* spec : wiring.specs) {
-    if (!spec->when()) continue;
-    Masking& masking = now[spec->name] = {masks_over(*wiring.graph, spec->input)};
-    const auto before = maskings_.find(spec->name);
-    if (before != maskings_.end() && before->second.masks == masking.masks)
-      masking.since = before->second.since;
-  }
-  maskings_.swap(now);
-}
-
-void Lane::hand_over(const Leg& leg, FinishedFrame frame, bool is_first) {
-  const ProfilerRange range("write outputs");
-  if (frame.time.is_overtime) {
-    lookout_.end_events();
-    return hand_to_junctions(leg, frame);
-  }
-  lookout_.observe(leg.route->plan, frame);
-  options_.events->check(this);
-  for (std::size_t i = 0; i < frame.products.size(); ++i) {
-    const OutputSpec& spec = *leg.wiring->specs[i];
-    if (spec.takes_events() || (!is_first && spec.is_still())) continue;
-    if (const std::optional stage = spec.when()) {
-      Duration& masked_since = maskings_.at(spec.name).since;
-      masked_since = std::min(masked_since, frame.time.start);
-      Activity& activity = std::get<Frame>(frame.products[i]).activity;
-      activity = lookout_.activity_of(*stage);
-      activity.masked_since = masked_since;
+void Lane::deliver_frames() {
+  while (const std::optional<Setup> setup = setups_.pop()) {
+    meter_.begin(setup->active->plan, context_.options.memory);
+    while (std::optional<FinishedFrame> frame = setup->active->executor->collect()) {
+      if (aborted_) return;
+      deliver_frame(*setup, *frame);
     }
-    leg.wiring->outputs[i]->write(frame.products[i], leg.route->encoders[i]);
   }
+}
+
+/// Its results go first, so that whoever gets its picture can have them.
+void Lane::deliver_frame(const Setup& setup, FinishedFrame& frame) {
+  const ProfilerRange range("write outputs");
+  const Plan& plan = setup.active->plan;
+  const bool is_past = timeline_.is_past(frame.time);
+  if (is_past && !std::exchange(is_past_length_, true)) timeline_.host_stages->flush(context_.name);
+  if (!frame.results.empty()) {
+    timeline_.host_stages->process(std::move(frame.results));
+    // Only a frame that says truly how long it lasts tells that none begins in that time.
+    const bool is_steady = timeline_.pace == Pace::steady || setup.outputs->is_sampled();
+    const Duration known =
+        is_steady ? frame.time.duration - std::chrono::microseconds(1) : Duration{};
+    context_.bus->note_complete_until(context_.name,
+                                      frame.time.start + std::max(known, Duration(1)));
+  }
+  if (!is_past) {
+    context_.bus->check(this);
+    setup.outputs->write(*setup.active, frame, !std::exchange(has_delivered_, true));
+  }
+  setup.outputs->hand_on(plan, frame);
+  if (is_past) return;
   meter_.count_delivered(frame);
-  if (options_.trace != nullptr) options_.trace->add_frame(trace_source_, leg.route->plan, frame);
+  if (Trace* trace = context_.options.trace) trace->add_frame(trace_source_, plan, frame);
 }
 
-void Lane::hand_to_junctions(const Leg& leg, const FinishedFrame& frame) {
-  for (std::size_t i = 0; i < frame.products.size(); ++i) {
-    if (leg.wiring->specs[i]->is_inlet()) leg.wiring->outputs[i]->write(frame.products[i], nullptr);
-  }
-}
-
-std::vector<std::shared_ptr<Output>> Lane::all_outputs() const {
-  const std::scoped_lock lock(mutex_);
-  return next_.wiring ? joined(closing_, next_.wiring->outputs) : closing_;
+void Lane::end_results() {
+  timeline_.host_stages->flush(context_.name);
+  context_.bus->note_complete_until(context_.name, Duration::max());
 }
 
 void Lane::stop() {
   stopping_ = true;
-  source_->interrupt();
+  input_->stop();
 }
 
-void Lane::stop_if_unwanted() {
-  std::unique_lock lock(mutex_);
-  const std::shared_ptr<const Wiring> wiring = next_.wiring;
-  lock.unlock();
-  const bool is_overtime =
-      Clock::now() >= due_to_end_.load() && source_->status().state == SourceState::down;
-  const bool feeds_only_junctions =
-      is_overtime || std::ranges::all_of(wiring->specs, &OutputSpec::is_inlet);
-  if (feeds_only_junctions && wiring->has_enough(is_overtime)) source_->interrupt();
+void Lane::stop_if_unwanted(bool is_anything_written) {
+  const std::shared_ptr<const LaneOutputs> outputs = next().outputs;
+  const bool is_past =
+      Clock::now() >= due_to_end_.load() && input_->status().state == SourceState::down;
+  if (!is_anything_written ||
+      ((is_past || outputs->has_only_links()) && outputs->has_enough(is_past)))
+    input_->interrupt();
 }
 
 void Lane::abort() {
   aborted_ = true;
-  source_->interrupt();
-  close_legs();
-  for (const std::shared_ptr<Output>& output : all_outputs()) output->abort();
+  end_feeding();
+  input_->note_done();
+  all_outputs().abort();
+  if (const std::shared_ptr<const LaneOutputs> outputs = next().outputs)
+    outputs->abort_result_links();
 }
 
 bool Lane::wait_until(Clock::time_point deadline) const {
@@ -285,52 +261,27 @@ void Lane::check() const {
   }
 }
 
-bool Lane::has_ended() const {
-  return wait_until({}) && std::ranges::all_of(all_outputs(), &Output::close);
-}
+bool Lane::has_ended() const { return wait_until({}) && all_outputs().close(); }
 
 LaneStatus Lane::status() const {
   const std::scoped_lock lock(mutex_);
-  const auto& [wiring, route] = next_;
-  const bool is_planned = route && route->graph == wiring->graph;
-  const StageSpec* junction = find_named(wiring->graph->stages, name_);
-  LaneStatus status{name_,
-                    junction != nullptr ? junction->description()
-                                        : find_named(wiring->graph->sources, name_)->label(),
-                    source_->status(),
-                    supply_.value_or(Supply{}),
-                    is_planned ? costs_of(route->plan).passes : 0,
-                    meter_.read(),
-                    {},
-                    is_planned ? route->plan.facts : std::vector<Facts>{}};
-  for (std::size_t i = 0; i < wiring->specs.size() && !wiring->specs[i]->is_inlet(); ++i) {
-    status.outputs.push_back(
-        {wiring->specs[i]->name, wiring->specs[i]->label(), wiring->outputs[i]->status()});
-    if (!is_planned) continue;
-    status.outputs.back().format = route->plan.outputs[i].picture.format;
-    status.outputs.back().in_surface = route->plan.outputs[i].in_surface;
-  }
-  return status;
-}
-
-std::shared_future<Frame> Lane::snapshot(const std::string& picture) {
-  const std::scoped_lock lock(mutex_);
-  std::shared_ptr<Snapshot>& wanted = snapshots_[picture];
-  if (!wanted) wanted = std::make_shared<Snapshot>();
-  return wanted->future;
-}
-
-std::vector<Executor::Tap> Lane::take_snapshot_requests(const Plan& plan) {
-  const std::scoped_lock lock(mutex_);
-  std::vector<Executor::Tap> taps;
-  for (const auto& [picture, request] : std::exchange(snapshots_, {})) {
-    const PlannedStage* stage = find_named(plan.stages, picture);
-    if (stage == nullptr && picture != name_) continue;  // A reload has taken it away.
-    taps.push_back(
-        {stage != nullptr ? &stage->picture : &plan.shown,
-         [wanted = request](Frame frame) { wanted->promise.set_value(std::move(frame)); }});
-  }
-  return taps;
+  const auto& [outputs, active] = next_;
+  const Graph& graph = *outputs->graph();
+  const Plan* plan = active && active->graph == outputs->graph() ? &active->plan : nullptr;
+  const SourceSpec* source = find_named(graph.sources, context_.name);
+  return {.name = context_.name,
+          .uri = source != nullptr ? source->label()
+                                   : find_named(graph.stages, context_.name)->description(),
+          .source = input_->status(),
+          .input = format_.value_or(InputFormat{}),
+          .measured = meter_.read(),
+          .outputs = outputs->status(plan),
+          .duration = input_->duration(),
+          .is_source = source != nullptr,
+          .is_endless = timeline_.is_endless,
+          .was_cut_short = cut_short_,
+          .passes = plan != nullptr ? costs_of(*plan).passes : 0,
+          .fixed_results = plan != nullptr ? plan->fixed_results : std::vector<Result>{}};
 }
 
 }  // namespace edgepipe

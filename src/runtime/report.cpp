@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "runtime/json_text.hpp"
+#include "outputs/result_json.hpp"
 
 namespace edgepipe {
 namespace {
@@ -30,7 +30,7 @@ Json entry(const TimeReport& time) {
   return {{"total_ms", time.milliseconds()}, {"mean_ms", time.mean_milliseconds()}};
 }
 
-Json entry(const Facts& facts) { return Json::parse(facts.json); }
+Json entry(const Result& result) { return fields_of(result.value); }
 
 template <typename Item>
 Json by_name(const std::vector<Item>& items) {
@@ -64,7 +64,7 @@ std::string to_json(const Report& report) {
                   {"passes", report.passes},
                   {"stages", by_name(report.stages)},
                   {"other_steps", by_name(report.other_steps)},
-                  {"geometry", by_name(report.facts)},
+                  {"geometry", by_name(report.geometry)},
                   {"sources", by_name(report.sources)},
                   {"outputs", by_name(report.outputs)},
                   {"fallbacks", report.fallbacks},

@@ -9,7 +9,6 @@
 #include "base/format.hpp"
 #include "device/device.hpp"
 #include "outputs/output.hpp"
-#include "stages/support/recipe.hpp"
 
 namespace edgepipe {
 
@@ -57,7 +56,7 @@ struct Report {
   std::vector<std::string> damage;      ///< Of the files that could not be read to their ends.
   std::vector<std::string> losses;      ///< Of outputs that lack frames. These end `damage` too.
   std::vector<std::string> shortfalls;  ///< Of those that end before their `duration`.
-  std::vector<Facts> facts;
+  std::vector<Result> geometry;
   std::vector<TimeReport> stages;
   std::vector<TimeReport> other_steps;  ///< Transfers, and conversions for outputs.
 

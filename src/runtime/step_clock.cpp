@@ -28,7 +28,7 @@ StepClock::StepClock(Device& device, const Stream& stream)
 }
 
 std::vector<StepTime> StepClock::read(StepMarks& marks) {
-  const auto time_of = [&](const Event& event) {
+  const auto time_of = [&](const DeviceEvent& event) {
     return reference_time_ + event.since(*reference_);
   };
   std::vector<StepTime> times;

@@ -26,8 +26,8 @@ struct StepMarks {
   void mark_end(std::size_t step, const Stream& stream) const;
 
   /// By step. Only the first has one, and those that wait for their turn.
-  std::vector<std::unique_ptr<Event>> starts;
-  std::vector<std::unique_ptr<Event>> ends;
+  std::vector<std::unique_ptr<DeviceEvent>> starts;
+  std::vector<std::unique_ptr<DeviceEvent>> ends;
 };
 
 class StepClock {
@@ -39,7 +39,7 @@ class StepClock {
   std::vector<StepTime> read(StepMarks& marks);
 
  private:
-  std::unique_ptr<Event> reference_;  ///< A recent event, whose time is known.
+  std::unique_ptr<DeviceEvent> reference_;  ///< A recent event, whose time is known.
   std::chrono::nanoseconds reference_time_{};
 };
 

@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "runtime/json_text.hpp"
+#include "outputs/result_json.hpp"
 
 namespace edgepipe {
 namespace {

@@ -84,8 +84,8 @@ struct HttpServer::Exchange {
   std::optional<Answer> answer = {};
 };
 
-HttpServer::HttpServer(HttpSpec spec, Subject& subject)
-    : routes_(subject), spec_(std::move(spec)), port_(listen_on(spec_.address)) {}
+HttpServer::HttpServer(HttpSpec spec, ServiceApi& api)
+    : routes_(api), spec_(std::move(spec)), port_(listen_on(spec_.address)) {}
 
 void HttpServer::start() {
   if (daemon_ != nullptr) return;

@@ -16,7 +16,7 @@ namespace edgepipe {
 class HttpServer {
  public:
   /// Takes the port, or throws. Requests wait for `start`.
-  HttpServer(HttpSpec spec, Subject& subject);
+  HttpServer(HttpSpec spec, ServiceApi& api);
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();

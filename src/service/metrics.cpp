@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "runtime/json_text.hpp"
+#include "outputs/result_json.hpp"
 #include "service/status.hpp"
 
 namespace edgepipe {

@@ -4,7 +4,7 @@
 #include "graph/masks.hpp"
 #include "graph/pipeline_text.hpp"
 #include "graph/tuning.hpp"
-#include "runtime/json_text.hpp"
+#include "outputs/result_json.hpp"
 
 namespace edgepipe {
 namespace {
@@ -66,7 +66,7 @@ Json source_outline(const SourceSpec& source, const Graph& filed) {
   const Polygons fixed = mask_polygons(filed, source.name);
   Json privacy = key_entry(privacy_parameter(), source.privacy, fixed);
   privacy["fixed"] = fixed;
-  if (const std::string lock = lock_on_privacy(filed, source.name); !lock.empty())
+  if (const std::string lock = lock_before_pixelation(filed, source.name); !lock.empty())
     privacy["lock"] = lock;
   return {{"name", source.name}, {"uri", source.label()}, {"keys", Json::array({privacy})}};
 }
@@ -112,9 +112,9 @@ std::string outline_json(const PipelineState& state, const HttpSpec& rules) {
     json["stages"].push_back(stage_outline(stage, *spec.filed));
   for (const OutputSpec& output : spec.graph->outputs) {
     json["outputs"].push_back(
-        {{"name", output.name}, {"uri", output.label()}, {"inputs", Json::array({output.input})}});
+        {{"name", output.name}, {"uri", output.label}, {"inputs", Json::array({output.input})}});
   }
-  for (const std::string& event : state.events) json["events"].push_back(Json::parse(event));
+  for (const Result& event : state.events) json["events"].push_back(json_of(event));
   return json_text(json) + '\n';
 }
 

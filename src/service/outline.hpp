@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "service/subject.hpp"
+#include "service/service_api.hpp"
 
 namespace edgepipe {
 

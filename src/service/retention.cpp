@@ -43,9 +43,10 @@ void Retention::follow(const ServiceSpec& service) {
       const std::filesystem::path path = absolute(output.path).lexically_normal();
       // It may be the same folder by way of a link.
       std::erase_if(left, [&](const auto& old) { return same_file(old.first, path); });
-      const std::optional max_age = output.options.find<double>("max_age");
-      if (max_age || output.options.find<double>("max_disk"))
-        recordings_[path] = {max_age, pipeline.blocked.empty()};
+      const auto& [max_disk, max_age] = output.limits;
+      if (max_age || max_disk)
+        recordings_[path] = {max_age ? std::optional(to_seconds(*max_age)) : std::nullopt,
+                             pipeline.blocked.empty()};
     }
   }
   for (const auto& [path, old] : left) {

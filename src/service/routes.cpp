@@ -52,11 +52,11 @@ Answer Routes::answer(const Request& request, const HttpSpec& rules) {
   if (path == "/") return page_file("index.html");
   if (path.starts_with(kPage)) return page_file(path.substr(kPage.size()));
   if (path == "/healthz")
-    return is_healthy(subject_.status()) ? Answer::text(200, "ok") : Answer::text(503, "degraded");
-  if (path == "/api/status") return {200, "application/json", to_json(subject_.status())};
+    return is_healthy(api_.status()) ? Answer::text(200, "ok") : Answer::text(503, "degraded");
+  if (path == "/api/status") return {200, "application/json", to_json(api_.status())};
   if (path != "/metrics") return unknown_route();
   return {200, "text/plain; version=0.0.4; charset=utf-8",
-          to_metrics(subject_.status(), read_telemetry("/sys"))};
+          to_metrics(api_.status(), read_telemetry("/sys"))};
 }
 
 Answer Routes::answer_for(const std::string& pipeline, const std::string& route,
@@ -71,7 +71,7 @@ Answer Routes::answer_for(const std::string& pipeline, const std::string& route,
     return revise(pipeline, [](const PipelineSpec& spec) { return spec.filed; }, rules);
   if (!request.only_reads()) return unknown_route();
   if (route.empty()) return outline(pipeline, rules);
-  const std::optional state = subject_.state_of(pipeline);
+  const std::optional state = api_.state_of(pipeline);
   if (!state) return unknown_pipeline();
   if (route == "/snapshot.jpg") return snapshot(state->spec, request, rules);
   if (route != "/pipeline.yaml") return unknown_route();
@@ -79,7 +79,7 @@ Answer Routes::answer_for(const std::string& pipeline, const std::string& route,
 }
 
 Answer Routes::outline(const std::string& pipeline, const HttpSpec& rules) const {
-  const std::optional state = subject_.state_of(pipeline);
+  const std::optional state = api_.state_of(pipeline);
   if (!state) return unknown_pipeline();
   return {200, "application/json", outline_json(*state, rules)};
 }
@@ -110,7 +110,7 @@ Answer Routes::snapshot(const PipelineSpec& pipeline, const Request& request,
 
 Answer Routes::take_snapshot(const std::string& pipeline, const std::string& picture, int width) {
   try {
-    const auto frame = subject_.snapshot(pipeline, picture);
+    const auto frame = api_.snapshot(pipeline, picture);
     if (!frame) return Answer::text(404, "there is no such pipeline or stage; see /api/status");
     if (!frame->valid() || frame->wait_for(kSnapshotPatience) != std::future_status::ready)
       return Answer::text(503, "no picture is coming; see /api/status");
@@ -123,10 +123,10 @@ Answer Routes::take_snapshot(const std::string& pipeline, const std::string& pic
   }
 }
 
-Answer Routes::revise(const std::string& pipeline, const Subject::Revision& revision,
+Answer Routes::revise(const std::string& pipeline, const ServiceApi::Revision& revision,
                       const HttpSpec& rules) {
   try {
-    return subject_.revise(pipeline, revision) ? outline(pipeline, rules) : unknown_pipeline();
+    return api_.revise(pipeline, revision) ? outline(pipeline, rules) : unknown_pipeline();
   } catch (const Forbidden& error) {
     return Answer::text(403, error.what());
   } catch (const UsageError& error) {

@@ -5,14 +5,14 @@
 #include <string>
 
 #include "service/request.hpp"
-#include "service/subject.hpp"
+#include "service/service_api.hpp"
 
 namespace edgepipe {
 
 /// What each route answers, once a request has been admitted. Safe to use from several threads.
 class Routes {
  public:
-  explicit Routes(Subject& subject) : subject_(subject) {}
+  explicit Routes(ServiceApi& api) : api_(api) {}
 
   Answer answer(const Request& request, const HttpSpec& rules);
 
@@ -25,10 +25,10 @@ class Routes {
   Answer take_snapshot(const std::string& pipeline, const std::string& picture, int width);
 
   /// Answers with the new outline.
-  Answer revise(const std::string& pipeline, const Subject::Revision& revision,
+  Answer revise(const std::string& pipeline, const ServiceApi::Revision& revision,
                 const HttpSpec& rules);
 
-  Subject& subject_;
+  ServiceApi& api_;
   std::atomic<int> snapshots_ = 0;
   std::mutex encoding_;  ///< However many watch, they get one core.
 };

@@ -6,8 +6,8 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "graph/dry_plan.hpp"
 #include "graph/tuning.hpp"
-#include "graph/unseen.hpp"
 #include "keys/arguments.hpp"
 
 namespace edgepipe {
@@ -18,10 +18,11 @@ constexpr std::size_t kRememberedMessages = 1000;
 /// One for the stages and one to hand over. A camera sets the pace, so more would only take memory.
 constexpr int kFramesInFlight = 2;
 
-LaneOptions lane_options(Device& device, const Arguments& hardware) {
-  LaneOptions options(device, chosen_memory_mode(hardware.get<std::string>("memory")),
-                      hardware.get<NvmmUse>("nvmm"), kFramesInFlight);
+PipelineOptions service_options(Device& device, const HardwareSpec& hardware) {
+  PipelineOptions options(device, chosen_memory_mode(hardware.memory), hardware.nvmm,
+                          kFramesInFlight);
   options.timed = true;
+  options.keeps_running = true;
   return options;
 }
 
@@ -39,9 +40,9 @@ Service::Service(std::filesystem::path file, const ServiceSpec& spec,
     : file_(std::move(file)),
       reread_(std::move(reread)),
       hardware_(spec.hardware),
+      state_folder_(spec.state_folder),
       device_(std::move(device)),
-      options_(lane_options(*device_, hardware_)),
-      keeps_changes_(!spec.state_folder.empty()) {
+      options_(service_options(*device_, hardware_)) {
   options_.context.on_fallback = [this](const std::string& reason) {
     if (is_news(reason)) log::note(reason);
   };
@@ -80,21 +81,24 @@ bool Service::revise(const std::string& pipeline, const Revision& revision) {
   const std::scoped_lock steering(steering_);
   const std::shared_ptr<Pipeline> running = find(pipeline);
   if (!running) return false;
-  PipelineSpec spec = running->state().spec;
+  PipelineSpec spec = running->spec();
   const std::shared_ptr<const Graph> before = std::exchange(spec.graph, revision(spec));
   const std::vector<std::string> changes = differences(*before, *spec.graph);
   if (!spec.blocked.empty()) throw Forbidden(spec.blocked);
   if (changes.empty()) return true;
-  Pipeline::Routes routes = running->prepare(spec);
+  Pipeline::Prepared prepared = running->prepare(spec);
   saved_.save(spec);
-  running->adopt(spec, std::move(routes));
+  running->adopt(spec, std::move(prepared));
   log::note(fmt::format("pipeline '{}' now has {}", pipeline, join(changes, "; ")));
   return true;
 }
 
 void Service::refuse_other_hardware(const ServiceSpec& spec) const {
-  for (const char* key : {"device", "memory", "nvmm", "state"}) {
-    if (spec.hardware.value(key) == hardware_.value(key)) continue;
+  for (const auto& [key, is_same] : {std::pair{"device", spec.hardware.device == hardware_.device},
+                                     {"memory", spec.hardware.memory == hardware_.memory},
+                                     {"nvmm", spec.hardware.nvmm == hardware_.nvmm},
+                                     {"state", spec.state_folder == state_folder_}}) {
+    if (is_same) continue;
     throw UsageError(origin_of(spec.document, key),
                      fmt::format("'{}' cannot change on a reload; restart the service", key));
   }
@@ -102,18 +106,18 @@ void Service::refuse_other_hardware(const ServiceSpec& spec) const {
 
 void Service::apply(ServiceSpec spec) {
   SavedChanges saved(spec);
-  std::vector<Pipeline::Routes> routes;
+  std::vector<Pipeline::Prepared> prepared;
   for (const PipelineSpec& wanted : spec.pipelines) {
     wanted.graph->warn_of_likely_slips();
     if (!device_->is_gpu()) wanted.graph->refuse_gpu_stages();
     const std::shared_ptr<Pipeline> running = find(wanted.name);
     // What runs still has that mask.
     if (saved.has_lost_mask(wanted.name) && !pipelines_.empty() &&
-        (!running || running->state().spec.blocked.empty()))
+        (!running || running->spec().blocked.empty()))
       throw UsageError(wanted.blocked);
-    routes.push_back(running ? running->prepare(wanted) : Pipeline::Routes{});
+    prepared.push_back(running ? running->prepare(wanted) : Pipeline::Prepared{});
     // A saved change that no longer fits fails its own pipeline alone.
-    if (!running) plan_unseen(*wanted.filed, options_.memory);
+    if (!running) dry_plans(*wanted.filed, options_.memory);
   }
   move_http(spec.http);  // The last step that may be refused.
   saved_ = std::move(saved);
@@ -124,7 +128,7 @@ void Service::apply(ServiceSpec spec) {
   for (std::size_t i = 0; i < spec.pipelines.size(); ++i) {
     const PipelineSpec& wanted = spec.pipelines[i];
     const std::shared_ptr<Pipeline> running = find(wanted.name);
-    if (running) running->adopt(wanted, std::move(routes[i]));
+    if (running) running->adopt(wanted, std::move(prepared[i]));
     pipelines.push_back(running ? running : std::make_shared<Pipeline>(wanted, options_));
   }
   set_pipelines(std::move(pipelines));
@@ -201,9 +205,7 @@ std::optional<PipelineState> Service::state_of(const std::string& pipeline) cons
   const std::scoped_lock lock(mutex_);
   const std::shared_ptr<Pipeline> running = find(pipeline);
   if (!running) return std::nullopt;
-  PipelineState state = running->state();
-  state.keeps_changes = keeps_changes_;
-  return state;
+  return PipelineState{running->spec(), running->recent_events(), !state_folder_.empty()};
 }
 
 std::optional<std::shared_future<Frame>> Service::snapshot(const std::string& pipeline,

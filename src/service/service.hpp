@@ -6,10 +6,11 @@
 #include <set>
 #include <vector>
 
+#include "runtime/pipeline.hpp"
 #include "service/http.hpp"
-#include "service/pipeline.hpp"
 #include "service/retention.hpp"
 #include "service/saved_changes.hpp"
+#include "service/service_api.hpp"
 
 namespace edgepipe {
 
@@ -18,7 +19,7 @@ namespace edgepipe {
 void check_endpoints(const ServiceSpec& spec);
 
 /// The pipelines of a service file, running on one device.
-class Service final : public Subject {
+class Service final : public ServiceApi {
  public:
   /// `spec` is what `file` says now, and `reread` gives what it says later. Throws if a pipeline
   /// cannot be planned, or HTTP cannot listen.
@@ -56,9 +57,10 @@ class Service final : public Subject {
 
   std::filesystem::path file_;
   std::function<ServiceSpec()> reread_;
-  Arguments hardware_;
+  HardwareSpec hardware_;
+  std::filesystem::path state_folder_;
   std::shared_ptr<Device> device_;
-  LaneOptions options_;
+  PipelineOptions options_;
   Clock::time_point started_at_ = Clock::now();
 
   std::mutex told_mutex_;
@@ -71,7 +73,6 @@ class Service final : public Subject {
 
   SavedChanges saved_;
   Retention retention_;
-  const bool keeps_changes_;
   Pipelines closing_;
   std::unique_ptr<HttpServer> http_;
   std::vector<std::unique_ptr<HttpServer>> closing_http_;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "outputs/output.hpp"
+#include "outputs/files/picture_output.hpp"
 #include "runtime/executor.hpp"
 
 namespace edgepipe {
@@ -22,7 +22,7 @@ std::string to_jpeg(const Frame& frame, int most_width) {
   Executor executor(plan, *cpu, {.frames_in_flight = 1});
   executor.submit(frame);
   const FinishedFrame finished = executor.collect().value_or(FinishedFrame{});
-  return encode_jpeg(std::get<Frame>(finished.products.at(0)), kQuality);
+  return encode_jpeg(finished.outputs.at(0), kQuality);
 }
 
 }  // namespace edgepipe

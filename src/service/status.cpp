@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "base/version.hpp"
-#include "runtime/json_text.hpp"
+#include "outputs/result_json.hpp"
 
 namespace edgepipe {
 namespace {
@@ -36,7 +36,7 @@ double mean_latency_ms(const Measurements& measured) {
 }
 
 Json source_entry(const LaneStatus& lane) {
-  const VideoFormat& format = lane.supply.format;
+  const VideoFormat& format = lane.input.format;
   return {{"uri", lane.uri},
           {"state", name_of(lane.source.state)},
           {"error", text_or_null(lane.source.error)},

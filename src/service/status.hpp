@@ -3,23 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "runtime/lane.hpp"
+#include "runtime/pipeline.hpp"
 #include "service/telemetry.hpp"
 
 namespace edgepipe {
-
-struct PipelineStatus {
-  std::string name;
-  std::string error;  ///< Why it is restarting or blocked; empty while it runs.
-  std::int64_t restarts = 0;
-  std::vector<LaneStatus> lanes = {};
-  bool is_blocked = false;
-
-  const char* state() const {
-    if (error.empty()) return "running";
-    return is_blocked ? "blocked" : "restarting";
-  }
-};
 
 struct ReloadStatus {
   std::int64_t applied = 0;

@@ -28,7 +28,7 @@ class Excerpt final : public Source {
 
   SourceStatus status() const override {
     SourceStatus status = source_->status();
-    if (is_overtime_) {
+    if (is_past_end_) {
       status.reached_end = false;
       status.damage.clear();
     }
@@ -57,7 +57,7 @@ class Excerpt final : public Source {
                                   label_, to_seconds(time.start)));
         }
         if (!goes_on_) return std::nullopt;
-        time.is_overtime = is_overtime_ = true;
+        is_past_end_ = true;
       }
       if (!first_) first_ = time;
       time.index -= first_->index;
@@ -85,7 +85,7 @@ class Excerpt final : public Source {
   Duration start_;
   std::optional<Duration> length_;
   bool goes_on_;
-  std::atomic<bool> is_overtime_ = false;
+  std::atomic<bool> is_past_end_ = false;
   std::atomic<Duration> ended_after_ = Duration::max();  ///< If that was too soon.
   Duration reached_{};
   Duration frame_length_{};
@@ -96,12 +96,9 @@ class Excerpt final : public Source {
 
 std::unique_ptr<Source> excerpt_of(std::unique_ptr<Source> source, const SourceSpec& spec,
                                    bool goes_on) {
-  const std::optional start = spec.options.find<double>("start");
-  const std::optional length = spec.options.find<double>("duration");
-  if (!start && !length) return source;
-  return std::make_unique<Excerpt>(std::move(source), spec.label(), from_seconds(start.value_or(0)),
-                                   length ? std::optional(from_seconds(*length)) : std::nullopt,
-                                   goes_on);
+  if (!spec.start() && !spec.duration()) return source;
+  return std::make_unique<Excerpt>(std::move(source), spec.label(),
+                                   spec.start().value_or(Duration{}), spec.duration(), goes_on);
 }
 
 }  // namespace edgepipe

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -83,9 +84,6 @@ class Source {
 
   /// Whether the latest frame is of this source, and not of one that a reload has swapped for it.
   virtual bool follows(const SourceSpec& /*spec*/) const { return true; }
-
-  /// What the latest frame holds, if that is several pictures.
-  virtual std::vector<Part> parts() const { return {}; }
 
   /// A source that outlives its connections calls it from `read`, and at once if it is up.
   virtual void watch(const SourceWatcher& /*watcher*/) {}

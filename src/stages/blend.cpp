@@ -49,7 +49,10 @@ struct Blend {
 };
 
 Stage configure_blend(const Arguments& arguments) {
-  return Blend{arguments.get<double>("opacity"), arguments.get<std::string>("mode") == "add"};
+  Stage stage =
+      Blend{arguments.get<double>("opacity"), arguments.get<std::string>("mode") == "add"};
+  stage.timing.own_clock = own_clock_of(arguments);
+  return stage;
 }
 
 const StageRegistration kBlendStage({
@@ -63,7 +66,7 @@ const StageRegistration kBlendStage({
         {{"opacity", Number{0, 1}, 0.5, "How much of the second shows."},
          {"mode", Choice{{"mix", "add"}}, "mix",
           "mix fades from the first to the second. add leaves the first as bright as it is."}},
-        junction_parameters()),
+        clock_parameters()),
     .configure = configure_blend,
     .inputs = {2, 2},
 });

@@ -1,9 +1,6 @@
 #include "kernels/tones/histogram.hpp"
 
-#include <array>
 #include <cstring>
-
-#include <nlohmann/json.hpp>
 
 #include "stages/support/conversion.hpp"
 #include "stages/support/luma.hpp"
@@ -21,35 +18,33 @@ int level_of_rank(const kernels::Histogram& counts, std::uint64_t rank) {
   return level;
 }
 
-void describe_counts(const kernels::Histogram& counts, int bin_count,
-                     nlohmann::ordered_json& json) {
-  std::vector<std::uint64_t> bins(bin_count);
+Brightness brightness_of(const ConstPlane& data, int bin_count) {
+  kernels::Histogram counts{};
+  std::memcpy(&counts, data.data, sizeof counts);
+  Brightness brightness;
+  brightness.bins.resize(bin_count);
   std::uint64_t total = 0;
   std::uint64_t sum = 0;
   for (int level = 0; level < kLevels; ++level) {
     const std::uint64_t count = counts.bins[level];
-    bins[level * bin_count / kLevels] += count;
+    brightness.bins[level * bin_count / kLevels] += count;
     total += count;
     sum += count * level;
   }
-  json["mean"] = static_cast<double>(sum) / static_cast<double>(total);
-  json["min"] = level_of_rank(counts, 1);
-  json["max"] = level_of_rank(counts, total);
+  brightness.mean = static_cast<double>(sum) / static_cast<double>(total);
+  brightness.min = level_of_rank(counts, 1);
+  brightness.max = level_of_rank(counts, total);
   for (const int percent : {1, 5, 25, 50, 75, 95, 99}) {
-    json["percentiles"][std::to_string(percent)] =
-        level_of_rank(counts, (total * percent + 99) / 100);
+    brightness.percentiles[percent] = level_of_rank(counts, (total * percent + 99) / 100);
   }
-  json["bins"] = bins;
+  return brightness;
 }
 
 Stage configure_histogram(const Arguments& arguments) {
   return [bin_count = arguments.get<int>("bins")](Recipe& recipe, const Picture& input) {
-    recipe.add_findings(count_luma(recipe, with_luma_plane(recipe, input)),
-                        [bin_count](const std::uint8_t* bytes, nlohmann::ordered_json& json) {
-                          kernels::Histogram counts{};
-                          std::memcpy(&counts, bytes, sizeof counts);
-                          describe_counts(counts, bin_count, json);
-                        });
+    recipe.add_result(
+        count_luma(recipe, with_luma_plane(recipe, input)),
+        [bin_count](const ConstPlane& counts) { return brightness_of(counts, bin_count); });
     return input;
   };
 }
@@ -60,8 +55,7 @@ const StageRegistration kHistogramStage({
     .details =
         "Counts luma as it is stored (16 to 235 in limited-range video), or the gray of an RGB "
         "picture. A .jsonl output gets mean, min, max, percentiles (1, 5, 25, 50, 75, 95 and 99, "
-        "by "
-        "nearest rank) and bins.",
+        "by nearest rank) and bins.",
     .example = "bins: 64",
     .parameters =
         {
@@ -70,6 +64,7 @@ const StageRegistration kHistogramStage({
         },
     .configure = configure_histogram,
     .keeps_places = true,
+    .gives = Gives::measurements,
 });
 
 }  // namespace

@@ -50,7 +50,7 @@ Step step_of(const std::shared_ptr<const UserKernel>& kernel, LumaRange range, B
           .access = Access::gather,
           .reads = {source},
           .writes = {target},
-          .run = run,
+          .work = run,
           .launches = has_entry ? 2 : 1,
           .follows_time = true,
           .prepare =
@@ -99,6 +99,7 @@ const StageRegistration kKernelStage({
         },
     .configure = configure_kernel,
     .needs_gpu = true,
+    .is_file_only = true,
 });
 
 }  // namespace

@@ -6,24 +6,29 @@
 namespace edgepipe {
 namespace {
 
+Picture pixelate(Recipe& recipe, const Picture& input, const Mask& mask) {
+  const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
+  const int columns = divide_up(source.format.width, mask.block);
+  const int rows = divide_up(source.format.height, mask.block);
+  // Chroma gets as many blocks as luma, so that each has one colour.
+  std::vector<PlaneShape> blocks = plane_shapes(source.format);
+  for (PlaneShape& shape : blocks) shape = {columns, rows, shape.channels};
+  return cover_polygons(recipe, source, mask.polygons,
+                        add_filter(recipe, "means of blocks", source.planes, blocks, area_means()));
+}
+
 Stage configure_mask(const Arguments& arguments) {
-  const auto& polygons = arguments.get<Polygons>("polygons");
-  if (arguments.get<std::string>("method") == "fill") {
-    return [polygons, color = arguments.color("color")](Recipe& recipe, const Picture& input) {
-      return fill_polygons(recipe, input, polygons, color);
-    };
-  }
-  return [polygons, block = arguments.get<int>("block")](Recipe& recipe, const Picture& input) {
-    const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
-    const int columns = divide_up(source.format.width, block);
-    const int rows = divide_up(source.format.height, block);
-    // Chroma gets as many blocks as luma, so that each has one colour.
-    std::vector<PlaneShape> blocks = plane_shapes(source.format);
-    for (PlaneShape& shape : blocks) shape = {columns, rows, shape.channels};
-    return cover_polygons(
-        recipe, source, polygons,
-        add_filter(recipe, "means of blocks", source.planes, blocks, area_means()));
+  const bool fills = arguments.get<std::string>("method") == "fill";
+  const Mask mask{arguments.get<Polygons>("polygons"),
+                  fills ? 0 : arguments.get<int>("block"),
+                  "polygons",
+                  {"method", "block"}};
+  Stage stage = [=, color = arguments.color("color")](Recipe& recipe, const Picture& input) {
+    return fills ? fill_polygons(recipe, input, mask.polygons, color)
+                 : pixelate(recipe, input, mask);
   };
+  stage.mask = mask;
+  return stage;
 }
 
 const StageRegistration kMaskStage({
@@ -44,6 +49,8 @@ const StageRegistration kMaskStage({
              "For pixelate: about how many pixels a block is across."},
         },
     .configure = configure_mask,
+    .keeps_places = true,
+    .moving_key = "method",
 });
 
 }  // namespace

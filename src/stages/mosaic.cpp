@@ -121,7 +121,9 @@ Stage configure_mosaic(const Arguments& arguments) {
   if (has_tiles && is_pip) throw ArgumentError("tiles", "give either 'tiles' or a 'layout'");
   if (arguments.find<int>("columns") && (has_tiles || is_pip))
     throw ArgumentError("columns", "'columns' is for the grid, and not for 'tiles' or pip");
-  return Mosaic(arguments);
+  Stage stage = Mosaic(arguments);
+  stage.timing.own_clock = own_clock_of(arguments);
+  return stage;
 }
 
 constexpr int kMaxTiles = 64;
@@ -156,7 +158,7 @@ const StageRegistration kMosaicStage({
          {"fit", Choice::of<Fit>(), "letterbox", "For a picture that is not of its tile's shape."},
          {"labels", Flag{}, false, "Writes each input's name on its tile."},
          {"color", Color{}, "black", "Of the background."}},
-        junction_parameters()),
+        clock_parameters()),
     .configure = configure_mosaic,
     .inputs = {1, kMaxTiles},
     .has_first_inputs_size = false,

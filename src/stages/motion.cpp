@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "stages/support/conversion.hpp"
+#include "stages/support/event_detector.hpp"
 #include "stages/support/layout.hpp"
 #include "stages/support/moving_things.hpp"
 #include "stages/support/polygons.hpp"
@@ -73,8 +74,6 @@ BufferId add_marks(Recipe& recipe, const Picture& picture, float least_change, B
 Stage configure_motion(const Arguments& arguments) {
   const double sensitivity = arguments.get<double>("sensitivity");
   const auto least_change = static_cast<float>(40 / (1 + 12 * sensitivity * sensitivity));
-  const EventRules rules{from_seconds(arguments.get<double>("min_duration")),
-                         from_seconds(arguments.get<double>("cooldown"))};
   const bool shows_cells = arguments.get<std::string>("show") == "cells";
 
   return [=](Recipe& recipe, const Picture& input) {
@@ -82,8 +81,8 @@ Stage configure_motion(const Arguments& arguments) {
     const BufferId marks = add_marks(recipe, measured, least_change,
                                      shows_cells ? BufferRole::pixels : BufferRole::data);
     const PlaneShape cells = recipe.shape_of(marks);
-    recipe.add_watch(
-        marks, rules,
+    recipe.add_result(
+        marks,
         [watched = watched_cells(arguments, cells), min_area = arguments.get<double>("min_area")](
             const ConstPlane& plane) { return find_moving_things(plane, watched, min_area); });
     if (!shows_cells) return input;
@@ -120,7 +119,8 @@ const StageRegistration kMotionStage({
     .configure = configure_motion,
     .keeps_places = true,
     .moving_key = "show",
-    .gives_events = true,
+    .gives = Gives::events,
+    .make_host_stage = make_event_detector,
 });
 
 }  // namespace

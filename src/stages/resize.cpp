@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "stages/support/conversion.hpp"
 #include "stages/support/layout.hpp"
@@ -26,10 +25,8 @@ void report(Recipe& recipe, const Fitting& fitting) {
   const auto& [taken, placed] = fitting;
   const double x_scale = static_cast<double>(placed.width) / taken.width;
   const double y_scale = static_cast<double>(placed.height) / taken.height;
-  recipe.add_facts({{"scale_x", x_scale},
-                    {"scale_y", y_scale},
-                    {"offset_x", placed.x - taken.x * x_scale},
-                    {"offset_y", placed.y - taken.y * y_scale}});
+  recipe.add_fixed_result(
+      Placement{x_scale, y_scale, placed.x - taken.x * x_scale, placed.y - taken.y * y_scale});
 }
 
 Stage configure_resize(const Arguments& arguments) {
@@ -93,6 +90,7 @@ const StageRegistration kResizeStage({
              "If false, no side grows, and a small picture stays as it is."},
         },
     .configure = configure_resize,
+    .gives = Gives::measurements,
 });
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include <cstring>
 
-#include <nlohmann/json.hpp>
-
 #include "kernels/tones/tables.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/luma.hpp"
@@ -19,10 +17,10 @@ BufferId add_otsu_table(Recipe& recipe, const Picture& gray, kernels::TwoTones t
                         launch.out_as<kernels::LookupTable>(0), launch.out_as<std::int32_t>(1));
   };
   recipe.add_step({"otsu table", Access::gather, {counts}, {table, threshold}, run});
-  recipe.add_findings(threshold, [](const std::uint8_t* bytes, nlohmann::ordered_json& json) {
+  recipe.add_result(threshold, [](const ConstPlane& data) {
     std::int32_t value = 0;
-    std::memcpy(&value, bytes, sizeof value);
-    json["threshold"] = value;
+    std::memcpy(&value, data.data, sizeof value);
+    return Threshold{value};
   });
   return table;
 }
@@ -62,6 +60,7 @@ const StageRegistration kThresholdStage({
         },
     .configure = configure_threshold,
     .keeps_places = true,
+    .gives = Gives::measurements,
 });
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <nlohmann/json.hpp>
 
 #include "stages/support/lens.hpp"
 #include "stages/support/stage.hpp"
@@ -32,13 +31,8 @@ Stage configure_undistort(const Arguments& arguments) {
         from_file ? *from_file : Calibration::of_field_of_view(degrees.value_or(0), width, height);
     const Lens lens(calibration, width, height);
     const Intrinsics corrected = lens.intrinsics(view);
-    recipe.add_facts({{"model", name_of(calibration.model)},
-                      {"width", width},
-                      {"height", height},
-                      {"fx", corrected.fx},
-                      {"fy", corrected.fy},
-                      {"cx", corrected.cx},
-                      {"cy", corrected.cy}});
+    recipe.add_fixed_result(Projection{std::string(name_of(calibration.model)), width, height,
+                                       corrected.fx, corrected.fy, corrected.cx, corrected.cy});
     return remapped(
         recipe, input, [&](kernels::Point pixel) { return lens.source_of(pixel, corrected); },
         border);
@@ -74,6 +68,7 @@ const StageRegistration kUndistortStage({
              "Without a calibration or a field of view, leaves the picture as it is."},
         },
     .configure = configure_undistort,
+    .gives = Gives::measurements,
 });
 
 }  // namespace

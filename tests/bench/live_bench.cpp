@@ -7,10 +7,10 @@
 #include <fmt/core.h>
 
 #include "device/cuda_driver.hpp"
-#include "runtime/decoupled_output.hpp"
 #include "runtime/lane.hpp"
 #include "sources/live_source.hpp"
 #include "tests/bench/suite.hpp"
+#include "tests/support/calling_output.hpp"
 #include "tests/support/process.hpp"
 
 namespace edgepipe::bench {
@@ -57,7 +57,7 @@ class ConfinedDevice final : public Device {
     return stream;
   }
 
-  std::unique_ptr<Event> create_event(EventUse use) override {
+  std::unique_ptr<DeviceEvent> create_event(EventUse use) override {
     EDGEPIPE_DRIVER(cuCtxSetCurrent)(context_);
     return rig_.device().create_event(use);
   }
@@ -113,39 +113,22 @@ class TimedCamera final : public Source {
 enum class Cameras { free, in_step, painted };
 constexpr std::array kCameraNames{"free", "in step", "test://"};
 
-/// Notes how long after its arrival each frame reaches the output's own thread.
-class Stopwatch final : public Output {
- public:
-  Stopwatch(std::vector<Duration>& latencies, Clock::time_point from)
-      : latencies_(latencies), from_(from) {}
-
-  void write(const Product& product, const std::shared_ptr<Encoder>& /*encoder*/) override {
-    const Clock::time_point received = std::get<Frame>(product).time.received;
-    if (received >= from_) latencies_.push_back(Clock::now() - received);
-  }
-  void finish() override {}
-  OutputStatus status() const override { return {}; }
-
- private:
-  std::vector<Duration>& latencies_;
-  Clock::time_point from_;
-};
-
 void measure(Device& device, Cameras cameras, MemoryMode mode, std::chrono::seconds length) {
-  const auto graph = std::make_shared<Graph>(test::graph_of(kPipeline, {}));
   const Clock::time_point first = Clock::now() + std::chrono::seconds(1);
   const Clock::time_point from = first + kWarmUp;
   cv::RNG phases(1);
   std::array<std::vector<Duration>, kPipelines> by_pipeline;
   std::vector<std::unique_ptr<Lane>> lanes;
   for (std::vector<Duration>& latencies : by_pipeline) {
-    LaneOptions options(device, mode, NvmmUse::off);
+    PipelineOptions options(device, mode, NvmmUse::off);
     options.timed = true;
-    options.open_output = [&](const OutputSpec& /*spec*/) {
-      return std::make_shared<DecoupledOutput>(
-          "stopwatch", [&] { return std::make_unique<Stopwatch>(latencies, from); },
-          DecoupledOutput::OnFailure::end);
-    };
+    // It notes how long after its arrival each frame reaches the output's own thread.
+    options.keeps_running = true;
+    const auto graph = std::make_shared<Graph>(test::graph_of(kPipeline, {}));
+    graph->outputs[0].never_waits = false;
+    graph->outputs[0].takes = TakesFrames{test::calling<FrameSink>([&](const Frame& frame) {
+      if (frame.time.received >= from) latencies.push_back(Clock::now() - frame.time.received);
+    })};
     const Duration phase =
         cameras == Cameras::in_step ? Duration{} : kPeriod * phases.uniform(0, 1000) / 1000;
     const Duration delay = std::ssize(lanes) * kStartsApart + phase;
@@ -158,7 +141,7 @@ void measure(Device& device, Cameras cameras, MemoryMode mode, std::chrono::seco
     } else {
       source = std::make_shared<TimedCamera>(device, first + delay);
     }
-    lanes.push_back(std::make_unique<Lane>("cam", source, options));
+    lanes.push_back(test::lane_of("cam", source, options));
     lanes.back()->adopt(graph, nullptr);
     lanes.back()->start();
   }

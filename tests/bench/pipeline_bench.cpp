@@ -133,8 +133,7 @@ class PipelineLoop {
 
   test::Image first_result() {
     executor_->submit(frames_[0]);
-    const auto frame =
-        std::get<Frame>(executor_->collect().value_or(FinishedFrame{}).products.at(0));
+    const auto frame = executor_->collect().value_or(FinishedFrame{}).outputs.at(0);
     test::Image image = test::noise(frame.format);
     for (std::size_t i = 0; i < image.planes.size(); ++i)
       kernels::copy(rig_.handle(), frame.planes[i].view, test::view_of(image.planes[i]));

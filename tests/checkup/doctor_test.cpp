@@ -65,7 +65,7 @@ class Gpu final : public Device {
   Memory register_memory(const Memory& /*pages*/, std::size_t /*bytes*/) override { return {}; }
   std::shared_ptr<const EglImage> register_image(void* /*handle*/) override { return {}; }
   std::unique_ptr<Stream> create_stream() override { return {}; }
-  std::unique_ptr<Event> create_event(EventUse /*use*/) override { return {}; }
+  std::unique_ptr<DeviceEvent> create_event(EventUse /*use*/) override { return {}; }
 
  private:
   int multiprocessors_;

@@ -38,6 +38,7 @@ class Selftest : public StandInsOnBackend {
 TEST_P(Selftest, PassesEveryStageAndBothWaysThroughNvmm) {
   expect_result("passed", {});
   for (const StageType& type : stage_types()) {
+    if (type.name.starts_with("toy_")) continue;
     if (type.needs_gpu) continue;  // It has no CPU back end to equal.
     EXPECT_THAT(checks_that("passed"), testing::Contains(type.name));
   }

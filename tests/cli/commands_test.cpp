@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/progress_bar.hpp"
-#include "graph/unseen.hpp"
+#include "graph/dry_plan.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -150,8 +150,7 @@ TEST_F(Docs, ExamplePipelinesAreValid) {
       start += 8;
       const std::string yaml = text.substr(start, text.find("```", start) - start);
       if (yaml.find("type: kernel") != std::string::npos) continue;  // KernelChecks has NVRTC.
-      EXPECT_NO_THROW(
-          plan_unseen(at_720p(build_graph(completed(yaml), path(""))), MemoryMode::copy))
+      EXPECT_NO_THROW(dry_plans(at_720p(build_graph(completed(yaml), path(""))), MemoryMode::copy))
           << yaml;
     }
   }

@@ -32,7 +32,7 @@ std::vector<std::string> wiring(const Graph& graph) {
   for (const StageSpec& stage : graph.stages)
     lines.push_back(join(stage.inputs) + " > " + stage.name);
   for (const OutputSpec& output : graph.outputs)
-    lines.push_back(output.input + " > " + output.label());
+    lines.push_back(output.input + " > " + output.label);
   return lines;
 }
 

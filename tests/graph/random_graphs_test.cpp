@@ -97,7 +97,7 @@ class RandomGraph {
     }
     yaml += line;
     names_.push_back(name);
-    if (stage.has_findings && !one_in(4)) outputs.push_back(fmt::format("{0}={0}.jsonl", name));
+    if (stage.has_results && !one_in(4)) outputs.push_back(fmt::format("{0}={0}.jsonl", name));
   }
 
   void add_output(const std::string& input) {
@@ -177,9 +177,10 @@ class RandomGraphs : public OnBackend {
 
   static std::vector<double> scores_of(const Outcome& outcome) {
     std::vector<double> scores;
-    scores.reserve(outcome.sightings.size());
-    for (const auto& sighting : outcome.sightings)
-      scores.push_back(sighting ? sighting->score : -1);
+    for (const Result& result : outcome.results) {
+      if (const auto* objects = std::get_if<Objects>(&result.value))
+        scores.push_back(objects->empty() ? -1 : objects->front().score);
+    }
     return scores;
   }
 

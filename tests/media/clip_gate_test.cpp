@@ -5,7 +5,7 @@
 
 #include <gmock/gmock.h>
 
-#include "runtime/event_tracker.hpp"
+#include "tests/support/events.hpp"
 
 namespace edgepipe::test {
 namespace {
@@ -16,15 +16,12 @@ using FrameNumbers = std::vector<int>;
 /// Sends ten packets a second, of 100 bytes, through a gate. With `reordered`, every other frame is
 /// decoded before the one that is shown before it.
 std::vector<FrameNumbers> clips_of(ClipGate& gate, const std::vector<bool>& seen,
-                                   int keyframe_every, const EventRules& rules,
+                                   int keyframe_every, const std::pair<Duration, Duration>& rules,
                                    bool reordered = false) {
   gst::start();
   const int frames = static_cast<int>(seen.size());
-  EventTracker tracker;
-  for (int i = 0; i < frames; ++i) {
-    tracker.observe({i, i * 100ms}, seen[i] ? std::optional(Sighting{}) : std::nullopt, rules);
-    gate.follow(i * 100ms, tracker.activity());
-  }
+  const std::unique_ptr<HostStage> detector = event_detector(rules.first, rules.second);
+  int followed = 0;
   FrameNumbers order(frames);
   std::iota(order.begin(), order.end(), 0);
   for (int i = 1; reordered && i + 1 < frames; ++i) {
@@ -35,6 +32,10 @@ std::vector<FrameNumbers> clips_of(ClipGate& gate, const std::vector<bool>& seen
                                          gst::Release{});
   std::vector<FrameNumbers> clips(1);
   for (const int i : order) {
+    for (; followed <= i; ++followed) {
+      const Result activity = detector->process(objects_at(followed, seen[followed])).back();
+      gate.follow(activity.time.start, std::get<Activity>(activity.value));
+    }
     const ClipGate::Verdict verdict =
         gate.admit({bytes, nullptr, i * 100ms, {}, 100ms, i % keyframe_every == 0});
     if (verdict.ends_clip) clips.emplace_back();

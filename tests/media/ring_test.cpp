@@ -27,13 +27,13 @@ class RingOutputs : public OnBackend {
                        const Image& input) const {
     const Graph graph = graph_to_ring(stages, format);
     const Plan plan = plan_of(graph, input.format, backend.mode);
-    const std::unique_ptr<Output> output = open_output(graph.outputs[0], {});
+    const std::unique_ptr<FrameSink> output = graph.outputs[0].frames()->open({});
     shm::Reader reader(own_ring_name());
     Executor executor(plan, *backend.device, {.frames_in_flight = 1});
     executor.submit(to_frame(input, *backend.device, 3), {}, [&](std::size_t /*output*/) {
       return output->lend(plan.outputs[0].picture.format, {*backend.device});
     });
-    output->write(executor.collect().value_or(FinishedFrame{}).products.at(0), nullptr);
+    output->write(executor.collect().value_or(FinishedFrame{}).outputs.at(0));
     EXPECT_EQ(output->status().cpu_copied_bytes, 0);
 
     shm::Frame frame;
@@ -90,7 +90,7 @@ TEST(Rings, AreWrittenByKernelsOrElseFromGpuMemory) {
 
 TEST(Rings, KeepTheNewestFramesReadableWhileOthersAreDrawn) {
   const MediaContext context{*cpu_backend().device};
-  const std::unique_ptr<Output> output = open_output(graph_to_ring("", "gray").outputs[0], {});
+  const std::unique_ptr<FrameSink> output = graph_to_ring("", "gray").outputs[0].frames()->open({});
   const VideoFormat format = make_format(PixelFormat::gray, 1, 1);
   shm::Reader in_order(own_ring_name(), shm::Reader::Take::next);
   shm::Reader newest(own_ring_name());
@@ -98,7 +98,7 @@ TEST(Rings, KeepTheNewestFramesReadableWhileOthersAreDrawn) {
   for (int i = 1; i <= 20 + context.frames_in_flight; ++i) {
     *drawn.emplace_back(output->lend(format, context)).planes.at(0).data = i;
     if (i <= context.frames_in_flight) continue;
-    output->write(Frame{format, drawn.front().finished(), {}}, nullptr);
+    output->write(Frame{format, drawn.front().finished(), {}});
     drawn.pop_front();
   }
   const auto all_of = [](shm::Reader& reader) {

@@ -24,7 +24,7 @@ std::vector<Image> run_frames(const Backend& backend, const std::string& stages,
   auto collected = std::async(std::launch::async, [&] {
     std::vector<Image> images;
     while (const auto finished = executor.collect()) {
-      images.push_back(from_frame(std::get<Frame>(finished->products[0])));
+      images.push_back(from_frame(finished->outputs[0]));
     }
     return images;
   });
@@ -111,7 +111,7 @@ TEST_P(Execution, KeepsAnOutputsFrameUntilItIsLetGo) {
   }
   for (int seed = 1; seed <= 5; ++seed) {
     EXPECT_EQ(
-        max_difference(from_frame(std::get<Frame>(held[seed - 1].products.at(0))),
+        max_difference(from_frame(held[seed - 1].outputs.at(0)),
                        cpu_backend().apply("{type: levels, gamma: 2}", noise(format(), seed))),
         0);
   }
@@ -123,8 +123,7 @@ TEST_P(Execution, SharesAPlaneThatNoStageChanges) {
   Executor executor(plan, *backend.device, {});
   executor.submit(frame);
   const FinishedFrame finished = executor.collect().value_or(FinishedFrame{});
-  EXPECT_EQ(std::get<Frame>(finished.products.at(0)).planes[1].view.data,
-            frame.planes[1].view.data);
+  EXPECT_EQ(finished.outputs.at(0).planes[1].view.data, frame.planes[1].view.data);
 }
 
 RUN_ON(Execution, "cpu", "cpu_copy", "cpu_mapped", "cuda_copy", "cuda_mapped");

@@ -3,26 +3,15 @@
 #include "runtime/lane.hpp"
 
 #include <set>
-#include <thread>
 
 #include <gmock/gmock.h>
 
-#include "runtime/decoupled_output.hpp"
+#include "outputs/output_link.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/calling_output.hpp"
 
 namespace edgepipe::test {
 namespace {
-
-using namespace std::chrono_literals;
-
-template <typename Condition>
-void await(const Condition& condition) {
-  const Clock::time_point deadline = Clock::now() + 60s;
-  while (!condition()) {
-    if (Clock::now() > deadline) throw Error("waited in vain");
-    std::this_thread::sleep_for(1ms);
-  }
-}
 
 class HandFedSource final : public Source {
  public:
@@ -35,37 +24,22 @@ class HandFedSource final : public Source {
   Channel<Frame> frames{2};
 };
 
-class CallingOutput final : public Output {
- public:
-  explicit CallingOutput(std::function<void(const Frame&)> call) : call_(std::move(call)) {}
-
-  void write(const Product& product, const std::shared_ptr<Encoder>& /*encoder*/) override {
-    call_(std::get<Frame>(product));
-    ++frames_;
-  }
-  void finish() override {}
-  OutputStatus status() const override { return {"", frames_}; }
-
- private:
-  std::function<void(const Frame&)> call_;
-  std::atomic<std::int64_t> frames_ = 0;
-};
-
-std::shared_ptr<const Graph> graph_with(const std::string& stages) {
-  return std::make_shared<Graph>(graph_of("stages: [" + stages + "]"));
-}
-
 class Lanes : public OnBackend {
  protected:
-  void start(const std::string& stages) {
-    LaneOptions options(*backend.device, backend.mode, NvmmUse::cached);
-    options.timed = true;
-    options.open_output = [this](const OutputSpec& /*spec*/) {
+  std::shared_ptr<const Graph> graph_with(const std::string& stages) {
+    const auto graph = std::make_shared<Graph>(graph_of("stages: [" + stages + "]"));
+    graph->outputs[0].takes = TakesFrames{[this](const OutputContext& /*context*/) {
       ++outputs_opened;
-      return std::make_shared<CallingOutput>(
+      return std::make_unique<CallingOutput<FrameSink>>(
           [this](const Frame& frame) { results.push_back(from_frame(frame)); });
-    };
-    lane = std::make_unique<Lane>("input", source, options);
+    }};
+    return graph;
+  }
+
+  void start(const std::string& stages) {
+    PipelineOptions options(*backend.device, backend.mode, NvmmUse::cached);
+    options.timed = true;
+    lane = lane_of("input", source, options);
     lane->adopt(graph_with(stages), nullptr);
     lane->start();
   }
@@ -153,22 +127,20 @@ RUN_ON_EVERY_BACKEND(Lanes);
 TEST(LiveLanes, BuildUpNoDelayBehindASlowStage) {
   const auto graph = std::make_shared<Graph>(graph_of(
       "sources: {cam: {uri: 'test://', width: 32, height: 32, fps: 300}}", {{}, {"null://"}, {}}));
-  LaneOptions options(*cpu_backend().device, {}, NvmmUse::cached);
+  PipelineOptions options(*cpu_backend().device, {}, NvmmUse::cached);
   const std::shared_ptr<Source> source = open_source(graph->sources[0], options.context);
   Channel<std::int64_t> delivered(1);
-  options.open_output = [&](const OutputSpec& /*spec*/) {
-    return std::make_shared<CallingOutput>(
-        [&](const Frame& frame) { delivered.push(frame.time.index); });
-  };
-  Lane lane("cam", source, options);
-  lane.adopt(graph, nullptr);
-  lane.start();
+  graph->outputs[0].takes = TakesFrames{
+      calling<FrameSink>([&](const Frame& frame) { delivered.push(frame.time.index); })};
+  const std::unique_ptr<Lane> lane = lane_of("cam", source, options);
+  lane->adopt(graph, nullptr);
+  lane->start();
 
   // Two are queued, one waits for a slot, two are in flight, and two are with the output.
   constexpr int kHeld = 7;
   for (int round = 1; round <= 3; ++round) {
     await([&] { return source->status().counts.dropped >= 100 * round; });
-    const std::int64_t made = lane.status().frames_in();
+    const std::int64_t made = lane->status().frames_in();
     for (int i = 0; i < kHeld; ++i) delivered.pop();
     EXPECT_GE(delivered.pop().value_or(0), made);
   }
@@ -177,16 +149,11 @@ TEST(LiveLanes, BuildUpNoDelayBehindASlowStage) {
 
 Frame numbered(std::int64_t index) { return {{}, {}, {index}}; }
 
-TEST(DecoupledOutputs, DropTheirOldestFramesInsteadOfWaiting) {
+TEST(OutputLinks, DropTheirOldestFramesInsteadOfWaiting) {
   Channel<std::int64_t> written(1);
-  DecoupledOutput output(
-      "output",
-      [&] {
-        return std::make_unique<CallingOutput>(
-            [&](const Frame& frame) { written.push(frame.time.index); });
-      },
-      DecoupledOutput::OnFailure::end);
-  for (int i = 0; i < 100; ++i) output.write(numbered(i), nullptr);
+  const auto open = calling<FrameSink>([&](const Frame& frame) { written.push(frame.time.index); });
+  OutputLink<FrameSink> output("output", [&] { return open({}); }, /*retries=*/false, 4);
+  for (int i = 0; i < 100; ++i) output.write(numbered(i));
   std::int64_t count = 1;
   while (written.pop() != 99) ++count;
   output.finish();
@@ -195,23 +162,23 @@ TEST(DecoupledOutputs, DropTheirOldestFramesInsteadOfWaiting) {
   EXPECT_EQ(output.status().dropped, 100 - count);
 }
 
-TEST(DecoupledOutputs, ReopenAfterAFailureOrPassItOn) {
+TEST(OutputLinks, ReopenAfterAFailureOrPassItOn) {
   std::atomic<bool> broken = true;
   const auto open = [&] {
-    return std::make_unique<CallingOutput>([&](const Frame& /*frame*/) {
+    return std::make_unique<CallingOutput<FrameSink>>([&](const Frame& /*frame*/) {
       if (broken) throw Error("the disk is gone");
     });
   };
-  DecoupledOutput ending("ending", open, DecoupledOutput::OnFailure::end);
-  ending.write(numbered(0), nullptr);
+  OutputLink<FrameSink> ending("ending", open, /*retries=*/false, 4);
+  ending.write(numbered(0));
   EXPECT_THAT([&] { ending.finish(); }, testing::ThrowsMessage<Error>("the disk is gone"));
 
-  DecoupledOutput lasting("lasting", open, DecoupledOutput::OnFailure::reopen);
-  lasting.write(numbered(0), nullptr);
+  OutputLink<FrameSink> lasting("lasting", open, /*retries=*/true, 4);
+  lasting.write(numbered(0));
   await([&] { return lasting.status().error == "the disk is gone"; });
   broken = false;
   await([&] {
-    lasting.write(numbered(1), nullptr);
+    lasting.write(numbered(1));
     return lasting.status().error.empty() && lasting.status().frames > 0;
   });
   EXPECT_EQ(lasting.status().failures, 1);

@@ -7,7 +7,7 @@
 #include <gmock/gmock.h>
 #include <opencv2/imgproc.hpp>
 
-#include "graph/unseen.hpp"
+#include "graph/dry_plan.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -278,7 +278,7 @@ TEST_F(StageFiles, ACameraThatIsNotOpenedIsTakenToSuitItsCalibration) {
   const std::string stages =
       "stages: [" + stage_with("undistort", replaced(kLens, "height: 48", "height: 51")) + "]";
   const Plans plans =
-      plan_unseen(graph_of(stages, {{"/dev/video0"}, {"null://"}, {}}), MemoryMode::host);
+      dry_plans(graph_of(stages, {{"/dev/video0"}, {"null://"}, {}}), MemoryMode::host);
   EXPECT_EQ(plans.at("input")->source.format.height, 51);
 }
 

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <opencv2/imgproc.hpp>
 
-#include "runtime/event_tracker.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/events.hpp"
 
 namespace edgepipe::test {
 namespace {
@@ -29,8 +29,8 @@ class MotionStage : public OnBackend {
     return std::clamp((frame - 29.0) / frames, 0.0, 1.0);
   }
 
-  std::vector<EventTracker::Turn> events(const std::vector<Painter>& painters,
-                                         const std::string& keys = "") const {
+  std::vector<Result> events(const std::vector<Painter>& painters,
+                             const std::string& keys = "") const {
     const cv::Mat background = room();
     std::vector<Image> clip;
     for (int frame = 0; frame < 85; ++frame) {
@@ -39,23 +39,22 @@ class MotionStage : public OnBackend {
       clip.push_back(image_of(picture));
     }
     const Graph graph = graph_of("stages: [{type: motion, " + keys + "}]");
-    const EventRules rules = plan_of(graph, clip[0].format, backend.mode).watches.at(0).rules;
-    EventTracker tracker;
-    std::vector<EventTracker::Turn> turns;
-    FrameTime time;
+    const std::unique_ptr<HostStage> detector = graph.stages[0].type->make_host_stage();
+    detector->set_keys(graph.stages[0].arguments);
+    std::vector<Result> turns;
     for (const Outcome& outcome : backend.process_all(graph, clip)) {
-      if (const auto turn = tracker.observe(time, outcome.sightings.at(0), rules))
-        turns.push_back(*turn);
-      time = {time.index + 1, time.start + 40ms};
+      for (const Result& result : detector->process(outcome.results.at(0))) {
+        if (result.event() != nullptr) turns.push_back(result);
+      }
     }
     return turns;
   }
 
-  static void expect_the_square(const std::vector<EventTracker::Turn>& turns) {
+  static void expect_the_square(const std::vector<Result>& turns) {
     ASSERT_EQ(turns.size(), 2);
     EXPECT_EQ(turns[0].time.index, 20);
     EXPECT_NEAR(turns[1].time.index, 49, 1);
-    const auto& [score, bounds] = turns[1].sighting;
+    const auto [score, bounds] = turns[1].event()->object.value_or(Object{});
     EXPECT_NEAR(score, 32.0 * 32 / (320 * 240), 0.004);
     EXPECT_NEAR(bounds.left * 320, 40, 4);
     EXPECT_NEAR(bounds.right * 320, 40 + 4 * 29 + 32, 4);
@@ -147,16 +146,19 @@ TEST_P(MotionStage, HeedsZonesAreaDurationAndSensitivity) {
 
 RUN_ON_EVERY_BACKEND(MotionStage);
 
-TEST(EventTrackers, JoinSightingsAcrossTheCooldownAndNoFurther) {
+TEST(EventDetectors, JoinSightingsAcrossTheCooldownAndNoFurther) {
   const auto turns_of = [](std::string_view seen) {
-    EventTracker tracker;
+    const std::unique_ptr<HostStage> detector = event_detector(200ms, 500ms);
     std::string turns(seen.size(), ' ');
-    for (int i = 0; i < std::ssize(seen); ++i) {
-      const auto sighting = seen[i] == 'x' ? std::optional(Sighting{}) : std::nullopt;
-      if (const auto turn = tracker.observe({i, i * 100ms}, sighting, {200ms, 500ms}))
-        turns[turn->time.index] = turn->is_start ? '[' : ']';
-    }
-    if (const auto turn = tracker.end()) turns[turn->time.index] = ']';
+    const auto note = [&](const std::vector<Result>& results) {
+      for (const Result& result : results) {
+        if (const Event* event = result.event())
+          turns[result.time.index] = event->kind == Event::Kind::start ? '[' : ']';
+      }
+    };
+    for (int i = 0; i < std::ssize(seen); ++i)
+      note(detector->process(objects_at(i, seen[i] == 'x')));
+    note(detector->flush());
     return turns;
   };
   EXPECT_EQ(turns_of("xx...xxx....x.....x.xx"), "     [      ]     [  ]");

@@ -61,7 +61,9 @@ class StandInGpu final : public Device {
   }
 
   std::unique_ptr<Stream> create_stream() override { return std::make_unique<StandInStream>(); }
-  std::unique_ptr<Event> create_event(EventUse use) override { return cpu_->create_event(use); }
+  std::unique_ptr<DeviceEvent> create_event(EventUse use) override {
+    return cpu_->create_event(use);
+  }
 
  private:
   std::unique_ptr<Device> cpu_ = open_cpu_device();

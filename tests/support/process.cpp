@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "runtime/executor.hpp"
+#include "outputs/result_json.hpp"
 
 namespace edgepipe::test {
 
@@ -17,16 +17,25 @@ Plan plan_of(const Graph& graph, const VideoFormat& format, MemoryMode mode) {
   return make_plan(graph, graph.sources.front().name, format, mode);
 }
 
+std::unique_ptr<Lane> lane_of(const std::string& name, std::shared_ptr<Source> source,
+                              const PipelineOptions& options) {
+  const auto bus = std::make_shared<ResultBus>();
+  const auto timeline = std::make_shared<Timeline>();
+  timeline->host_stages = std::make_shared<HostStages>(bus, true);
+  return std::make_unique<Lane>(LaneContext{name, {}, options, timeline, bus},
+                                input_from(std::move(source)));
+}
+
 namespace {
 
-Outcome outcome_of(const Plan& plan, const FinishedFrame& finished) {
-  Outcome outcome{{}, {}, finished.sightings};
-  for (std::size_t i = 0; i < finished.products.size(); ++i) {
-    const std::string& name = plan.outputs[i].name;
-    if (const auto* frame = std::get_if<Frame>(&finished.products[i])) {
-      outcome.images[name] = from_frame(*frame);
-    } else {
-      outcome.records[name] = std::get<Record>(finished.products[i]).json;
+Outcome outcome_of(const Graph& graph, const Plan& plan, const FinishedFrame& finished) {
+  Outcome outcome{{}, {}, finished.results};
+  for (const OutputSpec& output : graph.outputs) {
+    if (const PlannedOutput* planned =
+            find_named(plan.outputs, output.packets() != nullptr ? output.encoder : output.name)) {
+      outcome.images[output.name] = from_frame(finished.outputs.at(planned - plan.outputs.data()));
+    } else if (const Result* result = find_named(finished.results, output.input)) {
+      outcome.records[output.name] = json_text(json_of(*result));
     }
   }
   return outcome;
@@ -51,11 +60,11 @@ std::vector<Outcome> Backend::process_all(const Graph& graph, const std::vector<
   for (std::size_t sent = 0; outcomes.size() < inputs.size();) {
     for (; sent < std::min(inputs.size(), outcomes.size() + in_flight); ++sent) {
       Frame frame = to_frame(inputs[sent], *device, padding);
-      frame.time.start = sent * std::chrono::milliseconds(40);
+      frame.time = {static_cast<std::int64_t>(sent), sent * std::chrono::milliseconds(40)};
       const bool is_tapped = !snapshot.picture.empty() && sent == snapshot.frame;
       executor.submit(frame, std::vector(is_tapped ? 1 : 0, tap));
     }
-    outcomes.push_back(outcome_of(plan, executor.collect().value_or(FinishedFrame{})));
+    outcomes.push_back(outcome_of(graph, plan, executor.collect().value_or(FinishedFrame{})));
     if (const auto image = std::exchange(taken, {})) outcomes.back().images["snapshot"] = *image;
   }
   return outcomes;

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "graph/plan.hpp"
+#include "runtime/lane.hpp"
 #include "tests/support/image.hpp"
 
 namespace edgepipe::test {
@@ -15,11 +15,15 @@ Graph graph_of(const std::string& yaml,
 /// Plans the graph's first source.
 Plan plan_of(const Graph& graph, const VideoFormat& format, MemoryMode mode);
 
+/// One for a live source, with no pipeline around it. It has yet to adopt a graph.
+std::unique_ptr<Lane> lane_of(const std::string& name, std::shared_ptr<Source> source,
+                              const PipelineOptions& options);
+
 /// What each output of a plan was given, by name.
 struct Outcome {
   std::map<std::string, Image> images;
   std::map<std::string, std::string> records;
-  std::vector<std::optional<Sighting>> sightings;
+  std::vector<Result> results;  ///< As the steps give them, before any host stage.
 };
 
 /// It joins that frame's images, as "snapshot".

@@ -50,7 +50,9 @@ class WatchedDevice final : public Device {
   LoadedKernel load_kernel(const KernelImage& image) override { return device_.load_kernel(image); }
 
   std::unique_ptr<Stream> create_stream() override { return device_.create_stream(); }
-  std::unique_ptr<Event> create_event(EventUse use) override { return device_.create_event(use); }
+  std::unique_ptr<DeviceEvent> create_event(EventUse use) override {
+    return device_.create_event(use);
+  }
 
  private:
   struct Block {

@@ -8,12 +8,14 @@ namespace edgepipe::optimizer {
 
 std::set<BufferId> wanted_buffers(const Plan& plan) {
   std::set<BufferId> wanted;
-  for (const PlannedOutput& output : plan.outputs) {
-    wanted.insert(output.picture.planes.begin(), output.picture.planes.end());
-    if (output.findings) wanted.insert(output.findings->buffer);
+  for (const auto* takers : {&plan.outputs, &plan.links}) {
+    for (const PlannedOutput& output : *takers)
+      wanted.insert(output.picture.planes.begin(), output.picture.planes.end());
   }
-  for (const Watch& watch : plan.watches) wanted.insert(watch.buffer);
-  if (plan.outputs.empty() && !plan.stages.empty()) {
+  for (const ResultReader& reader : plan.results) {
+    if (reader.buffer) wanted.insert(*reader.buffer);
+  }
+  if (plan.keeps_last_picture && !plan.stages.empty()) {
     const BufferIds& last = plan.stages.back().picture.planes;
     wanted.insert(last.begin(), last.end());
   }
@@ -68,9 +70,7 @@ BufferId root_of(const Plan& plan, BufferId id) {
 }
 
 bool is_cached(const Plan& plan, BufferId id, MemoryMode mode) {
-  const Home home = plan.buffers[root_of(plan, id)].home;
-  return mode == MemoryMode::host || home == Home::device || home == Home::surface ||
-         (home == Home::source && plan.source_in_surface);
+  return mode == MemoryMode::host || plan.buffers[root_of(plan, id)].is_on_device();
 }
 
 bool can_replace(const Plan& plan, BufferId made, BufferId stand_in, MemoryMode mode) {

@@ -8,7 +8,7 @@
 /// What the passes ask of a plan. Steps are named by their index.
 namespace edgepipe::optimizer {
 
-/// The buffers that outputs and watches take. A plan with neither keeps its last picture.
+/// The buffers that outputs, other lanes and results take.
 std::set<BufferId> wanted_buffers(const Plan& plan);
 
 /// Those, and all that they are made from.

@@ -4,7 +4,7 @@
 #include "media/av/library.hpp"
 #include "media/gst/ptr.hpp"
 
-/// libavcodec's pictures, on their way to an intake.
+/// libavcodec's pictures, on their way to a frame importer.
 namespace edgepipe::av {
 
 /// A frame in the pool's memory.

@@ -1,6 +1,7 @@
 #include "outputs/encoding/encoder.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <utility>
 
@@ -27,23 +28,17 @@ constexpr auto kWantsKeyframe = GST_VIDEO_BUFFER_FLAG_LAST;
 constexpr int kTrialFrames = 2;
 constexpr std::chrono::seconds kTrialPatience{30};
 
-EncoderSettings settings_of(const Arguments& options, const VideoFormat& format, bool live) {
+EncoderSettings settings_of(const EncoderKeys& keys, const VideoFormat& format, bool live) {
+  const auto rounded = [](double number) { return static_cast<int>(std::lround(number)); };
   EncoderSettings settings;
   settings.live = live;
-  if (const std::optional bitrate = options.find<double>("bitrate")) {
-    settings.bits_per_second = static_cast<int>(std::lround(*bitrate));
-  }
-  if (const std::optional quality = options.find<int>("quality")) {
-    settings.quantizer = static_cast<int>(std::lround(50 - 0.4 * *quality));
-  }
-  const std::optional interval = options.find<double>("keyframe_interval");
-  const Fraction rate = stated_or_assumed(format.frame_rate);
-  // A clip starts at a keyframe, so with few of them it would start long before it is asked to.
-  const double usual_interval = live ? 2 : 10;
-  const double frames =
-      interval.value_or(options.find<std::string>("when") ? 1 : usual_interval) * rate.value();
-  settings.keyframe_frames = std::max(1, static_cast<int>(std::lround(frames)));
-  settings.keyframes_at_cuts = !interval;
+  if (keys.bits_per_second) settings.bits_per_second = rounded(*keys.bits_per_second);
+  if (keys.quality) settings.quantizer = rounded(50 - 0.4 * *keys.quality);
+  const double seconds =
+      keys.keyframe_seconds.value_or(keys.usual_keyframe_seconds.value_or(live ? 2 : 10));
+  settings.keyframe_frames =
+      std::max(1, rounded(seconds * stated_or_assumed(format.frame_rate).value()));
+  settings.keyframes_at_cuts = !keys.keyframe_seconds;
   return settings;
 }
 
@@ -91,19 +86,20 @@ void Encoder::run_trial() {
   VideoFormat format = taggable_format();
   format.pixels = type_.needs.formats.front();
   Pool blanks(device_);
+  std::atomic<bool> has_given = false;
   gst::Sender sender(kTrialPatience);
   append_to(sender, format);
-  sender.start(std::nullopt);
+  sender.start_collecting(nullptr, [&](GstSample* /*sample*/) { has_given = true; });
   constexpr std::chrono::milliseconds kDuration{40};
   for (int i = 0; i < kTrialFrames; ++i) {
     const Canvas blank = surfaces_ ? surfaces_->acquire() : blanks.acquire(format);
     push(sender, {format, blank.finished(), {i, i * kDuration, kDuration}});
   }
   sender.finish();
-  if (frames_owed_ == kTrialFrames) throw Error("it gave nothing for the frames that it took");
+  if (!has_given) throw Error("it gave nothing for the frames that it took");
 }
 
-void Encoder::append_to(gst::Sender& sender, VideoFormat format) {
+void Encoder::append_to(gst::Sender& sender, VideoFormat format) const {
   // Only x264 starts without a frame rate.
   const bool is_x264 = type_.codec == VideoCodec::h264 && !type_.is_hardware;
   if (!is_x264) format.frame_rate = stated_or_assumed(format.frame_rate);
@@ -117,21 +113,15 @@ void Encoder::append_to(gst::Sender& sender, VideoFormat format) {
     if (GST_BUFFER_FLAG_IS_SET(frame, kWantsKeyframe)) force_keyframe(encoder);
     return GST_PAD_PROBE_OK;
   });
-  GstElement* parser = sender.append(parser_of(type_.codec));
-  gst::set(parser, "config-interval", -1);
-  frames_owed_ = 0;
-  gst::add_probe(parser, "src", GST_PAD_PROBE_TYPE_BUFFER, [this](GstPadProbeInfo* /*info*/) {
-    --frames_owed_;
-    return GST_PAD_PROBE_OK;
-  });
+  gst::set(sender.append(parser_of(type_.codec)), "config-interval", -1);
 }
 
+VideoCodec Encoder::codec() const { return type_.codec; }
 int Encoder::early_frames() const { return type_.early_frames; }
 
 Canvas Encoder::acquire_surface() { return surfaces_->acquire(); }
 
-std::uint64_t Encoder::push(gst::Sender& sender, const Frame& frame) {
-  ++frames_owed_;
+std::uint64_t Encoder::push(gst::Sender& sender, const Frame& frame, bool as_keyframe) {
   gst::Ptr<GstBufferList> packed;
   std::uint64_t copied_bytes = 0;
   if (surfaces_) {
@@ -141,22 +131,28 @@ std::uint64_t Encoder::push(gst::Sender& sender, const Frame& frame) {
   } else {
     packed = gst::pack_video(frame);
   }
-  if (std::exchange(wants_keyframe_, false))
-    GST_BUFFER_FLAG_SET(gst_buffer_list_get(packed.get(), 0), kWantsKeyframe);
+  if (as_keyframe) GST_BUFFER_FLAG_SET(gst_buffer_list_get(packed.get(), 0), kWantsKeyframe);
   sender.push(std::move(packed));
   return copied_bytes;
 }
 
-std::unique_ptr<Encoder> choose_encoder(const OutputTarget& output, const VideoFormat& format,
-                                        bool live, const MediaContext& context) {
-  const EncoderSettings settings = settings_of(output.options, format, live);
-  const auto codec = output.options.get<VideoCodec>("codec");
-  const auto choice = output.options.get<CodecChoice>("encoder");
-  const MediaContext own = context.for_endpoint(output.label());
+PlaneShape encodable_size(const VideoFormat& format, VideoCodec codec) {
+  const bool is_h265 = codec == VideoCodec::h265;
+  int least = is_h265 ? 16 : 2;
+  // H.265's higher levels have no smaller blocks.
+  if (is_h265 && std::max(format.width, format.height) > 4096) least = 32;
+  return {std::max(least, round_up(format.width, 2)), std::max(least, round_up(format.height, 2))};
+}
+
+std::unique_ptr<Encoder> choose_encoder(const EncoderKeys& keys, const std::string& label,
+                                        const VideoFormat& format, bool live,
+                                        const MediaContext& context) {
+  const EncoderSettings settings = settings_of(keys, format, live);
+  const MediaContext own = context.for_endpoint(label);
 
   std::vector<std::string> failures;
   for (const EncoderType& type : encoder_types()) {
-    if (type.codec != codec || !allows(choice, type.is_hardware)) continue;
+    if (type.codec != keys.codec || !allows(keys.choice, type.is_hardware)) continue;
     if (type.is_hardware && !gst::is_installed(type.factory)) {
       // Some releases of a Jetson's plugin leave out the encoders that the module lacks.
       if (type.needs.surface && gst::is_installed({"nvv4l2decoder", gst::kJetson})) {
@@ -177,10 +173,9 @@ std::unique_ptr<Encoder> choose_encoder(const OutputTarget& output, const VideoF
     }
   }
   const std::string causes = join(failures, "; ");
-  throw NoHardwareCodec(
-      fmt::format("no hardware encoder for '{}': {}; remove 'encoder: hardware'", output.label(),
-                  causes.empty() ? "GStreamer has none here" : causes),
-      causes);
+  throw NoHardwareCodec(fmt::format("no hardware encoder for '{}': {}; remove 'encoder: hardware'",
+                                    label, causes.empty() ? "GStreamer has none here" : causes),
+                        causes);
 }
 
 }  // namespace edgepipe

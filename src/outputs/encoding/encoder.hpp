@@ -1,13 +1,12 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "base/frame.hpp"
 #include "media/context.hpp"
-#include "outputs/output_spec.hpp"
+#include "outputs/encoding/encoder_keys.hpp"
 
 namespace edgepipe {
 
@@ -31,7 +30,7 @@ struct EncoderSettings {
   bool live = false;               ///< Trades size for speed, and holds no frame back.
 };
 
-/// One type of encoder, set up for one output and picture, with the surfaces that it is fed from.
+/// One type of encoder, set up for one picture, with the surfaces that it is fed from.
 class Encoder {
  public:
   /// `format` is the picture as NV12.
@@ -44,6 +43,7 @@ class Encoder {
   /// "H.264 (x264enc)"
   std::string name() const;
 
+  VideoCodec codec() const;
   const VideoFormat& format() const { return format_; }
   EncoderNeeds needs() const;
 
@@ -51,24 +51,18 @@ class Encoder {
   /// an Orin Nano has the plugin, and no encoder.
   void run_trial();
 
-  /// Adds its elements, and must outlive them. They repeat the stream's headers at each keyframe.
+  /// Adds its elements, which repeat the stream's headers at each keyframe.
   /// `format` is what the plan makes of the picture for it.
-  void append_to(gst::Sender& sender, VideoFormat format);
+  void append_to(gst::Sender& sender, VideoFormat format) const;
 
-  /// Has it make a keyframe of the next frame that is pushed.
-  void request_keyframe() { wants_keyframe_ = true; }
-
-  /// How many frames sooner than that the keyframe may come.
+  /// How many frames sooner than it was asked for a keyframe may come.
   int early_frames() const;
 
   /// Where kernels draw a frame, if it needs surfaces. For any one thread.
   Canvas acquire_surface();
 
   /// Returns how many bytes the CPU had to copy.
-  std::uint64_t push(gst::Sender& sender, const Frame& frame);
-
-  /// Those that were pushed and have not come out.
-  std::int64_t frames_owed() const { return frames_owed_; }
+  std::uint64_t push(gst::Sender& sender, const Frame& frame, bool as_keyframe = false);
 
  private:
   /// The picture in the colours that it can tag.
@@ -79,13 +73,15 @@ class Encoder {
   VideoFormat format_;
   Device& device_;
   std::unique_ptr<nvmm::SurfacePool> surfaces_;
-  std::atomic<std::int64_t> frames_owed_ = 0;
-  bool wants_keyframe_ = false;
 };
 
-/// The best encoder that the output allows and that passes its trial, with the reasons why better
+/// The smallest size, from the picture's up, that the codec takes.
+PlaneShape encodable_size(const VideoFormat& format, VideoCodec codec);
+
+/// The best encoder that the keys allow and that passes its trial, with the reasons why better
 /// ones did not. Software, being the last resort, needs no trial.
-std::unique_ptr<Encoder> choose_encoder(const OutputTarget& output, const VideoFormat& format,
-                                        bool live, const MediaContext& context);
+std::unique_ptr<Encoder> choose_encoder(const EncoderKeys& keys, const std::string& label,
+                                        const VideoFormat& format, bool live,
+                                        const MediaContext& context);
 
 }  // namespace edgepipe

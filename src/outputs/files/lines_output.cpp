@@ -4,32 +4,59 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "outputs/output_kinds.hpp"
+#include "outputs/output_type.hpp"
 #include "outputs/recording/disk.hpp"
+#include "outputs/result_json.hpp"
+#include "outputs/sending_output.hpp"
 
 namespace edgepipe {
 namespace {
 
-/// Appends each record at once. It opens the file each time, so logrotate may move that.
-class LinesOutput final : public Output {
+std::string line_of(const Result& result) { return json_text(json_of(result)) + '\n'; }
+
+/// The lines of one run. A pipe's reader may take any time.
+class LinesFile final : public SendingOutput<ResultSink> {
  public:
-  explicit LinesOutput(std::filesystem::path path) : path_(std::move(path)), disk_(path_) {
+  explicit LinesFile(const OutputContext& context)
+      : SendingOutput(context.label, std::nullopt),
+        file_(*context.file),
+        survives_kill_(context.irreplaceable) {}
+
+  void write(const Result& result) override {
+    if (!is_started()) {
+      restart([this](gst::Sender& sender) {
+        sender.start(file_.descriptor());
+        return "JSON lines";
+      });
+    }
+    send_frame(gst::pack_bytes(line_of(result)));
+    if (survives_kill_) file_.publish();  // A camera's lines are read as they come.
+  }
+
+ private:
+  PendingFile& file_;
+  bool survives_kill_;
+};
+
+/// Appends each line at once. It opens the file each time, so logrotate may move that.
+class LinesLog final : public ResultSink {
+ public:
+  explicit LinesLog(std::filesystem::path path) : path_(std::move(path)), disk_(path_) {
     std::error_code ignored;
     std::filesystem::create_directories(path_.parent_path(), ignored);
     append(ends_within_a_line() ? "\n" : "");
     watch_disk();
   }
 
-  void write(const Product& product, const std::shared_ptr<Encoder>& /*encoder*/) override {
+  void write(const Result& result) override {
     watch_disk();
-    const std::string line = std::get<Record>(product).json + '\n';
+    const std::string line = line_of(result);
     append(line);
     bytes_ += line.size();
     ++lines_;
   }
 
   void check() override { watch_disk(); }
-  void finish() override {}
 
   OutputStatus status() const override {
     return {.codec = "JSON lines", .frames = lines_, .alarm = has_alarm_ ? kDiskIsNearlyFull : ""};
@@ -66,10 +93,17 @@ class LinesOutput final : public Output {
   std::atomic<bool> has_alarm_ = false;
 };
 
-}  // namespace
-
-std::unique_ptr<Output> open_lines_output(const OutputTarget& target) {
-  return std::make_unique<LinesOutput>(target.path);
+OutputSetup configure_lines(const OutputRequest& request) {
+  const auto open =
+      [path = request.path](const OutputContext& context) -> std::unique_ptr<ResultSink> {
+    if (context.file != nullptr) return std::make_unique<LinesFile>(context);
+    return std::make_unique<LinesLog>(path);
+  };
+  return {.takes = TakesResults{open},
+          .file = request.purpose == Purpose::serve ? FileUse::continuous : FileUse::whole};
 }
 
+const OutputRegistration kLinesOutput({{".jsonl"}, {}, configure_lines});
+
+}  // namespace
 }  // namespace edgepipe

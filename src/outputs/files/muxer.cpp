@@ -14,15 +14,15 @@ namespace {
 
 constexpr std::chrono::seconds kWriteBackInterval{1};
 
-const char* format_name(OutputKind kind) {
-  if (kind == OutputKind::mp4) return "mp4";
-  return kind == OutputKind::mkv ? "matroska" : "mpegts";
+const char* format_name(Container container) {
+  if (container == Container::mp4) return "mp4";
+  return container == Container::mkv ? "matroska" : "mpegts";
 }
 
 /// With `in_fragments`, no more than half a second is held back. MPEG-TS holds nothing back anyway.
-const char* format_options(OutputKind kind, bool in_fragments) {
-  if (kind == OutputKind::mkv) return in_fragments ? "cluster_time_limit=500" : "";
-  if (kind == OutputKind::mp4) {
+const char* format_options(Container container, bool in_fragments) {
+  if (container == Container::mkv) return in_fragments ? "cluster_time_limit=500" : "";
+  if (container == Container::mp4) {
     return in_fragments ? "movflags=write_colr+empty_moov+default_base_moof+frag_keyframe:"
                           "frag_duration=500000"
                         : "movflags=write_colr:movie_timescale=10000";  // FFmpeg 4.4 has only 1000.
@@ -49,24 +49,24 @@ void Muxer::naming_the_target(const Work& work) const {
   }
 }
 
-Muxer::Muxer(PendingFile& file, const OutputTarget& target, const Packet* keyframe, Setting setting)
+Muxer::Muxer(PendingFile& file, const VideoTarget& target, const Packet* keyframe, Setting setting)
     : file_(file),
-      label_(target.label()),
-      kind_(target.kind),
+      label_(target.label),
+      container_(target.container),
       setting_(std::move(setting)),
       writer_(file.descriptor(), setting_.stop),
       last_decoded_(1 + setting_.sound.size(), INT64_MIN) {
   av::silence();
   naming_the_target([&] {
     AVFormatContext* made = nullptr;
-    av::check(avformat_alloc_output_context2(&made, nullptr, format_name(kind_), nullptr));
+    av::check(avformat_alloc_output_context2(&made, nullptr, format_name(container_), nullptr));
     context_.reset(made);
     if (keyframe != nullptr) {
       AVStream& video = *av::allocated(avformat_new_stream(made, nullptr));
       av::describe_video(video, *keyframe);
       video.disposition = AV_DISPOSITION_DEFAULT;
       // Apple's players take H.265 under no other name.
-      if (kind_ == OutputKind::mp4 && video.codecpar->codec_id == AV_CODEC_ID_HEVC)
+      if (container_ == Container::mp4 && video.codecpar->codec_id == AV_CODEC_ID_HEVC)
         video.codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
     }
     for (const SoundTrack& track : setting_.sound) add_sound(track);
@@ -75,7 +75,7 @@ Muxer::Muxer(PendingFile& file, const OutputTarget& target, const Packet* keyfra
   });
 }
 
-bool Muxer::takes(const OutputTarget& target, const AVCodecParameters& codec,
+bool Muxer::takes(const VideoTarget& target, const AVCodecParameters& codec,
                   const AVPacket& first) {
   try {
     PendingFile nowhere("/dev/null", /*overwrite=*/true);
@@ -94,12 +94,12 @@ void Muxer::add_sound(const SoundTrack& track) {
   av::check(avcodec_parameters_copy(&codec, track.codec));
   codec.codec_tag = 0;
   // Only Matroska can say how much of Opus's start is not to be heard.
-  if (kind_ != OutputKind::mkv || codec.codec_id != AV_CODEC_ID_OPUS) codec.initial_padding = 0;
+  if (container_ != Container::mkv || codec.codec_id != AV_CODEC_ID_OPUS) codec.initial_padding = 0;
   stream.time_base = {1, codec.sample_rate};
   if (stream.index <= 1) stream.disposition = AV_DISPOSITION_DEFAULT;
   if (track.language.empty()) return;
-  const auto three_letters = kind_ == OutputKind::mp4 ? gst_tag_get_language_code_iso_639_2T
-                                                      : gst_tag_get_language_code_iso_639_2B;
+  const auto three_letters = container_ == Container::mp4 ? gst_tag_get_language_code_iso_639_2T
+                                                          : gst_tag_get_language_code_iso_639_2B;
   av_dict_set(&stream.metadata, "language", three_letters(track.language.c_str()), 0);
 }
 
@@ -111,9 +111,9 @@ void Muxer::write_header() {
   context_->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;  // For MP3 below 16 kHz.
   AVDictionary* options = nullptr;
   const bool in_fragments = setting_.survives_kill || !writer_.can_seek();
-  av_dict_parse_string(&options, format_options(kind_, in_fragments), "=", ":", 0);
+  av_dict_parse_string(&options, format_options(container_, in_fragments), "=", ":", 0);
   // The header then waits for the first packets, and has their start times and AC-3's settings.
-  if (kind_ == OutputKind::mp4 && in_fragments && !setting_.survives_kill) {
+  if (container_ == Container::mp4 && in_fragments && !setting_.survives_kill) {
     av_dict_set(&options, "movflags", "+delay_moov", AV_DICT_APPEND);
   }
   const int result = avformat_write_header(context_.get(), &options);
@@ -129,7 +129,8 @@ void Muxer::write(const Packet& frame) {
   packet->pts = frame.start.count();
   packet->dts = frame.decoded.count();
   packet->duration = frame.duration.count();
-  if (kind_ == OutputKind::mp4) shorten_pause_before(frame.start, context_->streams[0]->time_base);
+  if (container_ == Container::mp4)
+    shorten_pause_before(frame.start, context_->streams[0]->time_base);
   send(*packet);
 }
 

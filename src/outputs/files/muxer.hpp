@@ -7,9 +7,20 @@
 
 #include "base/pending_file.hpp"
 #include "media/av/file_writer.hpp"
-#include "outputs/packet_sink.hpp"
+#include "media/packet.hpp"
+#include "outputs/output.hpp"
 
 namespace edgepipe {
+
+enum class Container { mp4, mkv, ts };
+
+template <>
+inline constexpr std::array<std::string_view, 3> kNames<Container>{"mp4", "mkv", "ts"};
+
+struct VideoTarget {
+  Container container;
+  std::string label;
+};
 
 /// Writes packets to an MP4, Matroska or MPEG-TS file, through libavformat. The same packets always
 /// give the same bytes. For one thread at a time.
@@ -32,10 +43,10 @@ class Muxer {
 
   /// The video starts with `keyframe`, which is yet to be written; null if there is no video. This
   /// and the rest throw errors that name the target.
-  Muxer(PendingFile& file, const OutputTarget& target, const Packet* keyframe, Setting setting);
+  Muxer(PendingFile& file, const VideoTarget& target, const Packet* keyframe, Setting setting);
 
   /// Whether the container takes sound that starts so, headers and all.
-  static bool takes(const OutputTarget& target, const AVCodecParameters& codec,
+  static bool takes(const VideoTarget& target, const AVCodecParameters& codec,
                     const AVPacket& first);
 
   // In the order in which the file is to have them.
@@ -59,7 +70,7 @@ class Muxer {
 
   PendingFile& file_;
   std::string label_;
-  OutputKind kind_;
+  Container container_;
   Setting setting_;
   av::FileWriter writer_;
   av::Ptr<AVFormatContext> context_;

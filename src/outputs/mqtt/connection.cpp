@@ -44,11 +44,10 @@ void knock(const Address& address, const std::stop_token& stop) {
   throw Error(cause);
 }
 
-mosquitto* new_client(const OutputTarget& target, Connection* owner) {
+mosquitto* new_client(const Settings& settings, Connection* owner) {
   [[maybe_unused]] static const int kStarted = mosquitto_lib_init();
-  const std::string id =
-      target.options.find<std::string>("client_id")
-          .value_or(fmt::format("edgepipe{:08x}{:06x}", g_random_int(), g_random_int() >> 8));
+  const std::string id = settings.client_id.value_or(
+      fmt::format("edgepipe{:08x}{:06x}", g_random_int(), g_random_int() >> 8));
   mosquitto* client = mosquitto_new(id.c_str(), /*clean_session=*/true, owner);
   if (client == nullptr) throw Error("its 'client_id' is not valid");
   return client;
@@ -56,14 +55,14 @@ mosquitto* new_client(const OutputTarget& target, Connection* owner) {
 
 /// The library sets TLS up in the first connection that needs it, and takes no lock for that. So
 /// such connections take turns until one has been opened.
-int open_socket(mosquitto* client, const OutputTarget& target) {
+int open_socket(mosquitto* client, const Settings& settings) {
   static std::mutex turn;
   static bool is_tls_set_up = false;
   const auto open = [&] {
-    return mosquitto_connect(client, target.address.host.c_str(), target.address.port,
+    return mosquitto_connect(client, settings.address.host.c_str(), settings.address.port,
                              kKeepAliveSeconds);
   };
-  if (target.kind == OutputKind::mqtts) {
+  if (settings.over_tls) {
     const std::scoped_lock lock(turn);
     if (!is_tls_set_up) {
       const int code = open();
@@ -80,12 +79,12 @@ const char* text_or_null(const std::optional<std::string>& text) {
 
 }  // namespace
 
-void check(const OutputTarget& target) {
-  if (mosquitto_validate_utf8(target.location.c_str(), static_cast<int>(target.location.size())) !=
-      0)
+void check(const Settings& settings) {
+  if (mosquitto_validate_utf8(settings.topic.c_str(), static_cast<int>(settings.topic.size())) != 0)
     throw Error("the topic is not UTF-8");
-  for (const char* key : {"ca_file", "cert_file", "key_file"}) {
-    const std::optional file = target.options.find<std::string>(key);
+  for (const auto& [key, file] : {std::pair{"ca_file", settings.ca_file},
+                                  {"cert_file", settings.cert_file},
+                                  {"key_file", settings.key_file}}) {
     if (file && access(file->c_str(), R_OK) != 0)
       throw Error(fmt::format("cannot read the {} '{}': {}", key, *file, system_message(errno)));
   }
@@ -110,16 +109,16 @@ void Connection::wait_until(const Condition& condition) {
   }
 }
 
-Connection::Connection(const OutputTarget& target, std::stop_token stop)
-    : topic_(target.location),
+Connection::Connection(const Settings& settings, std::stop_token stop)
+    : topic_(settings.topic),
       status_topic_(topic_ + "/status"),
       stop_(std::move(stop)),
-      client_(new_client(target, this), mosquitto_destroy) {
-  mqtt::check(target);
+      client_(new_client(settings, this), mosquitto_destroy) {
+  mqtt::check(settings);
   set_callbacks();
-  configure(target);
-  knock(target.address, stop_);
-  check(open_socket(client_.get(), target));
+  configure(settings);
+  knock(settings.address, stop_);
+  check(open_socket(client_.get(), settings));
   wait_until([this] { return is_accepted_; });
   send(status_topic_, "online", /*retained=*/true);
   // An earlier connection's goodbye or last will may come after that, and must be set right.
@@ -153,25 +152,23 @@ void Connection::set_callbacks() {
                              });
 }
 
-void Connection::configure(const OutputTarget& target) {
+void Connection::configure(const Settings& settings) {
   mosquitto* client = client_.get();
   mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
   check(mosquitto_will_set(client, status_topic_.c_str(), kOffline.size(),
                            std::string(kOffline).c_str(), kAtLeastOnce, /*retain=*/true));
-  if (const auto& [user, password] = target.credentials; !user.empty())
+  if (const auto& [user, password] = settings.credentials; !user.empty())
     check(mosquitto_username_pw_set(client, user.c_str(),
                                     password.empty() ? nullptr : password.c_str()));
-  if (target.kind != OutputKind::mqtts) return;
+  if (!settings.over_tls) return;
 
-  const std::optional authority = target.options.find<std::string>("ca_file");
-  const std::optional certificate = target.options.find<std::string>("cert_file");
-  const std::optional key = target.options.find<std::string>("key_file");
   // Or OpenSSL would ask on the terminal.
   const auto no_passphrase = [](char* /*buffer*/, int /*size*/, int /*writes*/, void* /*data*/) {
     return 0;
   };
-  check(mosquitto_tls_set(client, text_or_null(authority), authority ? nullptr : "/etc/ssl/certs",
-                          text_or_null(certificate), text_or_null(key), no_passphrase));
+  check(mosquitto_tls_set(
+      client, text_or_null(settings.ca_file), settings.ca_file ? nullptr : "/etc/ssl/certs",
+      text_or_null(settings.cert_file), text_or_null(settings.key_file), no_passphrase));
 }
 
 void Connection::publish(const std::string& message) { send(topic_, message, /*retained=*/false); }

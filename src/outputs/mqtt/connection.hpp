@@ -1,18 +1,30 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 
+#include "base/address.hpp"
 #include "base/time.hpp"
-#include "outputs/output_spec.hpp"
 
 struct mosquitto;
 
 namespace edgepipe::mqtt {
 
-/// Throws unless the output's files can be read, and its topic is one.
-void check(const OutputTarget& target);
+struct Settings {
+  Address address;
+  std::string topic;
+  Credentials credentials;
+  std::optional<std::string> client_id;
+  bool over_tls;
+  std::optional<std::string> ca_file;
+  std::optional<std::string> cert_file;
+  std::optional<std::string> key_file;
+};
+
+/// Throws unless its files can be read, and its topic is one.
+void check(const Settings& settings);
 
 /// One connection to a broker, for one thread. While it lasts, the retained TOPIC/status is
 /// "online"; its last will makes that "offline". Once it has thrown, it is of no more use.
@@ -20,7 +32,7 @@ class Connection {
  public:
   /// Waits until the broker has accepted it. A stop ends this wait and any later one, with an
   /// error.
-  Connection(const OutputTarget& target, std::stop_token stop);
+  Connection(const Settings& settings, std::stop_token stop);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() = default;
@@ -40,7 +52,7 @@ class Connection {
   void say_goodbye();
 
  private:
-  void configure(const OutputTarget& target);
+  void configure(const Settings& settings);
   void set_callbacks();
   void send(const std::string& topic, const std::string& message, bool retained);
   void check(int code) const;

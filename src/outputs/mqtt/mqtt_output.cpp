@@ -6,29 +6,30 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "keys/access.hpp"
 #include "outputs/mqtt/connection.hpp"
-#include "outputs/output_kinds.hpp"
+#include "outputs/output_type.hpp"
+#include "outputs/result_json.hpp"
 
 namespace edgepipe {
 namespace {
 
 /// Publishes events one at a time, on a thread of its own. Each stays in the queue until the broker
 /// has acknowledged it, so that an outage neither loses nor reorders any.
-class MqttOutput final : public Output {
+class MqttOutput final : public ResultSink {
  public:
-  using States = std::map<std::string, std::string>;
-
-  MqttOutput(const OutputTarget& target, const OutputSetting& setting)
-      : target_(target),
-        pipeline_(setting.pipeline),
-        live_(setting.live),
-        capacity_(target.options.get<int>("queue")),
+  MqttOutput(mqtt::Settings settings, std::size_t capacity, const OutputContext& context)
+      : settings_(std::move(settings)),
+        label_(context.label),
+        pipeline_(context.pipeline),
+        live_(context.live),
+        capacity_(capacity),
         sender_(std::async(std::launch::async, [this] { send_all(); })) {}
   MqttOutput(const MqttOutput&) = delete;
   MqttOutput& operator=(const MqttOutput&) = delete;
   ~MqttOutput() override { abort(); }
 
-  void write(const Product& product, const std::shared_ptr<Encoder>& /*encoder*/) override {
+  void write(const Result& result) override {
     std::unique_lock lock(mutex_);
     if (!live_ && !wait_while_it_sends(lock, [this] { return queue_.size() < capacity_; }))
       throw Error(undelivered());
@@ -36,13 +37,13 @@ class MqttOutput final : public Output {
       queue_.pop_front();
       ++first_number_;
       ++status_.dropped;
-      if (status_.alarm.empty()) log::warning(fmt::format("'{}': {}", target_.label(), kFull));
+      if (status_.alarm.empty()) log::warning(fmt::format("'{}': {}", label_, kFull));
       status_.alarm = kFull;
     }
-    queue_.push_back(std::get<Record>(product).json);
+    queue_.push_back(json_text(json_of(result)));
   }
 
-  void set_camera_states(const States& states) override {
+  void set_camera_states(const CameraStates& states) override {
     const std::scoped_lock lock(mutex_);
     for (auto& [camera, state] : states_) state.clear();
     for (const auto& [camera, state] : states) states_[camera] = state;
@@ -98,9 +99,7 @@ class MqttOutput final : public Output {
         queue_.size());
   }
 
-  std::string failure_of(const std::string& cause) const {
-    return cannot_write(target_.label(), cause);
-  }
+  std::string failure_of(const std::string& cause) const { return cannot_write(label_, cause); }
 
   void send_all() {
     Backoff backoff;
@@ -123,13 +122,12 @@ class MqttOutput final : public Output {
   }
 
   void send_over_one_connection() {
-    mqtt::Connection connection(target_, stop_.get_token());
+    mqtt::Connection connection(settings_, stop_.get_token());
     std::unique_lock lock(mutex_);
-    if (!std::exchange(status_.error, {}).empty())
-      log::note("'" + target_.label() + "' works again");
-    States published;  // The broker may have forgotten those of an earlier connection.
+    if (!std::exchange(status_.error, {}).empty()) log::note("'" + label_ + "' works again");
+    CameraStates published;  // The broker may have forgotten those of an earlier connection.
     while (!queue_.empty() || !(closed_at_ || stop_.stop_requested())) {
-      const States states = states_;
+      const CameraStates states = states_;
       const std::optional event = queue_.empty() ? std::nullopt : std::optional(queue_.front());
       const std::int64_t number = first_number_;
       if (!event) status_.alarm.clear();
@@ -166,7 +164,8 @@ class MqttOutput final : public Output {
     ++status_.failures;
   }
 
-  OutputTarget target_;
+  mqtt::Settings settings_;
+  std::string label_;
   std::string pipeline_;
   bool live_;
   std::size_t capacity_;
@@ -175,7 +174,7 @@ class MqttOutput final : public Output {
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<std::string> queue_;
-  States states_;                  ///< Empty for a camera that it no longer has.
+  CameraStates states_;            ///< Empty for a camera that it no longer has.
   std::int64_t first_number_ = 0;  ///< Counts those that have left the queue.
   std::optional<Clock::time_point> closed_at_;
   OutputStatus status_{"MQTT"};
@@ -183,15 +182,68 @@ class MqttOutput final : public Output {
   std::shared_future<void> sender_;  ///< Last, so that the thread ends first.
 };
 
-}  // namespace
-
-std::unique_ptr<Output> open_mqtt_output(const OutputTarget& target, const OutputSetting& setting) {
-  try {
-    if (!setting.retries) mqtt::check(target);
-  } catch (const Error& error) {
-    throw UsageError(cannot_write(target.label(), error.what()));
+mqtt::Settings read_broker(const OutputRequest& request) {
+  const Uri& uri = request.uri;
+  const bool over_tls = request.form == "mqtts://";
+  const NetworkUri url = uri.network(over_tls ? 8883 : 1883, uri.scheme() + "127.0.0.1/home/door");
+  const std::string topic = url.path.size() > 1 ? url.path.substr(1) : "edgepipe";
+  if (topic.find_first_of("+#?") != std::string::npos || topic.starts_with('$') ||
+      topic.ends_with('/')) {
+    uri.refuse(
+        "a topic to publish to has no '+', '#' or '?', no '$' at its start and no '/' at its end");
   }
-  return std::make_unique<MqttOutput>(target, setting);
+  const auto text = [&](const char* key) { return request.arguments.find<std::string>(key); };
+  mqtt::Settings settings{over_tls ? url.certified : url.address,
+                          topic,
+                          read_credentials(request.entry, request.arguments, url.credentials),
+                          text("client_id"),
+                          over_tls,
+                          text("ca_file"),
+                          text("cert_file"),
+                          text("key_file")};
+  if (settings.cert_file.has_value() != settings.key_file.has_value()) {
+    throw UsageError(origin_of(request.entry, settings.cert_file ? "cert_file" : "key_file"),
+                     "'cert_file' and 'key_file' go together; give both");
+  }
+  return settings;
 }
 
+OutputSetup configure_mqtt(const OutputRequest& request) {
+  const mqtt::Settings settings = read_broker(request);
+  const auto open = [settings,
+                     capacity = request.arguments.get<int>("queue")](const OutputContext& context) {
+    try {
+      if (!context.retries) mqtt::check(settings);
+    } catch (const Error& error) {
+      throw UsageError(cannot_write(context.label, error.what()));
+    }
+    return std::make_unique<MqttOutput>(settings, capacity, context);
+  };
+  const std::string broker = request.form + settings.address.text();
+  OutputSetup setup{.takes = TakesResults{open, /*all_events=*/true},
+                    .label = broker + "/" + settings.topic,
+                    .never_waits = true,
+                    .preflight = [settings] { mqtt::check(settings); }};
+  if (settings.client_id)
+    setup.claims = {{broker + " as " + *settings.client_id, "has the same broker and 'client_id'"}};
+  return setup;
+}
+
+std::vector<Parameter> broker_parameters() {
+  return joined(credential_parameters(),
+                {{"client_id", Text{256}, {}, "A random one, if left out."},
+                 {"queue", Integer{1, 1'000'000}, 10'000, "How many events wait out an outage."}});
+}
+
+const OutputRegistration kMqttOutput({{"mqtt://"}, broker_parameters(), configure_mqtt});
+const OutputRegistration kMqttsOutput({
+    {"mqtts://"},
+    joined(broker_parameters(),
+           {{"ca_file", Path{}, {}, "Trusted instead of the system's authorities."},
+            {"cert_file", Path{}, {}, "This client's certificate."},
+            {"key_file", Path{}, {}, "Its key, without a passphrase."}}),
+    configure_mqtt,
+});
+
+}  // namespace
 }  // namespace edgepipe

@@ -9,8 +9,8 @@
 #include <optional>
 #include <string>
 
+#include "base/results.hpp"
 #include "base/time.hpp"
-#include "outputs/recording/deletion.hpp"
 #include "outputs/recording/disk.hpp"
 #include "outputs/recording/name_lock.hpp"
 #include "outputs/recording/trade_note.hpp"

@@ -4,16 +4,37 @@
 
 namespace edgepipe {
 
-void ClipGate::follow(Duration time, const Activity& activity) {
-  const std::scoped_lock lock(notes_mutex_);
-  notes_.push_back({time, activity});
+namespace {
+
+/// No event is found later than this after its start, even if its stage has had no frames.
+constexpr std::chrono::seconds kLatestStart{75};
+
+}  // namespace
+
+void ClipGate::follow(Duration time, const Activity& activity, Duration shift) {
+  const auto& [event, is_ongoing, next_from] = activity;
+  next_event_from_ = next_from + shift;
+  is_event_ongoing_ = is_ongoing;
+  if (!event) return;
+  const bool is_new = std::exchange(latest_event_, event->from) != event->from;
+  if (!is_new && !is_ongoing && wanted_.empty()) return;
+
+  Activity::Span span{event->from + shift - pre_roll_, event->to + shift + post_roll_};
+  if (is_ongoing) span.to = std::max(span.to, time + shift);
+  if (wanted_.empty() || span.from > wanted_.back().to) {
+    wanted_.push_back(span);
+  } else {
+    wanted_.back().to = std::max(wanted_.back().to, span.to);
+  }
 }
 
-ClipGate::Verdict ClipGate::admit(const Packet& packet) {
+ClipGate::Verdict ClipGate::admit(const Packet& packet, Duration masked_since) {
   const Duration before = std::exchange(newest_, std::max(newest_, packet.start));
-  read_notes();
+  // The stage may have fewer frames than the clip, or have them later.
+  if (is_event_ongoing_ && !wanted_.empty())
+    wanted_.back().to = std::max(wanted_.back().to, newest_);
   keep(packet);
-  while (!groups_.empty() && groups_.front().front().start < masked_since_) drop_first_group();
+  while (!groups_.empty() && groups_.front().front().start < masked_since) drop_first_group();
 
   Verdict verdict;
   // A packet that is not the newest is shown before one that the clip already has.
@@ -35,7 +56,7 @@ ClipGate::Verdict ClipGate::admit(const Packet& packet) {
         verdict.packets.insert(verdict.packets.end(), group.begin(), group.end());
     }
   }
-  Duration needed_from = next_event_from_ - pre_roll_;
+  Duration needed_from = std::max(next_event_from_, newest_ - kLatestStart) - pre_roll_;
   if (wanted_.size() > 1) needed_from = std::min(needed_from, wanted_[1].from);
   while (drop_oldest_group(needed_from)) continue;
   return verdict;
@@ -46,29 +67,6 @@ void ClipGate::forget() {
   kept_bytes_ = 0;
   wanted_.clear();
   is_recording_ = false;
-}
-
-void ClipGate::read_notes() {
-  const std::scoped_lock lock(notes_mutex_);
-  for (; !notes_.empty() && notes_.front().time <= newest_; notes_.pop_front())
-    want(notes_.front());
-}
-
-void ClipGate::want(const Note& note) {
-  const auto& [event, is_ongoing, next_from, masked_since] = note.activity;
-  next_event_from_ = next_from;
-  masked_since_ = masked_since;
-  if (!event) return;
-  const bool is_new = std::exchange(latest_event_, event->from) != event->from;
-  if (!is_new && !is_ongoing && wanted_.empty()) return;
-
-  Activity::Span span{event->from - pre_roll_, event->to + post_roll_};
-  if (is_ongoing) span.to = std::max(span.to, note.time);
-  if (wanted_.empty() || span.from > wanted_.back().to) {
-    wanted_.push_back(span);
-  } else {
-    wanted_.back().to = std::max(wanted_.back().to, span.to);
-  }
 }
 
 void ClipGate::keep(const Packet& packet) {

@@ -1,16 +1,15 @@
 #pragma once
 
 #include <deque>
-#include <mutex>
 #include <vector>
 
-#include "outputs/packet_sink.hpp"
+#include "base/results.hpp"
+#include "media/packet.hpp"
 
 namespace edgepipe {
 
 /// Keeps the latest packets, and lets through those that belong in a clip. A clip starts at the
-/// last keyframe that is not later than asked, and never under other masks than are in force. What
-/// it does depends on no thread's speed.
+/// last keyframe that is not later than asked, and never under other masks than are in force.
 class ClipGate {
  public:
   static constexpr std::size_t kMostKeptBytes = 256'000'000;
@@ -23,11 +22,12 @@ class ClipGate {
   ClipGate(Duration pre_roll, Duration post_roll, std::size_t most_kept_bytes = kMostKeptBytes)
       : pre_roll_(pre_roll), post_roll_(post_roll), most_kept_bytes_(most_kept_bytes) {}
 
-  /// For each frame, before its packet. This one alone is for any thread.
-  void follow(Duration time, const Activity& activity);
+  /// For each frame of the stage that gives the events, before the packet of that time. `shift`
+  /// brings its times to the packets' own.
+  void follow(Duration time, const Activity& activity, Duration shift = {});
 
-  /// In the order of decoding.
-  Verdict admit(const Packet& packet);
+  /// In the order of decoding. Pictures before `masked_since` were made under other masks.
+  Verdict admit(const Packet& packet, Duration masked_since = {});
 
   /// The clip has been ended, and no later one is to reach back before now.
   void forget();
@@ -36,13 +36,6 @@ class ClipGate {
   bool has_overflowed() const { return has_overflowed_; }
 
  private:
-  struct Note {
-    Duration time;
-    Activity activity;
-  };
-
-  void read_notes();
-  void want(const Note& note);
   void keep(const Packet& packet);
 
   /// Returns false, doing nothing, if that would lose a frame that is shown from this time on.
@@ -53,13 +46,10 @@ class ClipGate {
   Duration post_roll_;
   std::size_t most_kept_bytes_;
 
-  std::mutex notes_mutex_;
-  std::deque<Note> notes_;
-
   Duration newest_ = Duration::min();  ///< Of the packets so far.
   std::optional<Duration> latest_event_;
   Duration next_event_from_{};
-  Duration masked_since_{};
+  bool is_event_ongoing_ = false;
   std::deque<Activity::Span> wanted_;
   bool is_recording_ = false;  ///< The first of those.
 

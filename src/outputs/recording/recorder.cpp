@@ -1,122 +1,103 @@
+#include "outputs/recording/recorder.hpp"
+
 #include <atomic>
-#include <future>
 #include <map>
 #include <mutex>
 #include <utility>
 
 #include <fmt/core.h>
 
-#include "base/channel.hpp"
 #include "base/text.hpp"
-#include "outputs/packet_sink.hpp"
 #include "outputs/recording/archive.hpp"
 #include "outputs/recording/clip_gate.hpp"
 #include "outputs/recording/segment.hpp"
+#include "outputs/result_link.hpp"
 
 namespace edgepipe {
 namespace {
 
-constexpr double kUsualSegmentSeconds = 300;
-constexpr double kUsualRollSeconds = 1;
-
-/// What a slow disk may fall behind by: 17 s at 30 fps.
-constexpr std::size_t kDiskBacklog = 512;
-
 /// After this long without a frame, or twice the time between the last two, the file is finished.
 constexpr std::chrono::seconds kLeastGap{2};
-constexpr std::chrono::milliseconds kTick{250};
+constexpr std::chrono::milliseconds kLeastIdleTime{200};
 
-Archive::Rules rules_of(const Arguments& options, const OutputSetting& setting) {
-  Archive::Rules rules;
-  if (const std::optional bytes = options.find<double>("max_disk")) {
-    rules.max_disk = static_cast<std::uint64_t>(*bytes);
-  }
-  if (const std::optional age = options.find<double>("max_age")) rules.max_age = from_seconds(*age);
-  rules.may_delete = !setting.comes_to_an_end;
-  return rules;
-}
+struct RecordingSettings {
+  std::filesystem::path path;
+  Container container;
+  Duration segment;
+  RecordingLimits limits;
+  Duration pre_roll;
+  Duration post_roll;
+};
 
-std::unique_ptr<ClipGate> gate_of(const OutputTarget& target) {
-  const auto roll = [&](const char* key) {
-    return from_seconds(target.options.find<double>(key).value_or(kUsualRollSeconds));
-  };
-  return target.when() ? std::make_unique<ClipGate>(roll("pre_roll"), roll("post_roll")) : nullptr;
-}
-
-/// Writes packets to one segment after another, on a thread of its own.
+/// Writes packets to one segment after another.
 class Recorder final : public PacketSink {
  public:
-  Recorder(const OutputTarget& target, const OutputSetting& setting)
-      : target_(target),
-        live_(setting.live),
-        overwrite_(setting.overwrite),
-        gate_(gate_of(target)),
-        length_(
-            from_seconds(target.options.find<double>("segment").value_or(kUsualSegmentSeconds))),
-        rules_(rules_of(target.options, setting)),
-        archive_(Archive::of(target.path)),
+  Recorder(const RecordingSettings& settings, const OutputContext& context)
+      : target_{settings.container, context.label},
+        live_(context.live),
+        overwrite_(context.overwrite),
+        activity_(context.activity),
+        gate_(activity_ ? std::make_unique<ClipGate>(settings.pre_roll, settings.post_roll)
+                        : nullptr),
+        length_(settings.segment),
+        archive_(Archive::of(settings.path)),
         lock_(archive_->survey()) {
     if (cuts_a_file() && !overwrite_) refuse_earlier_clips();
-    rules_.on_early_deletion = [this, tell = setting.on_early_deletion](const Deletion& deletion) {
+    rules_.max_disk = settings.limits.max_disk;
+    rules_.max_age = settings.limits.max_age;
+    rules_.may_delete = !context.comes_to_an_end;
+    rules_.on_early_deletion = [this, tell = context.on_early_deletion](const Deletion& deletion) {
       if (tell) tell(deletion, {latest_index_, last_start_, {}, Clock::now()});
     };
     // One with limits deletes nothing yet, since those who take its events are not listening.
     if (!rules_.has_limits()) archive_->make_room(rules_, 0);
-    writer_ = std::async(std::launch::async, [this] { write_all(); });
-  }
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
-  ~Recorder() override { packets_.close(); }
-
-  void follow(const Frame& frame) override {
-    latest_index_ = frame.time.index;
-    if (!gate_) return;
-    gate_->follow(frame.time.start, frame.activity);
-    const Duration masked_since = frame.activity.masked_since;
-    starts_pre_roll_ = std::exchange(masked_since_, masked_since) != masked_since;
   }
 
-  Demand demand(const FrameTime& time) override {
-    check();
+  Demand demand(const Frame& frame) override {
+    const FrameTime& time = frame.time;
+    latest_index_ = time.index;
     // A live source's timeline keeps pace with the clock, and a file's starts now.
     if (live_ || zero_time_.load() == Clock::time_point{}) zero_time_ = time.received - time.start;
+    const bool starts_pre_roll = gate_ && std::exchange(masks_, frame.masks) != frame.masks;
+    if (starts_pre_roll) masked_since_ = time.start;
     if (time.start < next_keyframe_.load())
-      return starts_pre_roll_ ? Demand::keyframe : Demand::frame;
+      return starts_pre_roll ? Demand::keyframe : Demand::frame;
     next_keyframe_ = time.start + length_;
     return Demand::keyframe;
   }
 
-  void take(Packet packet) override {
-    if (!live_) {
-      packets_.push(std::move(packet));
-      return;
-    }
-    const bool decodable = packet.is_keyframe || !has_lost_packet_;
-    has_lost_packet_ = !decodable || !packets_.try_push(std::move(packet));
-    if (has_lost_packet_) ++dropped_;
+  void write(const Packet& packet) override {
+    or_give_up([&] { admit(packet); });
+    idle_at_ = Clock::now() + kLeastIdleTime;
   }
 
   void check() override {
-    if (is_ready(writer_)) writer_.get();
+    if (Clock::now() < idle_at_) return;
+    or_give_up([this] {
+      if (live_ && Clock::now() > gap_at_) {
+        finish_segment();
+        if (gate_) gate_->forget();
+        next_keyframe_ = Duration::min();
+      }
+      archive_->make_room(rules_, segment_ ? segment_->bytes() : 0);
+    });
   }
 
   void finish() override {
-    packets_.close();
-    writer_.get();
+    or_give_up([this] { finish_segment(); });
+    archive_->release_room();
   }
 
-  void abort() override { packets_.close(); }
-
-  void add_to(OutputStatus& status) const override {
+  OutputStatus status() const override {
     const Archive::Usage usage = archive_->usage();
-    status.disk_bytes = usage.bytes;
-    status.files_deleted = usage.files_deleted;
-    status.alarm = has_lost_packet_ ? "the disk does not keep up, so frames are lost" : usage.alarm;
-    status.dropped += dropped_;
-    status.frames = gate_ ? written_.load() : status.frames - dropped_;
     const std::scoped_lock lock(files_mutex_);
-    if (gate_) status.clips = files_.count;
-    status.files = files_;
+    return {.frames = written_,
+            .dropped = dropped_,
+            .alarm = usage.alarm,
+            .disk_bytes = usage.bytes,
+            .files_deleted = usage.files_deleted,
+            .clips = gate_ ? std::optional(files_.count) : std::nullopt,
+            .files = files_};
   }
 
  private:
@@ -129,52 +110,30 @@ class Recorder final : public PacketSink {
         fmt::format("'{}' exists; add --overwrite, or choose another name", clip.string()));
   }
 
-  void write_all() {
-    try {
-      while (write_next()) continue;
-      finish_segment();
-      archive_->release_room();
-    } catch (...) {
-      give_up();
-      throw;
-    }
-  }
-
-  /// Returns false at the end.
-  bool write_next() {
-    if (!packets_.wait_for(kTick)) {
-      if (live_ && Clock::now() > gap_at_) {
-        finish_segment();
-        if (gate_) gate_->forget();
-        next_keyframe_ = Duration::min();
-      }
-      archive_->make_room(rules_, segment_ ? segment_->bytes() : 0);
-      return true;
-    }
-    const std::optional<Packet> packet = packets_.pop();
-    if (packet) admit(*packet);
-    return packet.has_value();
-  }
-
   void admit(const Packet& packet) {
     const Duration interval = packet.start - std::exchange(last_start_, packet.start);
     gap_at_ = Clock::now() + std::max<Duration>(kLeastGap, 2 * std::max(interval, packet.duration));
-    if (!gate_) return write(packet);
+    if (!gate_) return record(packet);
 
+    const FrameTime time{.start = packet.start, .received = zero_time_.load() + packet.start};
+    for (const Result& result : activity_->take_until(time)) {
+      if (const auto* activity = std::get_if<Activity>(&result.value))
+        gate_->follow(result.time.start, *activity, activity_->shift(result, time));
+    }
     const bool had_overflowed = gate_->has_overflowed();
-    const ClipGate::Verdict verdict = gate_->admit(packet);
+    const ClipGate::Verdict verdict = gate_->admit(packet, masked_since_);
     if (gate_->has_overflowed() && !had_overflowed) {
       log::warning(
           fmt::format("'{}': its 'pre_roll' does not fit in {}, so clips may start later; lower "
                       "it, or the 'bitrate'",
-                      target_.label(), byte_size(ClipGate::kMostKeptBytes)));
+                      target_.label, byte_size(ClipGate::kMostKeptBytes)));
     }
     if (verdict.ends_clip) finish_segment();
-    for (const Packet& wanted : verdict.packets) write(wanted);
+    for (const Packet& wanted : verdict.packets) record(wanted);
     if (!segment_) archive_->make_room(rules_, 0);
   }
 
-  void write(const Packet& packet) {
+  void record(const Packet& packet) {
     if (packet.is_keyframe && segment_ && is_complete_before(packet)) finish_segment();
     if (packet.is_keyframe && !segment_) {
       archive_->make_room(rules_, Segment::bytes_for(packet));  // Or an empty file would be left.
@@ -228,36 +187,40 @@ class Recorder final : public PacketSink {
   }
 
   /// The failure may be the archive's, and the file sound.
-  void give_up() {
-    packets_.close();
+  void or_give_up(const std::function<void()>& work) {
     try {
-      finish_segment();
-    } catch (const Error&) {
-      archive_->add(segment_->path());  // If it has its name, it plays up to the failure.
-      segment_.reset();
+      work();
+    } catch (...) {
+      try {
+        finish_segment();
+      } catch (const Error&) {
+        archive_->add(segment_->path());  // If it has its name, it plays up to the failure.
+        segment_.reset();
+      }
+      archive_->release_room();
+      throw;
     }
-    archive_->release_room();
   }
 
-  OutputTarget target_;
+  VideoTarget target_;
   bool live_;
   bool overwrite_;
+  std::shared_ptr<ResultLink> activity_;
   std::unique_ptr<ClipGate> gate_;  ///< Null if all is recorded.
   Duration length_;
   Archive::Rules rules_;
   std::shared_ptr<Archive> archive_;
   std::shared_ptr<NameLock> lock_;
-  Channel<Packet> packets_{kDiskBacklog};
+
+  std::optional<std::uint64_t> masks_;  ///< Of the latest frame that it was asked about.
+  std::atomic<Duration> masked_since_{};
   std::atomic<Clock::time_point> zero_time_{};
   std::atomic<Duration> next_keyframe_ = Duration::min();
   std::atomic<std::int64_t> dropped_ = 0;
   std::atomic<std::int64_t> written_ = 0;
   std::atomic<std::int64_t> latest_index_ = 0;
-  Duration masked_since_{};
-  bool starts_pre_roll_ = false;
   mutable std::mutex files_mutex_;
   RecordedFiles files_;
-  std::atomic<bool> has_lost_packet_ = false;
 
   // The writer's.
   std::unique_ptr<Segment> segment_;
@@ -265,15 +228,54 @@ class Recorder final : public PacketSink {
   std::map<Duration, int> clips_at_;
   Duration last_start_{};
   Clock::time_point gap_at_;
-
-  std::shared_future<void> writer_;  ///< Last, so that the thread ends first.
+  Clock::time_point idle_at_;
 };
 
 }  // namespace
 
-std::unique_ptr<PacketSink> open_recorder(const OutputTarget& target,
-                                          const OutputSetting& setting) {
-  return std::make_unique<Recorder>(target, setting);
+std::vector<Parameter> recording_parameters() {
+  constexpr double kDay = 24 * 3600;
+  return {{"segment", Quantity::seconds(1, kDay), {}, "The length of each file of a recording."},
+          {"max_disk", Quantity::bytes(1e5, 1e15), {}, "Its oldest files are deleted past this."},
+          {"max_age", Quantity::seconds(1, 36500 * kDay), {}, "Its files are deleted at this age."},
+          {"when", Text{256}, {}, "Records only during this stage's events."},
+          {"pre_roll", Quantity::seconds(0, 120), {}, "A clip starts at least this long before."},
+          {"post_roll", Quantity::seconds(0, 3600), {}, "It ends at least this long after."}};
+}
+
+std::optional<OutputSetup> configure_recording(const OutputRequest& request, Container container,
+                                               EncoderKeys encoder) {
+  using namespace std::chrono_literals;
+  const std::optional when = request.arguments.find<std::string>("when");
+  const auto time = [&](const char* key) {
+    const std::optional seconds = request.arguments.find<double>(key);
+    return seconds ? std::optional(from_seconds(*seconds)) : std::nullopt;
+  };
+  for (const char* roll : {"pre_roll", "post_roll"}) {
+    if (when || !time(roll)) continue;
+    throw UsageError(origin_of(request.entry, roll),
+                     fmt::format("'{}' is for clips; add 'when', as in when: motion", roll));
+  }
+  const RecordingLimits limits{request.arguments.find<double>("max_disk"), time("max_age")};
+  if (request.purpose != Purpose::serve && !when && !time("segment") && !limits.max_disk &&
+      !limits.max_age)
+    return std::nullopt;
+
+  // A clip starts at a keyframe, so with few of them it would start long before it is asked to.
+  if (when && !encoder.keyframe_seconds) encoder.usual_keyframe_seconds = 1;
+  const RecordingSettings settings{request.path,
+                                   container,
+                                   time("segment").value_or(5min),
+                                   limits,
+                                   time("pre_roll").value_or(1s),
+                                   time("post_roll").value_or(1s)};
+  const auto open = [settings](const OutputContext& context) {
+    return std::make_unique<Recorder>(settings, context);
+  };
+  return OutputSetup{.takes = TakesPackets{open, encoder, when},
+                     .file = FileUse::continuous,
+                     .is_video = true,
+                     .limits = limits};
 }
 
 }  // namespace edgepipe

@@ -2,7 +2,7 @@
 
 namespace edgepipe {
 
-Segment::Segment(const std::filesystem::path& path, const OutputTarget& target, const Packet& first,
+Segment::Segment(const std::filesystem::path& path, const VideoTarget& target, const Packet& first,
                  bool overwrite)
     : path_(path),
       caps_(first.caps),

@@ -3,8 +3,9 @@
 #include <filesystem>
 
 #include "base/pending_file.hpp"
+#include "media/packet.hpp"
 #include "outputs/files/muxer.hpp"
-#include "outputs/packet_sink.hpp"
+#include "outputs/output.hpp"
 
 namespace edgepipe {
 
@@ -12,7 +13,7 @@ namespace edgepipe {
 class Segment {
  public:
   /// `first` is a keyframe, and is yet to be written.
-  Segment(const std::filesystem::path& path, const OutputTarget& target, const Packet& first,
+  Segment(const std::filesystem::path& path, const VideoTarget& target, const Packet& first,
           bool overwrite);
 
   const std::filesystem::path& path() const { return path_; }

@@ -7,7 +7,8 @@
 
 #include <gst/rtsp-server/rtsp-server.h>
 
-#include "outputs/packet_sink.hpp"
+#include "media/packet.hpp"
+#include "outputs/output.hpp"
 
 namespace edgepipe::rtsp {
 

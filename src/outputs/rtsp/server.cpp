@@ -81,20 +81,6 @@ int error_number_of(const GError& error) {
   return error.code == G_IO_ERROR_PERMISSION_DENIED ? EACCES : EADDRNOTAVAIL;
 }
 
-class RtspSink final : public PacketSink {
- public:
-  explicit RtspSink(std::shared_ptr<Audience> audience)
-      : audience_(std::move(audience)), ticket_(audience_->take_over()) {}
-
-  Demand demand(const FrameTime& time) override { return audience_->demand(ticket_, time); }
-  void take(Packet packet) override { audience_->send(ticket_, packet); }
-  void add_to(OutputStatus& status) const override { status.viewers = audience_->size(); }
-
- private:
-  std::shared_ptr<Audience> audience_;
-  int ticket_;
-};
-
 }  // namespace
 
 std::shared_ptr<Server> Server::at(const Address& address) {
@@ -211,9 +197,3 @@ void Server::withdraw(const std::string& path, const Audience* audience) {
 }
 
 }  // namespace edgepipe::rtsp
-
-std::unique_ptr<edgepipe::PacketSink> edgepipe::open_rtsp_sink(const OutputTarget& target) {
-  return std::make_unique<rtsp::RtspSink>(
-      rtsp::Server::at(target.address)
-          ->serve(target.location, target.options.get<VideoCodec>("codec"), target.credentials));
-}

@@ -7,18 +7,19 @@
 
 #include "base/text.hpp"
 #include "kernels/composition/copy.hpp"
-#include "outputs/output_kinds.hpp"
+#include "outputs/output_type.hpp"
 #include "outputs/shm/ring.hpp"
+#include "stages/support/conversion.hpp"
 
 namespace edgepipe {
 namespace {
 
 /// Lends a ring's slots to the plan, and publishes them once they are drawn. A frame that had to be
 /// drawn elsewhere is copied in.
-class RingOutput final : public Output {
+class RingOutput final : public FrameSink {
  public:
-  RingOutput(OutputTarget target, const OutputSetting& setting)
-      : target_(std::move(target)), retries_(setting.retries) {}
+  RingOutput(std::string name, int frames, const OutputContext& context)
+      : name_(std::move(name)), frames_(frames), label_(context.label), retries_(context.retries) {}
 
   Canvas lend(const VideoFormat& format, const MediaContext& context) override {
     const std::scoped_lock lock(mutex_);
@@ -34,8 +35,7 @@ class RingOutput final : public Output {
     return canvas;
   }
 
-  void write(const Product& product, const std::shared_ptr<Encoder>& /*encoder*/) override {
-    const auto& frame = std::get<Frame>(product);
+  void write(const Frame& frame) override {
     const std::scoped_lock lock(mutex_);
     if (!loans_.empty() && loans_.front().pixels == frame.planes.front().view.data) {
       loans_.front().ring->publish(loans_.front().slot, ++status_.frames, frame.time);
@@ -92,19 +92,17 @@ class RingOutput final : public Output {
     ring_.reset();
     try {
       // Those that are being drawn, and one that is being handed over, cannot be read.
-      const int slots = target_.options.get<int>("frames") + context.frames_in_flight + 1;
-      ring_ = std::make_shared<shm::Ring>(target_.location, format, slots);
+      const int slots = frames_ + context.frames_in_flight + 1;
+      ring_ = std::make_shared<shm::Ring>(name_, format, slots);
       made_at_ = Clock::now();
     } catch (const Error& error) {
-      return note_failure(cannot_write(target_.label(), error.what()));
+      return note_failure(cannot_write(label_, error.what()));
     }
-    if (!std::exchange(status_.error, {}).empty())
-      log::note("'" + target_.label() + "' works again");
+    if (!std::exchange(status_.error, {}).empty()) log::note("'" + label_ + "' works again");
     try {
       registered_ = context.device.register_memory(ring_->memory(), ring_->bytes());
     } catch (const Error& error) {
-      context.on_fallback(
-          fmt::format("'{}': the CPU copies each frame: {}", target_.label(), error.what()));
+      context.on_fallback(fmt::format("'{}': the CPU copies each frame: {}", label_, error.what()));
     }
   }
 
@@ -115,7 +113,9 @@ class RingOutput final : public Output {
     next_attempt_ = Clock::now() + backoff_.after({});
   }
 
-  OutputTarget target_;
+  std::string name_;
+  int frames_;
+  std::string label_;
   bool retries_;
   std::atomic<Clock::time_point> made_at_{};
 
@@ -130,10 +130,37 @@ class RingOutput final : public Output {
   OutputStatus status_{"shared memory"};
 };
 
-}  // namespace
-
-std::unique_ptr<Output> open_ring_output(const OutputTarget& target, const OutputSetting& setting) {
-  return std::make_unique<RingOutput>(target, setting);
+OutputSetup configure_ring(const OutputRequest& request) {
+  constexpr std::size_t kLongestName = 200;
+  const std::string name = request.uri.rest();
+  if (name.empty() || name.size() > kLongestName ||
+      lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") !=
+          std::string::npos) {
+    request.uri.refuse(
+        fmt::format("a name of up to {} letters, digits and - _ . must follow, as in shm://frames",
+                    kLongestName));
+  }
+  const auto open = [name,
+                     frames = request.arguments.get<int>("frames")](const OutputContext& context) {
+    return std::make_unique<RingOutput>(name, frames, context);
+  };
+  const auto convert = [pixels = request.arguments.get<PixelFormat>("format")](
+                           Recipe& recipe, const Picture& picture) {
+    return as_one_of(recipe, picture, {pixels});
+  };
+  return {.takes = TakesFrames{open, convert, /*lends_memory=*/true},
+          .label = "shm://" + name,
+          .never_waits = true,
+          .needs_real_time = true,
+          .claims = {{"shm://" + name}}};
 }
 
+const OutputRegistration kRingOutput({
+    {"shm://"},
+    {{"format", Choice{{"rgb", "bgr", "gray", "nv12"}}, "rgb", "The pixel format."},
+     {"frames", Integer{1, 64}, 4, "How many of the newest can be read at any time."}},
+    configure_ring,
+});
+
+}  // namespace
 }  // namespace edgepipe

@@ -12,13 +12,13 @@ namespace edgepipe {
 namespace {
 
 /// What the container holds, and common players play from it.
-bool is_copied_into(OutputKind kind, const AVCodecParameters& codec) {
+bool is_copied_into(Container container, const AVCodecParameters& codec) {
   const std::string name = avcodec_get_name(codec.codec_id);
   const int channels = av::channels_of(codec);
   if (codec.sample_rate <= 0 || channels <= 0) return false;
   if (contains({"aac", "ac3", "mp2", "mp3"}, name)) return true;
-  if (kind == OutputKind::mp4) return name == "alac";
-  if (kind == OutputKind::ts) return name == "dts" || name == "opus";
+  if (container == Container::mp4) return name == "alac";
+  if (container == Container::ts) return name == "dts" || name == "opus";
   return contains({"eac3", "dts", "flac", "opus", "vorbis", "pcm_alaw", "pcm_mulaw"}, name) ||
          (channels <= 2 && contains({"pcm_u8", "pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be",
                                      "pcm_s32le", "pcm_f32le"},
@@ -32,7 +32,7 @@ Duration end_of(const av::Ptr<AVPacket>& packet) {
 
 }  // namespace
 
-Sound::Sound(const SoundSource& source, OutputTarget output, Duration origin,
+Sound::Sound(const SoundSource& source, VideoTarget output, Duration origin,
              const std::stop_token& stop)
     : source_(source), output_(std::move(output)), origin_(origin) {
   constexpr int kMostTracks = 16;
@@ -52,10 +52,11 @@ Sound::Sound(const SoundSource& source, OutputTarget output, Duration origin,
     const AVCodecParameters& codec = track.reader->codec();
     const Duration heard = start_of(track.next) + av::padding_of(codec);
     const bool hides_padding =
-        output_.kind == OutputKind::mkv && codec.codec_id == AV_CODEC_ID_OPUS;
+        output_.container == Container::mkv && codec.codec_id == AV_CODEC_ID_OPUS;
     const Duration first = hides_padding ? heard : start_of(track.next);
     lead_ = std::max(
-        lead_, origin - (output_.kind == OutputKind::mp4 ? std::max(heard, silent_until) : first));
+        lead_,
+        origin - (output_.container == Container::mp4 ? std::max(heard, silent_until) : first));
   }
 }
 
@@ -65,9 +66,9 @@ std::optional<Sound::Track> Sound::open(int index, const std::stop_token& stop) 
   auto reader = std::make_unique<TrackReader>(
       source_.file, index, source_.is_excerpt ? std::optional(origin_) : std::nullopt, stop);
   const std::string name = gst::take(g_ascii_strup(avcodec_get_name(reader->codec().codec_id), -1));
-  bool copies = is_copied_into(output_.kind, reader->codec()) &&
-                (output_.kind == OutputKind::ts || reader->keeps_its_form(until));
-  if (output_.kind != OutputKind::ts) reader->strip_adts();
+  bool copies = is_copied_into(output_.container, reader->codec()) &&
+                (output_.container == Container::ts || reader->keeps_its_form(until));
+  if (output_.container != Container::ts) reader->strip_adts();
   av::Ptr<AVPacket> first = copies ? reader->read() : nullptr;
   copies = first && Muxer::takes(output_, reader->codec(), *first);
   if (!copies) {
@@ -76,7 +77,7 @@ std::optional<Sound::Track> Sound::open(int index, const std::stop_token& stop) 
   }
   if (!first && !source_.is_excerpt) throw Error("it is empty, or cannot be decoded");
   // Most codecs need the packet before the first that is heard, which only MP4 can hide.
-  const bool can_hide = output_.kind == OutputKind::mp4;
+  const bool can_hide = output_.container == Container::mp4;
   const Duration from = origin_ - std::chrono::milliseconds(can_hide ? 100 : 0);
   while (first && ((source_.is_excerpt && start_of(first) < from) ||
                    (!can_hide && (first->flags & AV_PKT_FLAG_DISCARD) != 0)))
@@ -144,7 +145,7 @@ std::string Sound::description() const {
 }
 
 void Sound::warn(const std::string& text) const {
-  log::warning(fmt::format("'{}': for '{}', {}", source_.file.string(), output_.label(), text));
+  log::warning(fmt::format("'{}': for '{}', {}", source_.file.string(), output_.label, text));
 }
 
 }  // namespace edgepipe

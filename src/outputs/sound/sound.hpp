@@ -15,7 +15,7 @@ class Sound {
  public:
   /// Opens the tracks. One that can be neither copied nor converted is left out with a warning.
   /// `origin` is that of the frames' times.
-  Sound(const SoundSource& source, OutputTarget output, Duration origin,
+  Sound(const SoundSource& source, VideoTarget output, Duration origin,
         const std::stop_token& stop);
 
   /// Adds its tracks, and a shift by as long as they play before the first frame.
@@ -47,7 +47,7 @@ class Sound {
   void warn(const std::string& text) const;
 
   SoundSource source_;
-  OutputTarget output_;
+  VideoTarget output_;
   Duration origin_;
   Duration lead_{};
   std::vector<Track> tracks_;

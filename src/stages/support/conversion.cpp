@@ -9,7 +9,7 @@
 namespace edgepipe {
 namespace {
 
-using Run = decltype(Step::run);
+using Run = Launcher;
 
 kernels::Nv12<ConstPlane> nv12_in(const Launch& launch) { return {launch.in[0], launch.in[1]}; }
 kernels::Nv12<Plane> nv12_out(const Launch& launch) { return {launch.out[0], launch.out[1]}; }

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-
 #include "kernels/jobs.hpp"
 #include "stages/support/recipe.hpp"
 
-/// The kinds of step that the optimiser can see into. Each is a step's `run`.
+/// Steps that make a plane from a plane. The optimiser can fold others into them.
 namespace edgepipe {
 
 /// What a filter is given for one frame.
@@ -37,38 +34,6 @@ struct Filter {
   bool is_stencil = false;  ///< Whether it can fold a table before it too.
   Access access = Access::gather;
   int launches = 1;
-};
-
-/// Runs a filter on one plane, or on luma and chroma.
-struct Filtering {
-  /// Where a plane's buffers are among its step's reads or writes.
-  struct Places {
-    std::size_t source = 0;
-    std::size_t target = 0;
-    std::optional<std::size_t> before = {};
-    std::optional<std::size_t> after = {};
-    std::optional<std::size_t> counts = {};
-  };
-
-  std::shared_ptr<const Filter> filter;
-  std::vector<Places> planes = {Places{}};
-
-  /// Whether it does nothing but send the source through the table that is `after`.
-  bool is_lookup() const;
-
-  void operator()(const Launch& launch) const;
-};
-
-/// Counts the plane that it reads into a `kernels::Histogram`.
-struct Counting {
-  void operator()(const Launch& launch) const;
-};
-
-/// Copies what lies under an area of the picture.
-struct Cropping {
-  Rectangle area;
-
-  void operator()(const Launch& launch) const;
 };
 
 /// What a filter needs for one plane, besides its source and target.

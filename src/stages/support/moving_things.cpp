@@ -6,8 +6,8 @@
 
 namespace edgepipe {
 
-std::optional<Sighting> find_moving_things(const ConstPlane& marks,
-                                           const std::vector<bool>& watched, double min_area) {
+Objects find_moving_things(const ConstPlane& marks, const std::vector<bool>& watched,
+                           double min_area) {
   // A few cells of a large area stir by chance.
   constexpr int kMostCellsPerMovingOne = 200;
 
@@ -19,7 +19,7 @@ std::optional<Sighting> find_moving_things(const ConstPlane& marks,
       if (unlike(y, x) == kernels::kMoving) moving.emplace_back(x, y);
     }
   }
-  if (moving.empty()) return std::nullopt;
+  if (moving.empty()) return {};
 
   cv::Mat1i labels;
   cv::Mat1i things;
@@ -41,8 +41,8 @@ std::optional<Sighting> find_moving_things(const ConstPlane& marks,
                     (top + things(label, cv::CC_STAT_HEIGHT)) / height});
     covered += cells;
   }
-  if (covered == 0) return std::nullopt;
-  return Sighting{covered / (width * height), bounds};
+  if (covered == 0) return {};
+  return {{covered / (width * height), bounds}};
 }
 
 }  // namespace edgepipe

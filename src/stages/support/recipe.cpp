@@ -2,16 +2,7 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
-
 namespace edgepipe {
-
-decltype(Step::run) for_each_plane(PlaneKernel kernel) {
-  return [kernel = std::move(kernel)](const Launch& launch) {
-    for (std::size_t i = 0; i < launch.out.size(); ++i)
-      kernel(launch.stream, launch.in[i], launch.out[i]);
-  };
-}
 
 BufferId Recipe::add_plane(const PlaneShape& shape, BufferRole role) {
   buffers_.push_back({shape, role, {}});
@@ -44,17 +35,6 @@ void Recipe::add_step(Step step) {
   steps_.push_back(std::move(step));
 }
 
-void Recipe::add_findings(BufferId buffer, decltype(Findings::describe) describe) {
-  findings_.push_back({owner_, buffer, std::move(describe)});
-}
-
-void Recipe::add_facts(const nlohmann::ordered_json& facts) {
-  facts_.push_back({owner_, facts.dump()});
-  add_findings(
-      add_constant({1, 1}, {0}),
-      [facts](const std::uint8_t* /*bytes*/, nlohmann::ordered_json& json) { json.update(facts); });
-}
-
 Picture Recipe::convert_once(const Picture& from, const VideoFormat& to,
                              const std::function<Picture()>& make) {
   for (const Conversion& conversion : conversions_) {
@@ -63,11 +43,6 @@ Picture Recipe::convert_once(const Picture& from, const VideoFormat& to,
   Picture made = make();
   conversions_.push_back({from, made});
   return made;
-}
-
-const Findings* Recipe::findings_of(const std::string& stage) const {
-  const auto found = std::ranges::find(findings_, stage, &Findings::stage);
-  return found == findings_.end() ? nullptr : &*found;
 }
 
 }  // namespace edgepipe

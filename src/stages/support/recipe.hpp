@@ -2,25 +2,13 @@
 
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "base/format.hpp"
-#include "base/frame.hpp"
-#include "base/plane.hpp"
-#include "kernels/stream.hpp"
-#include "stages/support/watch.hpp"
+#include "stages/support/step.hpp"
 
 namespace edgepipe {
-
-class Device;
-
-/// An index into a recipe's buffers. One step at most writes a buffer, so any number can share it.
-using BufferId = std::size_t;
-using BufferIds = std::vector<BufferId>;
 
 enum class BufferRole {
   source,    ///< A plane of the frame that comes in.
@@ -46,92 +34,17 @@ struct Picture {
   bool operator==(const Picture&) const = default;
 };
 
-/// What a step is given for one frame: its buffers, in the order in which it declared them.
-struct Launch {
-  kernels::Stream stream;
-  std::span<const ConstPlane> in;
-  std::span<const Plane> out;
-  FrameTime time = {};
-
-  template <typename Data>
-  const Data* in_as(std::size_t index) const {
-    return reinterpret_cast<const Data*>(in[index].data);
-  }
-
-  template <typename Data>
-  Data* out_as(std::size_t index) const {
-    return reinterpret_cast<Data*>(out[index].data);
-  }
-};
-
-/// How a step reads its planes. Only a streaming read is cheap on memory that is not cached.
-enum class Access {
-  stream,  ///< Each sample once, in order.
-  gather,
-};
-
-/// One operation on one frame. `run` only queues work: it neither allocates nor waits.
-struct Step {
-  std::string operation;
-  Access access;
-  BufferIds reads;
-  BufferIds writes;
-  std::function<void(const Launch&)> run;
-  int launches = 1;           ///< The kernels, copies and fills that it queues on a GPU.
-  bool follows_time = false;  ///< Whether it looks at `Launch::time`.
-  std::function<void(Device&)> prepare = {};  ///< Called before the first frame.
-  int passes = 1;            ///< How often it goes over all that it reads and writes.
-  bool is_transfer = false;  ///< If so, it copies each plane that it reads to one that it writes.
-  std::string owner = {};    ///< The stage that asked for it, if one did.
-  std::vector<std::string> folded = {};  ///< The descriptions of the steps that it does in passing.
-
-  /// What its time is counted under.
-  const std::string& label() const { return owner.empty() ? operation : owner; }
-
-  std::string description() const { return owner.empty() ? operation : owner + ": " + operation; }
-
-  /// Its `run`, if that is of this kind; see filter.hpp.
-  template <typename Kind>
-  Kind* as() {
-    return run.target<Kind>();
-  }
-
-  template <typename Kind>
-  const Kind* as() const {
-    return run.target<Kind>();
-  }
-};
-
-using PlaneKernel = std::function<void(const kernels::Stream&, const ConstPlane&, const Plane&)>;
-
-/// The `run` of a step that makes each plane that it writes from the one that it reads.
-decltype(Step::run) for_each_plane(PlaneKernel kernel);
-
-/// What an analysis stage finds: a data buffer, and how to put its bytes into words.
-struct Findings {
-  std::string stage;
-  BufferId buffer;
-  std::function<void(const std::uint8_t*, nlohmann::ordered_json&)> describe;
-};
-
-/// Where a stage that gives events looks, once each frame is finished.
-struct Watch {
-  std::string name;  ///< The stage's.
-  BufferId buffer;
-  EventRules rules;
-  Look look;
-};
-
-/// What a stage has worked out before the first frame, as a JSON object.
-struct Facts {
-  std::string name;  ///< The stage's.
-  std::string json;
+/// Makes a stage's result of one of its buffers, on the CPU, once a frame's steps are done.
+struct ResultReader {
+  std::string name;                ///< The stage's.
+  std::optional<BufferId> buffer;  ///< Nothing if the result is the same for every frame.
+  std::function<ResultValue(const ConstPlane&)> read;
 };
 
 /// The buffers and steps that stages ask for, before it is decided where each buffer lives.
 class Recipe {
  public:
-  /// Names the owner of the steps and findings that follow.
+  /// Names the owner of the steps and results that follow.
   void begin(const std::string& owner) { owner_ = owner; }
 
   BufferId add_plane(const PlaneShape& shape, BufferRole role = BufferRole::pixels);
@@ -156,14 +69,14 @@ class Recipe {
 
   void add_step(Step step);
 
-  void add_findings(BufferId buffer, decltype(Findings::describe) describe);
-
-  void add_watch(BufferId buffer, const EventRules& rules, Look look) {
-    watches_.push_back({owner_, buffer, rules, std::move(look)});
+  void add_result(BufferId buffer, decltype(ResultReader::read) read) {
+    results_.push_back({owner_, buffer, std::move(read)});
   }
 
-  /// They are the stage's findings too, the same for every frame.
-  void add_facts(const nlohmann::ordered_json& facts);
+  /// One that is known before the first frame. Reports show it too.
+  void add_fixed_result(const ResultValue& value) {
+    results_.push_back({owner_, {}, [value](const ConstPlane& /*none*/) { return value; }});
+  }
 
   /// Lets branches share a conversion: `make` runs only the first time that it is asked for.
   Picture convert_once(const Picture& from, const VideoFormat& to,
@@ -172,11 +85,7 @@ class Recipe {
   PlaneShape shape_of(BufferId id) const { return buffers_[id].shape; }
   const std::vector<Buffer>& buffers() const { return buffers_; }
   const std::vector<Step>& steps() const { return steps_; }
-  const std::vector<Facts>& facts() const { return facts_; }
-  const std::vector<Watch>& watches() const { return watches_; }
-
-  /// Null if the stage has none.
-  const Findings* findings_of(const std::string& stage) const;
+  const std::vector<ResultReader>& results() const { return results_; }
 
  private:
   struct Conversion {
@@ -187,9 +96,7 @@ class Recipe {
   std::string owner_;
   std::vector<Buffer> buffers_;
   std::vector<Step> steps_;
-  std::vector<Findings> findings_;
-  std::vector<Facts> facts_;
-  std::vector<Watch> watches_;
+  std::vector<ResultReader> results_;
   std::vector<Conversion> conversions_;
 };
 

@@ -14,13 +14,17 @@ std::vector<StageType>& registry() {
 
 const std::vector<StageType>& stage_types() { return registry(); }
 
-std::vector<Parameter> junction_parameters() {
+std::vector<Parameter> clock_parameters() {
   return {{"fps",
            Number{0.1, 1000},
            {},
            "The rate of the result. If left out, the highest of the inputs'."},
           {"timeout", Quantity::seconds(0.1, 600), 2.0,
            "A camera that gives no frame for this long is dead."}};
+}
+
+Timing::OwnClock own_clock_of(const Arguments& arguments) {
+  return {arguments.find<double>("fps"), from_seconds(arguments.get<double>("timeout"))};
 }
 
 StageRegistration::StageRegistration(StageType type) {

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/frame.hpp"
+#include "base/time.hpp"
+
+/// What stages find in frames, and what happens to cameras and recordings.
+namespace edgepipe {
+
+/// In fractions of the picture.
+struct Bounds {
+  double left = 1;
+  double top = 1;
+  double right = 0;
+  double bottom = 0;
+
+  void include(const Bounds& other) {
+    *this = {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),
+             std::max(bottom, other.bottom)};
+  }
+};
+
+struct Object {
+  double score = 0;
+  Bounds bounds;
+};
+
+using Objects = std::vector<Object>;
+
+struct Brightness {
+  double mean = 0;
+  int min = 0;
+  int max = 0;
+  std::map<int, int> percentiles;
+  std::vector<std::uint64_t> bins;
+};
+
+struct Threshold {
+  int level;
+};
+
+/// Where a resized picture has the points of the whole one.
+struct Placement {
+  double scale_x, scale_y, offset_x, offset_y;
+};
+
+/// The pinhole camera that would have taken a corrected picture.
+struct Projection {
+  std::string model;
+  int width, height;
+  double fx, fy, cx, cy;
+};
+
+/// How a stage's events stand at one frame. It tells all, so some may be dropped on their way.
+struct Activity {
+  struct Span {
+    Duration from;
+    Duration to;
+  };
+
+  std::optional<Span> latest = {};  ///< Of the latest event, so far.
+  bool is_ongoing = false;
+  Duration next_from{};  ///< No later event will be found to start before this.
+};
+
+/// A file of a recording that has gone ahead of its `max_age`.
+struct Deletion {
+  enum class Cause { max_disk, disk_full };
+
+  std::filesystem::path file;
+  std::uint64_t bytes;
+  Cause cause;
+};
+
+struct Event {
+  enum class Kind { start, end, up, down, deleted };
+
+  Kind kind;
+  std::optional<Date> date = {};          ///< Of a live source's.
+  std::optional<Object> object = {};      ///< At a start the latest, and at an end all together.
+  std::optional<Duration> duration = {};  ///< At an end.
+  std::string error = {};                 ///< Why a camera is down.
+  std::optional<Deletion> deletion = {};
+};
+
+template <>
+inline constexpr std::array<std::string_view, 2> kNames<Deletion::Cause>{"max_disk", "disk_full"};
+template <>
+inline constexpr std::array<std::string_view, 5> kNames<Event::Kind>{"start", "end", "up", "down",
+                                                                     "deleted"};
+
+using ResultValue =
+    std::variant<Objects, Brightness, Threshold, Placement, Projection, Activity, Event>;
+
+/// A stage gives at most one for each frame, besides any events.
+struct Result {
+  std::string name;  ///< Of the stage, source or output that gives it.
+  FrameTime time;
+  ResultValue value;
+
+  const Event* event() const { return std::get_if<Event>(&value); }
+};
+
+}  // namespace edgepipe

@@ -1,0 +1,72 @@
+#include "graph/lanes.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "graph/masks.hpp"
+
+namespace edgepipe {
+namespace {
+
+bool needs_own_clock(const Graph& graph, const StageSpec& stage) {
+  const std::optional<Timing::OwnClock>& clock = stage.stage.timing.own_clock;
+  const std::string& first = graph.lane_of(stage.inputs.front());
+  const SourceSpec* source = find_named(graph.sources, graph.timeline_of(first));
+  const bool marks_dead_camera = find_named(stage.entry.items, "timeout") != nullptr &&
+                                 source != nullptr && source->is_camera();
+  const auto is_in_first = [&](const std::string& input) { return graph.lane_of(input) == first; };
+  return clock &&
+         (clock->rate || marks_dead_camera || !std::ranges::all_of(stage.inputs, is_in_first));
+}
+
+/// It is one that has been placed already, so no lane waits for itself.
+const StageSpec& giver_for(const Graph& graph, const StageSpec& stage, const Takes& takes) {
+  const std::set<std::string> upstream = graph.upstream_of(stage.name);
+  for (const StageSpec& other : std::views::reverse(graph.stages)) {
+    if (&other >= &stage || other.type->gives != takes.kind || other.timeline != stage.timeline)
+      continue;
+    if (takes.stage.empty() ? upstream.contains(other.name) : other.name == takes.stage)
+      return other;
+  }
+  throw UsageError(
+      origin_of(stage.entry, takes.key),
+      fmt::format(
+          "stage '{}' needs {} from an earlier stage of the same source{}", stage.name, takes.key,
+          takes.stage.empty() ? "" : fmt::format(", which '{}' is not", printable(takes.stage))));
+}
+
+}  // namespace
+
+void cut_into_lanes(Graph& graph) {
+  for (StageSpec& stage : graph.stages) {
+    const std::string& input = stage.inputs.front();
+    const bool is_junction = needs_own_clock(graph, stage);
+    const bool is_sampled = stage.stage.timing.most_per_second.has_value();
+    stage.timeline = is_junction ? stage.name : graph.timeline_of(input);
+    stage.picture = is_sampled || !stage.stage.has_steps() ? graph.picture_of(input) : stage.name;
+    stage.lane = is_junction || is_sampled ? stage.name : graph.lane_of(input);
+    if (const std::optional<Takes>& takes = stage.stage.takes) {
+      const StageSpec& giver = giver_for(graph, stage, *takes);
+      stage.takes_from = giver.name;
+      stage.lane = stage.stage.has_steps() ? stage.name : giver.lane;
+    }
+  }
+  renew_links(graph);
+}
+
+void renew_links(Graph& graph) {
+  for (StageSpec& stage : graph.stages) {
+    if (stage.lane != stage.name) continue;
+    stage.links.clear();
+    for (const std::string& input : stage.inputs) {
+      const std::string& picture = graph.picture_of(input);
+      if (find_named(stage.links, picture) == nullptr)
+        stage.links.push_back({picture, masks_over(graph, picture)});
+    }
+  }
+}
+
+}  // namespace edgepipe

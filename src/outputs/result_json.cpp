@@ -1,0 +1,92 @@
+#include "outputs/result_json.hpp"
+
+#include <array>
+#include <cmath>
+
+#include <fmt/core.h>
+
+namespace edgepipe {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// "2026-12-25T17:43:00.250Z"
+std::string iso_date(Date date) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(date);
+  const std::time_t count = std::chrono::system_clock::to_time_t(seconds);
+  std::tm utc{};
+  std::array<char, 64> text{};
+  std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%S", gmtime_r(&count, &utc));
+  return fmt::format("{}.{:03}Z", text.data(), (date - seconds) / std::chrono::milliseconds(1));
+}
+
+Json fields(const Object& object) {
+  const auto rounded = [](double share) { return std::round(share * 1e4) / 1e4; };
+  const auto& [left, top, right, bottom] = object.bounds;
+  return {{"score", rounded(object.score)},
+          {"box",
+           {{"x", rounded(left)},
+            {"y", rounded(top)},
+            {"width", rounded(right - left)},
+            {"height", rounded(bottom - top)}}}};
+}
+
+Json fields(const Objects& objects) {
+  Json list = Json::array();
+  for (const Object& object : objects) list.push_back(fields(object));
+  return {{"objects", list}};
+}
+
+Json fields(const Brightness& brightness) {
+  Json json{{"mean", brightness.mean}, {"min", brightness.min}, {"max", brightness.max}};
+  for (const auto& [percent, level] : brightness.percentiles)
+    json["percentiles"][std::to_string(percent)] = level;
+  json["bins"] = brightness.bins;
+  return json;
+}
+
+Json fields(const Threshold& threshold) { return {{"threshold", threshold.level}}; }
+Json fields(const Activity& activity) { return {{"ongoing", activity.is_ongoing}}; }
+
+Json fields(const Placement& placement) {
+  return {{"scale_x", placement.scale_x},
+          {"scale_y", placement.scale_y},
+          {"offset_x", placement.offset_x},
+          {"offset_y", placement.offset_y}};
+}
+
+Json fields(const Projection& projection) {
+  const auto& [model, width, height, fx, fy, cx, cy] = projection;
+  return {{"model", model}, {"width", width}, {"height", height}, {"fx", fx},
+          {"fy", fy},       {"cx", cx},       {"cy", cy}};
+}
+
+Json fields(const Event& event) {
+  Json json{{"event", name_of(event.kind)}};
+  if (event.date) json["date"] = iso_date(*event.date);
+  if (event.object) json.update(fields(*event.object));
+  if (event.duration) json["duration"] = to_seconds(*event.duration);
+  if (!event.error.empty()) json["error"] = event.error;
+  if (const std::optional<Deletion>& deletion = event.deletion) {
+    json.update({{"file", deletion->file.string()},
+                 {"bytes", deletion->bytes},
+                 {"cause", name_of(deletion->cause)}});
+  }
+  return json;
+}
+
+}  // namespace
+
+Json fields_of(const ResultValue& value) {
+  return std::visit([](const auto& held) { return fields(held); }, value);
+}
+
+Json json_of(const Result& result) {
+  Json json{{"frame", result.time.index},
+            {"time", to_seconds(result.time.start)},
+            {"stage", result.name}};
+  json.update(fields_of(result.value));
+  return json;
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "outputs/result_link.hpp"
+#include "runtime/lane_input.hpp"
+#include "runtime/result_bus.hpp"
+
+namespace edgepipe {
+
+/// The input of a stage that has one link, and keeps its frames' times. It gives all of them or
+/// some each second, with the results that the stage takes. A live link drops its oldest frame
+/// instead of waiting, so a slow lane holds up no other.
+class Follower final : public LinkedInput {
+ public:
+  Follower(bool live, std::shared_ptr<ResultBus> bus)
+      : live_(live), bus_(std::move(bus)), results_(std::make_shared<ResultLink>(live)) {}
+  Follower(const Follower&) = delete;
+  Follower& operator=(const Follower&) = delete;
+  ~Follower() override { bus_->subscribe(this, {}); }
+
+  void change(const Graph& graph, const StageSpec& stage) override;
+  Ticket connect(const std::string& picture, Pace pace) override;
+  void write(Ticket link, const Frame& frame) override;
+  bool wants_frames() const override;
+  void end(Ticket link) override;
+  void abort(Ticket link) override;
+  void wait_until_done() override;
+
+  SourceStatus status() const override;
+  void interrupt() override;
+  void stop() override {}  // Its link ends it.
+  void note_done() override;
+  std::optional<LaneFrame> read() override;
+  bool suits(const Graph& graph, const std::string& lane) const override;
+
+ private:
+  /// Whether the stage is to have this frame. It then lasts until the next is due.
+  bool sample(FrameTime& time);
+
+  template <typename Change>
+  void update(const Change& change);
+
+  bool live_;
+  std::shared_ptr<ResultBus> bus_;
+  std::shared_ptr<ResultLink> results_;
+
+  // The reader's.
+  LinkSpec latest_link_;
+  std::optional<Result> latest_result_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::string picture_;
+  std::string takes_from_;
+  std::optional<double> most_per_second_;
+  Ticket ticket_ = 0;
+  std::deque<Frame> frames_;
+  Duration next_due_{};
+  std::int64_t dropped_ = 0;
+  bool has_ended_ = false;
+  bool interrupted_ = false;
+  bool is_done_ = false;
+};
+
+}  // namespace edgepipe

@@ -1,0 +1,87 @@
+#include "runtime/host_stages.hpp"
+
+#include "base/text.hpp"
+
+namespace edgepipe {
+
+std::vector<HostStages::Entry> HostStages::entries() const {
+  const std::scoped_lock lock(mutex_);
+  return entries_;
+}
+
+void HostStages::follow(const Graph& graph, const std::string& timeline) {
+  std::vector<Entry> old = entries();
+  std::vector<Entry> entries;
+  for (const StageSpec& spec : graph.stages) {
+    if (spec.timeline != timeline || spec.type->make_host_stage == nullptr) continue;
+    Entry* kept = find_named(old, spec.name);
+    const bool is_kept = kept != nullptr && kept->type == spec.type;
+    const std::shared_ptr<State> state =
+        is_kept ? std::move(kept->state) : std::make_shared<State>();
+    const std::scoped_lock lock(state->mutex);
+    if (!is_kept) state->stage = spec.type->make_host_stage();
+    state->stage->set_keys(spec.arguments);
+    entries.push_back({spec.name, spec.type, spec.lane,
+                       spec.stage.has_steps() ? spec.name : spec.takes_from, state});
+  }
+  for (const Entry& entry : old) {
+    if (entry.state) flush(entry, /*is_gone=*/true);
+  }
+  const std::scoped_lock lock(mutex_);
+  entries_.swap(entries);
+}
+
+void HostStages::process(std::vector<Result> results) {
+  if (results.empty()) return;
+  for (const Entry& entry : entries()) {
+    const Result* input = find_named(results, entry.input);
+    if (input == nullptr) continue;
+    const std::scoped_lock lock(entry.state->mutex);
+    // A frame from before the camera's loss may come after the news of that.
+    if (input->time.received < lost_at_.load()) return;
+    std::vector<Result> given;
+    if (entry.state->stage) given = publish_events(entry.name, entry.state->stage->process(*input));
+    std::erase_if(results, [&](const Result& result) { return result.name == entry.name; });
+    results = joined(std::move(results), given);
+  }
+  for (const Result& result : results) bus_->publish(result);
+}
+
+std::vector<Result> HostStages::publish_events(const std::string& stage,
+                                               std::vector<Result> results) const {
+  for (Result& result : results) {
+    result.name = stage;
+    auto* event = std::get_if<Event>(&result.value);
+    if (event == nullptr) continue;
+    if (live_) event->date = date_of(result.time.received);
+    bus_->publish(result);
+  }
+  std::erase_if(results, [](const Result& result) { return result.event() != nullptr; });
+  return results;
+}
+
+void HostStages::flush(const Entry& entry, bool is_gone) const {
+  const std::scoped_lock lock(entry.state->mutex);
+  if (!entry.state->stage) return;
+  for (const Result& result : publish_events(entry.name, entry.state->stage->flush()))
+    bus_->publish(result);
+  if (is_gone) entry.state->stage.reset();
+}
+
+void HostStages::flush(const std::string& lane) {
+  for (const Entry& entry : entries()) {
+    if (entry.lane == lane) flush(entry);
+  }
+}
+
+void HostStages::report(const std::string& source, const SourceChange& change) {
+  const bool is_up = change.error.empty();
+  if (!is_up) lost_at_ = change.time.received;
+  for (const Entry& entry : entries()) flush(entry);
+  bus_->publish({source, change.time,
+                 Event{.kind = is_up ? Event::Kind::up : Event::Kind::down,
+                       .date = date_of(change.time.received),
+                       .error = change.error}});
+}
+
+}  // namespace edgepipe

@@ -1,0 +1,111 @@
+#include "runtime/result_bus.hpp"
+
+#include <algorithm>
+
+namespace edgepipe {
+namespace {
+
+constexpr std::size_t kRecentEvents = 20;
+
+void tell(ResultBus::Subscriber& subscriber, const Result& event) {
+  try {
+    if (!subscriber.failure) subscriber.sink->write(event);
+  } catch (const Error&) {
+    subscriber.failure = std::current_exception();
+  }
+}
+
+}  // namespace
+
+void ResultBus::subscribe(const void* owner, std::vector<Subscriber> subscribers) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Subscriber>& current = subscribers_[owner];
+  for (Subscriber& subscriber : subscribers) {
+    const auto before = std::ranges::find(current, subscriber.sink, &Subscriber::sink);
+    const bool is_new = before == current.end();
+    if (!is_new) subscriber.started = before->started;
+    for (const auto& [source, state] : states_) {
+      if (subscriber.hears.contains(source) && (is_new || !before->hears.contains(source)))
+        tell(subscriber, state);
+    }
+    tell_states(subscriber);
+    for (const auto& [stage, start] : starts_) {
+      if (subscriber.hears.contains(stage) && subscriber.started.insert(stage).second)
+        tell(subscriber, start);
+    }
+  }
+  current.swap(subscribers);
+  if (current.empty()) subscribers_.erase(owner);
+}
+
+void ResultBus::check(const void* owner) {
+  const std::scoped_lock lock(mutex_);
+  if (!subscribers_.contains(owner)) return;
+  for (const Subscriber& subscriber : subscribers_[owner]) {
+    if (subscriber.failure) std::rethrow_exception(subscriber.failure);
+  }
+}
+
+void ResultBus::publish(const Result& result) {
+  std::unique_lock lock(mutex_);
+  if (const Event* event = result.event()) return publish_event(result, event->kind);
+  std::vector<std::shared_ptr<ResultSink>> sinks;
+  for (const auto& [owner, subscribers] : subscribers_) {
+    for (const Subscriber& subscriber : subscribers) {
+      if (subscriber.stage == result.name && result.time.start < subscriber.until)
+        sinks.push_back(subscriber.sink);
+    }
+  }
+  lock.unlock();  // A link may wait for a lane that has results of its own to publish.
+  for (const std::shared_ptr<ResultSink>& sink : sinks) sink->write(result);
+}
+
+void ResultBus::publish_event(const Result& result, Event::Kind kind) {
+  if (recent_.size() == kRecentEvents) recent_.pop_front();
+  recent_.push_back(result);
+  if (kind == Event::Kind::start) starts_[result.name] = result;
+  if (kind == Event::Kind::end) starts_.erase(result.name);
+  if (kind == Event::Kind::up || kind == Event::Kind::down) states_[result.name] = result;
+  for (auto& [owner, subscribers] : subscribers_) {
+    for (Subscriber& subscriber : subscribers) {
+      if (takes(subscriber, result, kind)) tell(subscriber, result);
+    }
+  }
+}
+
+bool ResultBus::takes(Subscriber& subscriber, const Result& result, Event::Kind kind) const {
+  const bool hears_it = subscriber.hears.contains(result.name);
+  switch (kind) {
+    case Event::Kind::start:
+      return hears_it && result.time.start < subscriber.until &&
+             subscriber.started.insert(result.name).second;
+    case Event::Kind::end: return subscriber.started.erase(result.name) != 0;
+    case Event::Kind::deleted: return !subscriber.hears.empty();
+    default: tell_states(subscriber); return hears_it;
+  }
+}
+
+void ResultBus::tell_states(const Subscriber& subscriber) const {
+  ResultSink::CameraStates words;
+  for (const std::string& camera : subscriber.cameras) {
+    const auto state = states_.find(camera);
+    words[camera] = state != states_.end() ? name_of(state->second.event()->kind) : "connecting";
+  }
+  subscriber.sink->set_camera_states(words);
+}
+
+void ResultBus::note_complete_until(const std::string& lane, Duration time) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [owner, subscribers] : subscribers_) {
+    for (const Subscriber& subscriber : subscribers) {
+      if (subscriber.lane == lane) subscriber.sink->note_complete_until(time);
+    }
+  }
+}
+
+std::vector<Result> ResultBus::recent_events() {
+  const std::scoped_lock lock(mutex_);
+  return {recent_.begin(), recent_.end()};
+}
+
+}  // namespace edgepipe

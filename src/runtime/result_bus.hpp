@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <exception>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "outputs/output.hpp"
+
+namespace edgepipe {
+
+/// Hands every result of one pipeline to the outputs and links that take it, in whichever lane.
+/// Safe to use from several threads.
+class ResultBus {
+ public:
+  struct Subscriber {
+    std::shared_ptr<ResultSink> sink;
+    std::string stage = {};              ///< It takes this one's result for each frame,
+    std::string lane = {};               ///< which this lane makes;
+    std::set<std::string> hears = {};    ///< or the events of these stages and sources.
+    std::set<std::string> cameras = {};  ///< The sources among those.
+    Duration until = Duration::max();    ///< It takes nothing that begins later.
+
+    std::set<std::string> started = {};  ///< The stages that owe it an end.
+    std::exception_ptr failure = {};
+  };
+
+  /// Replaces the owner's subscribers. New ones are told how their cameras stand, and of the starts
+  /// of events that are under way.
+  void subscribe(const void* owner, std::vector<Subscriber> subscribers);
+
+  /// Throws what writing an event to one of them has thrown, on whichever thread.
+  void check(const void* owner);
+
+  /// An end goes to those that were told of its start, and a deletion to all that take events.
+  void publish(const Result& result);
+
+  /// The lane has published the results of all its frames that start before this time.
+  void note_complete_until(const std::string& lane, Duration time);
+
+  /// The latest few, whoever took them, in order.
+  std::vector<Result> recent_events();
+
+ private:
+  void publish_event(const Result& result, Event::Kind kind);
+  bool takes(Subscriber& subscriber, const Result& result, Event::Kind kind) const;
+  void tell_states(const Subscriber& subscriber) const;
+
+  std::mutex mutex_;
+  std::map<const void*, std::vector<Subscriber>> subscribers_;
+  std::map<std::string, Result> states_;  ///< By source: its latest up or down.
+  std::map<std::string, Result> starts_;  ///< By stage, until their ends.
+  std::deque<Result> recent_;
+};
+
+}  // namespace edgepipe
