@@ -48,14 +48,14 @@ std::vector<fs::path> pictures_in(const fs::path& folder) {
 }  // namespace
 
 bool Input::is_picture() const {
-  return source().kind == SourceKind::file && has_picture_extension(source().path);
+  return source().is_file() && has_picture_extension(source().path);
 }
 
 std::vector<Input> find_inputs(const std::vector<std::string>& uris,
                                const std::vector<std::string>& settings) {
   std::vector<Input> inputs;
   const auto add = [&](const Input& input) {
-    if (input.source().kind == SourceKind::file) check_input_file(input.source());
+    if (input.source().is_file()) check_input_file(input.source());
     inputs.push_back(input);
   };
   for (const std::string& uri : uris) {

@@ -81,7 +81,7 @@ LoadedPipeline load_pipeline(const PipelineArguments& arguments, const fs::path&
   apply_overrides(overrides, draft);
   Graph graph = build_graph(draft, file.parent_path());
   if (!is_fed) {
-    for (const char* key : {"width", "height"}) graph.sources.front().options.erase(key);
+    graph.sources.front().width = graph.sources.front().height = std::nullopt;
   }
   return {std::move(graph), is_fed};
 }

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "base/pending_file.hpp"
 #include "base/text.hpp"
 #include "keys/access.hpp"
 #include "keys/arguments.hpp"
@@ -59,12 +58,6 @@ HttpSpec read_http(const Node& entry) {
   return http;
 }
 
-bool same_camera(const SourceSpec& first, const SourceSpec& second) {
-  if (first.kind != second.kind) return false;
-  if (first.kind == SourceKind::csi) return first.location == second.location;
-  return first.kind == SourceKind::v4l2 && same_file(first.path, second.path);
-}
-
 fs::path usual_state_folder_of(const fs::path& file) {
   // systemd lists one folder for each StateDirectory=.
   const char* variable = std::getenv("STATE_DIRECTORY");
@@ -80,7 +73,9 @@ void check_pipelines_apart(const ServiceSpec& service, const Node& entries) {
   std::vector<const OutputSpec*> outputs;
   for (const PipelineSpec& pipeline : service.pipelines) {
     for (const SourceSpec& source : pipeline.graph->sources) {
-      const auto is_same = [&](const SourceSpec* other) { return same_camera(*other, source); };
+      const auto is_same = [&](const SourceSpec* other) {
+        return source.shares_device_with(*other);
+      };
       if (std::ranges::any_of(sources, is_same)) {
         throw UsageError(origin_of(entries, pipeline.name),
                          fmt::format("'{}' is opened twice; branch from one source with 'input'",

@@ -58,23 +58,23 @@ void warn_of_silent_outputs(const Graph& graph, const SourceSpec& source) {
 
 /// The longest `duration` of the sources before a stage. Nothing if one has none.
 std::optional<Duration> longest_duration(const Graph& graph, const std::string& stage) {
-  double longest = 0;
+  Duration longest{};
   for (const std::string& source : graph.sources_of(stage)) {
-    const std::optional own = find_named(graph.sources, source)->options.find<double>("duration");
+    const std::optional own = find_named(graph.sources, source)->duration();
     if (!own) return std::nullopt;
     longest = std::max(longest, *own);
   }
-  return from_seconds(longest);
+  return longest;
 }
 
 /// How long the slowest source before a stage may take to give a frame.
 Duration longest_start(const Graph& graph, const std::string& stage) {
-  double longest = kUsualFirstFrameSeconds;
+  Duration longest = from_seconds(kUsualFirstFrameSeconds);
   for (const std::string& source : graph.sources_of(stage)) {
-    const Arguments& options = find_named(graph.sources, source)->options;
-    longest = std::max(longest, options.find<double>("first_frame_timeout").value_or(0));
+    const std::optional own = find_named(graph.sources, source)->first_frame_timeout();
+    longest = std::max(longest, own.value_or(Duration{}));
   }
-  return from_seconds(longest);
+  return longest;
 }
 
 /// A junction's time begins once it has waited for dead cameras. So where a live head's junctions
@@ -91,9 +91,7 @@ bool goes_on_for_junctions(const Graph& graph, const std::string& head) {
 std::optional<SoundSource> sound_of(const SourceSpec* spec, const std::shared_ptr<Source>& source) {
   const int tracks = source->status().sound_tracks;
   if (spec == nullptr || tracks == 0) return std::nullopt;
-  const std::optional length = spec->options.find<double>("duration");
-  return SoundSource{spec->path, tracks, spec->options.find<double>("start") > 0.0,
-                     length ? std::optional(from_seconds(*length)) : std::nullopt,
+  return SoundSource{spec->path, tracks, spec->start() > Duration{}, spec->duration(),
                      [source] { return source->status().reached_end; }};
 }
 

@@ -15,11 +15,8 @@ namespace {
 /// stream of some schemes. A short digest tells two apart without giving a password away.
 std::string camera_of(const Graph& graph, const std::string& name) {
   const SourceSpec& source = *find_named(graph.sources, *graph.sources_of(name).begin());
-  const bool is_rtsp = source.kind == SourceKind::rtsp || source.kind == SourceKind::rtsps;
-  if (source.kind != SourceKind::gst && (!source.is_on_network() || is_rtsp)) return source.label();
-  const std::string id = source.options.find<std::string>("stream_id").value_or("");
-  return fmt::format("{} {:04x}", source.label(),
-                     Digest().add(source.location + id).value() & 0xffff);
+  if (source.identity.empty()) return source.label();
+  return fmt::format("{} {:04x}", source.label(), Digest().add(source.identity).value() & 0xffff);
 }
 
 bool fits(const DrawnMask& mask, const Graph& graph) {

@@ -96,12 +96,11 @@ class Excerpt final : public Source {
 
 std::unique_ptr<Source> excerpt_of(std::unique_ptr<Source> source, const SourceSpec& spec,
                                    bool goes_on) {
-  const std::optional start = spec.options.find<double>("start");
-  const std::optional length = spec.options.find<double>("duration");
+  const std::optional start = spec.start();
+  const std::optional length = spec.duration();
   if (!start && !length) return source;
-  return std::make_unique<Excerpt>(std::move(source), spec.label(), from_seconds(start.value_or(0)),
-                                   length ? std::optional(from_seconds(*length)) : std::nullopt,
-                                   goes_on);
+  return std::make_unique<Excerpt>(std::move(source), spec.label(), start.value_or(Duration{}),
+                                   length, goes_on);
 }
 
 }  // namespace edgepipe

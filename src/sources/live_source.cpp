@@ -15,13 +15,6 @@ constexpr Duration kWorkingTime = std::chrono::seconds(1);
 constexpr Duration kShortestDelay = std::chrono::milliseconds(50);
 constexpr int kAttemptsPerOutage = 32;
 
-/// Without the plugin there is no Argus to recover from.
-std::optional<argus::Recovery> recovery_for(const SourceSpec& spec) {
-  if (spec.kind != SourceKind::csi || !gst::is_installed({argus::kElement, gst::kJetson}))
-    return std::nullopt;
-  return argus::Recovery(spec.location);
-}
-
 }  // namespace
 
 LiveSource::LiveSource(SourceSpec spec, MediaContext context, Turn turn)
@@ -30,6 +23,7 @@ LiveSource::LiveSource(SourceSpec spec, MediaContext context, Turn turn)
 LiveSource::LiveSource(SourceSpec spec, MediaContext context, std::unique_ptr<Source> first)
     : LiveSource(std::move(spec), std::move(context)) {
   status_.state = SourceState::up;
+  recovery_ = opened_.settings->make_recovery(opened_);
   adopt(std::move(first));
 }
 
@@ -61,12 +55,12 @@ SourceStatus LiveSource::status() const {
 
 void LiveSource::watch(const SourceWatcher& watcher) {
   watcher_ = watcher;
-  tell_of_change();
+  notify_watcher();
 }
 
-void LiveSource::tell_of_change() {
+void LiveSource::notify_watcher() {
   const SourceStatus now = status();
-  if (!watcher_ || std::exchange(told_, now.state) == now.state) return;
+  if (!watcher_ || std::exchange(notified_, now.state) == now.state) return;
   if (now.state != SourceState::connecting) watcher_({now.error, clock_.present()});
 }
 
@@ -85,7 +79,7 @@ std::optional<Frame> LiveSource::read() {
     }
     const bool on_purpose = attempt_.stop_requested();
     if (!failure.empty() && !on_purpose) note_failure(failure);
-    tell_of_change();
+    notify_watcher();
     if (const std::optional fatal = health::fatal_cause()) throw Error(*fatal);
     if (is_interrupted()) return std::nullopt;  // Closing may hang, and the outputs must finish.
 
@@ -97,11 +91,11 @@ std::optional<Frame> LiveSource::read() {
 
 /// A camera that has worked is likely to be back soon, and all of a wait is then lost footage.
 Duration LiveSource::delay_after_failure(Duration lasted) {
-  if (opened_.listens()) return kShortestDelay;  // It troubles nobody, and a sender may not wait.
-  const Duration limit = from_seconds(
-      opened_.options.find<double>("max_retry_delay").value_or(to_seconds(Backoff::kUsualLimit)));
-  // Argus's recovery counts attempts, and a camera that fails at once would be asked without rest.
-  if (lasted >= kWorkingTime && !argus_) lost_at_ = Clock::now();
+  if (opened_.listens) return kShortestDelay;  // It troubles nobody, and a sender may not wait.
+  const Duration limit = opened_.timeouts.max_retry_delay;
+  // A camera that fails at once would be asked without rest.
+  if (lasted >= kWorkingTime && !(recovery_ && recovery_->counts_attempts()))
+    lost_at_ = Clock::now();
   if (!lost_at_) return backoff_.after(lasted, limit);
   return std::min(std::max(kShortestDelay, (Clock::now() - *lost_at_) / kAttemptsPerOutage), limit);
 }
@@ -133,29 +127,23 @@ bool LiveSource::connect() {
     if (status_.state == SourceState::down) ++status_.reconnects;
     if (!opened_.connects_like(spec_)) {
       opened_ = spec_;
-      stable_path_.clear();
-      argus_.reset();
+      recovery_.reset();
       backoff_ = {};
       lost_at_.reset();
       status_.state = SourceState::connecting;
       status_.error.clear();
     }
   }
-  if (!argus_) argus_ = recovery_for(opened_);
-  if (argus_) argus_->wait_for_daemon();
+  if (!recovery_) recovery_ = opened_.settings->make_recovery(opened_);
   SourceSpec spec = opened_;
-  if (!stable_path_.empty()) spec.path = stable_path_;
+  if (recovery_) recovery_->before_attempt(spec);
   adopt(open_source(spec, context_, attempt_.get_token()));
-  tell_of_change();
+  notify_watcher();
   return true;
 }
 
 void LiveSource::adopt(std::unique_ptr<Source> connection) {
-  if (opened_.kind == SourceKind::v4l2 && stable_path_.empty()) {
-    stable_path_ = stable_path_of(opened_.path);
-  }
-  if (!argus_) argus_ = recovery_for(opened_);
-  if (argus_) argus_->note_success();
+  if (recovery_) recovery_->note_success();
   connected_at_ = Clock::now();
   gives_surfaces_ = connection->gives_surfaces();
   clock_.restart();
@@ -174,7 +162,7 @@ void LiveSource::adopt(std::unique_ptr<Source> connection) {
 }
 
 void LiveSource::note_failure(const std::string& cause) {
-  if (argus_ && !connection_) argus_->note_failure(cause);
+  if (recovery_ && !connection_) recovery_->note_failure(cause);
   const std::scoped_lock lock(mutex_);
   if (cause != status_.error) log::warning(context_.log_prefix + cause + "; retrying");
   status_.state = SourceState::down;

@@ -5,9 +5,9 @@
 #include <stop_token>
 
 #include "base/time.hpp"
-#include "sources/cameras/argus.hpp"
 #include "sources/live_clock.hpp"
 #include "sources/source.hpp"
+#include "sources/source_type.hpp"
 
 namespace edgepipe {
 
@@ -43,25 +43,24 @@ class LiveSource final : public Source {
   void adopt(std::unique_ptr<Source> connection);
   Frame retimed(Frame frame);
   void note_failure(const std::string& cause);
-  void tell_of_change();
+  void notify_watcher();
   void end_attempt();
   bool is_interrupted() const;
 
   // The reader's.
   MediaContext context_;
   SourceSpec opened_;  ///< What the latest attempt followed.
-  std::filesystem::path stable_path_;
   bool gives_surfaces_ = false;
   LiveClock clock_;
   SourceWatcher watcher_;
-  SourceState told_ = SourceState::connecting;
+  SourceState notified_ = SourceState::connecting;
   Backoff backoff_;
   Turn turn_;
   Duration delay_{};                          ///< Before the next attempt.
   std::optional<Clock::time_point> lost_at_;  ///< Of a camera that had worked.
   Duration pause_at_end_{};
   Clock::time_point connected_at_;
-  std::optional<argus::Recovery> argus_;  ///< Of a CSI camera.
+  std::unique_ptr<SourceRecovery> recovery_;  ///< Null for most types.
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

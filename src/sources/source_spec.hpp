@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -15,117 +16,100 @@ namespace edgepipe {
 
 constexpr double kUsualFirstFrameSeconds = 20;
 
-enum class Flip { none, horizontal, vertical, both };
+class SourceSettings;
+struct SourceType;
 
-template <>
-inline constexpr std::array<std::string_view, 4> kNames<Flip>{"none", "horizontal", "vertical",
-                                                              "both"};
-
-/// From `rtsp` on, they are on a network.
-enum class SourceKind {
-  file,
-  test,
-  csi,
-  v4l2,
-  gst,
-  rtsp,
-  rtsps,
-  http,
-  https,
-  rtmp,
-  rtmps,
-  srt,
-  udp
+/// These values are for the types that have no keys for them: files and test patterns.
+struct SourceTimeouts {
+  Duration first_frame = std::chrono::minutes(1);
+  Duration read = std::chrono::minutes(1);
+  Duration max_retry_delay = Backoff::kUsualLimit;
 };
 
 struct SourceSpec {
   std::string name;
-  SourceKind kind;
-  Arguments options;                ///< By `source_parameters(kind)`.
-  std::filesystem::path path = {};  ///< Of a file or a V4L2 device.
-  std::string location = {};  ///< A sensor's number, a URL without credentials, or a description.
-  Credentials credentials = {};
-  Polygons privacy = {};
-  Origin origin = {};
-  bool is_sequence = false;        ///< Whether `path` is a `NumberedName` of pictures.
-  std::string written_label = {};  ///< The label, if a `${NAME}` is part of it.
-  Address address = {};            ///< The host and port of such a URL.
+  Origin origin;
+  const SourceType* type = nullptr;
+  std::shared_ptr<const SourceSettings> settings;  ///< What only its type knows.
+  Arguments arguments;                             ///< Only for `connects_like`.
+
+  // The keys that several types share.
+  Polygons privacy;
+  std::optional<int> width;
+  std::optional<int> height;
+  std::optional<ColorMatrix> matrix;
+  std::optional<ColorRange> range;
+  std::optional<Duration> excerpt_length;
+  std::optional<bool> realtime;
+  bool loop = false;
+  bool deinterlace = true;
+  bool audio = true;
+  CodecChoice decoder = CodecChoice::any;
+  SourceTimeouts timeouts;
+
+  // What its type's `configure` finds.
+  std::filesystem::path path;  ///< Of a file or a V4L2 device.
+  bool is_sequence = false;    ///< Whether `path` is a `NumberedName` of pictures.
+  std::string location;        ///< A sensor's number, a URL without credentials, or a description.
+  Credentials credentials;
+  std::string shown_uri;  ///< The label, unless that is the path.
+  std::string identity;   ///< Which stream it is, if the label does not say. It may be secret.
+  std::optional<Duration> excerpt_start;
+  Fraction file_rate{0, 1};
+  bool listens = false;  ///< Whether it waits for a sender.
+  bool never_ends = false;
 
   /// The path or URI, fit to be shown.
   std::string label() const;
 
-  bool is_file() const { return kind == SourceKind::file; }
+  /// Those that it reads.
+  std::vector<std::filesystem::path> files() const;
+
+  bool is_file() const;
+  bool is_camera() const;
 
   /// Whether it is the user's own GStreamer elements, which may or may not be live.
-  bool is_described() const { return kind == SourceKind::gst; }
+  bool is_described() const;
 
-  std::optional<Duration> start() const { return time_of("start"); }
-  std::optional<Duration> duration() const { return time_of("duration"); }
-  std::optional<Duration> first_frame_timeout() const { return time_of("first_frame_timeout"); }
+  /// Whether it is Y4M that can be read only once.
+  bool is_pipe() const;
 
-  std::optional<Duration> time_of(const char* key) const {
-    const std::optional seconds = options.find<double>(key);
-    return seconds ? std::optional(from_seconds(*seconds)) : std::nullopt;
-  }
+  bool loops() const { return loop; }
+
+  /// Whether it has to be held to its own speed.
+  bool is_paced() const { return loop || realtime.value_or(false); }
+
+  /// Whether only a fault or a signal ends it.
+  bool is_endless() const { return is_camera() || loop || never_ends; }
+
+  /// The `fps` of a file; zero if it has none.
+  Fraction forced_rate() const { return file_rate; }
+
+  /// Whether its sound, if it has any, can go beside its frames.
+  bool can_give_sound() const { return is_file() && !loop && file_rate.numerator == 0; }
+
+  std::optional<Duration> start() const { return excerpt_start; }
+  std::optional<Duration> duration() const { return excerpt_length; }
+
+  /// Nothing if its type has no such key.
+  std::optional<Duration> first_frame_timeout() const;
 
   /// What it asks for, with this size where it asks for none.
   VideoFormat likely_format(const PlaneShape& size) const;
 
   /// For one that is watched as it is made, unless the user has said otherwise.
   void prefer_real_time() {
-    if (!is_endless() && !options.find<bool>("realtime")) options.set("realtime", true);
-  }
-
-  bool is_on_network() const { return kind >= SourceKind::rtsp; }
-
-  /// Whether it waits at its `address` for a sender.
-  bool listens() const {
-    return kind == SourceKind::udp ||
-           (kind == SourceKind::srt && options.find<std::string>("mode") == "listener");
-  }
-
-  bool is_camera() const {
-    return kind == SourceKind::csi || kind == SourceKind::v4l2 || is_on_network();
-  }
-
-  bool loops() const { return options.find<bool>("loop").value_or(false); }
-
-  /// Those that it reads.
-  std::vector<std::filesystem::path> files() const;
-
-  /// The `fps` of a file; zero if it has none.
-  Fraction forced_rate() const {
-    const std::optional rate =
-        kind == SourceKind::file ? options.find<double>("fps") : std::nullopt;
-    return rate ? as_frame_rate(*rate) : Fraction{0, 1};
-  }
-
-  /// Whether it is Y4M that can be read only once.
-  bool is_pipe() const;
-
-  /// Whether its sound, if it has any, can go beside its frames.
-  bool can_give_sound() const {
-    return kind == SourceKind::file && !loops() && !options.find<double>("fps");
-  }
-
-  /// Whether it has to be held to its own speed.
-  bool is_paced() const { return loops() || options.find<bool>("realtime").value_or(false); }
-
-  /// Whether only a fault or a signal ends it.
-  bool is_endless() const {
-    return is_camera() || loops() || (kind == SourceKind::test && !options.find<int>("frames"));
+    if (!is_endless() && !realtime) realtime = true;
   }
 
   /// Whether one connection serves both. Privacy is the plan's business.
-  bool connects_like(const SourceSpec& other) const {
-    return name == other.name && kind == other.kind && options == other.options &&
-           path == other.path && location == other.location && credentials == other.credentials;
-  }
+  bool connects_like(const SourceSpec& other) const;
+
+  /// Whether both need a device that can be opened only once.
+  bool shares_device_with(const SourceSpec& other) const;
 };
 
-const std::vector<Parameter>& source_parameters(SourceKind kind);
-
-/// Those of every kind, one after the other.
+/// Those of every type, one after the other.
 std::vector<Parameter> all_source_parameters();
 
 /// Whether its extension is that of a picture which a source can read.

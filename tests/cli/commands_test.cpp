@@ -130,8 +130,8 @@ Draft completed(std::string yaml) {
 /// Or the plan could choose a size that suits it.
 Graph at_720p(Graph graph) {
   for (SourceSpec& source : graph.sources) {
-    source.options.set("width", 1280);
-    source.options.set("height", 720);
+    source.width = 1280;
+    source.height = 720;
   }
   return graph;
 }

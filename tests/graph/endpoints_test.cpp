@@ -4,6 +4,7 @@
 
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "sources/network/srt_source.hpp"
 #include "tests/support/process.hpp"
 
 namespace edgepipe::test {
@@ -16,6 +17,10 @@ using testing::ThrowsMessage;
 
 SourceSpec source(const std::string& keys) {
   return graph_of("sources: {cam: {" + keys + "}}", {}).sources[0];
+}
+
+const SrtSettings& srt_settings(const SourceSpec& spec) {
+  return dynamic_cast<const SrtSettings&>(*spec.settings);
 }
 
 std::vector<OutputSpec> outputs(const std::string& entries) {
@@ -53,19 +58,19 @@ TEST(Endpoints, StreamsAreCamerasWhoseLabelsHoldNoToken) {
   }
 }
 
-TEST(Endpoints, AnSrtQueryBecomesOptions) {
+TEST(Endpoints, AnSrtQueryBecomesSettings) {
   setenv("EDGEPIPE_PHRASE", "a/b@c&d#e f-123", 1);
   const SourceSpec spec = source(
       "uri: "
       "'srt://cam:9000?streamid=#!::r=a/b,u=me@home&latency=120000&passphrase=${EDGEPIPE_PHRASE}'");
-  EXPECT_EQ(spec.options.get<std::string>("stream_id"), "#!::r=a/b,u=me@home");
-  EXPECT_EQ(spec.options.get<std::string>("passphrase"), "a/b@c&d#e f-123");
-  EXPECT_EQ(spec.options.get<double>("latency"), 0.12);
+  EXPECT_EQ(srt_settings(spec).stream_id, "#!::r=a/b,u=me@home");
+  EXPECT_EQ(srt_settings(spec).passphrase, "a/b@c&d#e f-123");
+  EXPECT_EQ(srt_settings(spec).latency, from_seconds(0.12));
   EXPECT_THAT(spec.label(), AllOf(testing::StartsWith("srt://cam:"), Not(HasSubstr("home"))));
-  EXPECT_FALSE(spec.listens());
-  EXPECT_EQ(source("uri: 'srt://cam:9000?latency=120'").options.get<double>("latency"), 0.12);
-  EXPECT_TRUE(source("uri: 'srt://:9000?mode=listener'").listens());
-  EXPECT_TRUE(source("uri: 'srt://0.0.0.0:9000'").listens());
+  EXPECT_FALSE(spec.listens);
+  EXPECT_EQ(srt_settings(source("uri: 'srt://cam:9000?latency=120'")).latency, from_seconds(0.12));
+  EXPECT_TRUE(source("uri: 'srt://:9000?mode=listener'").listens);
+  EXPECT_TRUE(source("uri: 'srt://0.0.0.0:9000'").listens);
 }
 
 TEST(Endpoints, AFingerprintIsTakenAsItIsPasted) {
@@ -74,8 +79,20 @@ TEST(Endpoints, AFingerprintIsTakenAsItIsPasted) {
   for (const std::string& pasted :
        {digits, "sha256 Fingerprint=" + join(pairs, ":"), join(pairs, " "), "SHA256:" + digits}) {
     const SourceSpec spec = source("uri: 'https://cam/', fingerprint: '" + pasted + "'");
-    EXPECT_EQ(spec.options.get<std::string>("fingerprint"), digits);
+    EXPECT_EQ(dynamic_cast<const NetworkSettings&>(*spec.settings).tls.fingerprint, digits);
   }
+}
+
+TEST(Endpoints, OneConnectionServesTwoWaysToWriteASource) {
+  const SourceSpec keys = source("uri: 'srt://cam:9000', stream_id: door, latency: 1s");
+  EXPECT_TRUE(keys.connects_like(source("uri: 'srt://cam:9000?streamid=door&latency=1000'")));
+  EXPECT_FALSE(keys.connects_like(source("uri: 'srt://cam:9000?streamid=yard&latency=1000'")));
+
+  SourceSpec file = source("uri: a.mp4, privacy: [[[0, 0], [1, 0], [1, 1]]]");
+  EXPECT_TRUE(file.connects_like(source("uri: a.mp4")));
+  file.prefer_real_time();
+  EXPECT_FALSE(file.connects_like(source("uri: a.mp4")));
+  EXPECT_TRUE(file.connects_like(source("uri: a.mp4, realtime: true")));
 }
 
 TEST(Endpoints, PasswordsInPathsAndDescriptionsAreKeptSecret) {

@@ -223,7 +223,7 @@ outputs: {main: {uri: a.mp4, input: histogram}}
   EXPECT_THAT(wiring(graph), ElementsAre("cam = dir/x=y.mp4", "cam > histogram",
                                          "histogram > sobel", "histogram > b.mp4", "sobel > c.png",
                                          "histogram > d.jsonl", "histogram > e.y4m"));
-  EXPECT_EQ(graph.sources[0].options.find<ColorRange>("range"), ColorRange::full);
+  EXPECT_EQ(graph.sources[0].range, ColorRange::full);
 }
 
 TEST(Overrides, SetAnyKey) {
@@ -232,7 +232,7 @@ TEST(Overrides, SetAnyKey) {
                {{"test://"},
                 {"null://"},
                 {"input.frames=7", "convolve.kernel=[[0, 0, 2]]", "convolve.offset=1"}});
-  EXPECT_EQ(graph.sources[0].options.get<int>("frames"), 7);
+  EXPECT_EQ(graph.sources[0].arguments.get<int>("frames"), 7);
   const cv::Mat input = (cv::Mat_<std::uint8_t>(1, 3) << 10, 20, 30);
   const cv::Mat expected = (cv::Mat_<std::uint8_t>(1, 3) << 41, 61, 41);
   EXPECT_EQ(

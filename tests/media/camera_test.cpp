@@ -21,6 +21,10 @@ SourceSpec camera_spec(const std::string& keys, const std::string& uri = "/dev/v
   return graph_of("sources: {cam: {uri: '" + uri + "', " + keys + "}}", {}).sources[0];
 }
 
+V4l2Settings v4l2_settings(const std::string& keys) {
+  return dynamic_cast<const V4l2Settings&>(*camera_spec(keys).settings);
+}
+
 /// A webcam on USB 2: uncompressed, its large sizes are slow.
 const Camera kWebcam{.device = "/dev/video0",
                      .modes = {{"YUYV", 1920, 1080, 5, {5}},
@@ -32,7 +36,7 @@ const Camera kWebcam{.device = "/dev/video0",
                                {"H264", 1920, 1080, 30, {30}}}};
 
 std::string chosen(const Camera& camera, const std::string& keys) {
-  const CaptureMode mode = choose_mode(camera, camera_spec(keys).options);
+  const CaptureMode mode = choose_mode(camera, v4l2_settings(keys));
   return mode.format + " " + describe(CameraMode{"", mode.width, mode.height, mode.fps});
 }
 
@@ -123,17 +127,18 @@ TEST_F(StandInCamera, GetsItsControlsInTheDriversUnits) {
               {V4L2_CID_GAIN, -1},
               {V4L2_CID_HFLIP, 1},
               {V4L2_CID_VFLIP, 0}};
-  prepare_camera(spec("exposure: 12.5ms, gain: 40, flip: vertical"), driver);
+  prepare_camera(path("video0"), v4l2_settings("exposure: 12.5ms, gain: 40, flip: vertical"),
+                 driver);
   EXPECT_EQ(controls, (std::map<std::uint32_t, int>{{V4L2_CID_EXPOSURE_AUTO, V4L2_EXPOSURE_MANUAL},
                                                     {V4L2_CID_EXPOSURE_ABSOLUTE, 125},
                                                     {V4L2_CID_GAIN, 40},
                                                     {V4L2_CID_HFLIP, 0},
                                                     {V4L2_CID_VFLIP, 1}}));
-  prepare_camera(spec(""), driver);
+  prepare_camera(path("video0"), v4l2_settings(""), driver);
   EXPECT_EQ(controls[V4L2_CID_EXPOSURE_AUTO], V4L2_EXPOSURE_AUTO);
 
   controls.clear();
-  EXPECT_THAT([&] { prepare_camera(spec("flip: both"), driver); },
+  EXPECT_THAT([&] { prepare_camera(path("video0"), v4l2_settings("flip: both"), driver); },
               ThrowsMessage<Error>(HasSubstr("the camera cannot set 'flip'")));
 }
 

@@ -49,6 +49,56 @@ void count_sessions(int change) {
   const std::ofstream created(mark);
 }
 
+class Recovery final : public SourceRecovery {
+ public:
+  explicit Recovery(std::string sensor) : sensor_(std::move(sensor)) {}
+
+  bool counts_attempts() const override { return true; }
+
+  /// Throws, for the first attempts, while loading the plugin would be too early.
+  void before_attempt(SourceSpec& /*spec*/) override {
+    if (!has_tried_ && waits_++ < kWaitsForDaemon && !daemon_is_listening()) {
+      throw Error(cannot_read("csi://" + sensor_, "nvargus-daemon does not answer yet"));
+    }
+    has_tried_ = true;
+  }
+
+  void note_success() override {
+    has_tried_ = has_worked_ = true;
+    failures_ = 0;
+    remove_file(restarts_file(sensor_));
+  }
+
+  void note_failure(const std::string& cause) override {
+    if (!has_tried_) return;
+    // Each restart that has not helped makes the next wait eight times as long, so that a camera
+    // which is not there seldom interrupts the others.
+    const int restarts = restarts_so_far();
+    if (++failures_ != (has_worked_ ? kFailuresAfterWorking : kFailuresFromStart << 3 * restarts))
+      return;
+    std::ofstream(restarts_file(sensor_)) << restarts + 1;
+    count_sessions(1);
+    health::declare_fatal(cause);
+  }
+
+ private:
+  int restarts_so_far() const {
+    constexpr int kAssumedWithoutRecord = 2;
+    constexpr int kMost = 8;
+    const fs::path record = restarts_file(sensor_);
+    if (record.empty()) return kAssumedWithoutRecord;
+    int restarts = 0;
+    std::ifstream(record) >> restarts;
+    return std::clamp(restarts, 0, kMost);
+  }
+
+  std::string sensor_;
+  int waits_ = 0;
+  bool has_tried_ = false;
+  bool has_worked_ = false;
+  long failures_ = 0;  ///< Since the plugin was loaded, or the camera last worked.
+};
+
 }  // namespace
 
 bool daemon_is_listening() {
@@ -64,39 +114,8 @@ bool daemon_is_listening() {
 Session::Session() { count_sessions(1); }
 Session::~Session() { count_sessions(-1); }
 
-void Recovery::wait_for_daemon() {
-  if (!has_tried_ && waits_++ < kWaitsForDaemon && !daemon_is_listening()) {
-    throw Error(cannot_read("csi://" + sensor_, "nvargus-daemon does not answer yet"));
-  }
-  has_tried_ = true;
-}
-
-void Recovery::note_success() {
-  has_tried_ = has_worked_ = true;
-  failures_ = 0;
-  remove_file(restarts_file(sensor_));
-}
-
-void Recovery::note_failure(const std::string& cause) {
-  if (!has_tried_) return;
-  // Each restart that has not helped makes the next wait eight times as long, so that a camera
-  // which is not there seldom interrupts the others.
-  const int restarts = restarts_so_far();
-  if (++failures_ != (has_worked_ ? kFailuresAfterWorking : kFailuresFromStart << 3 * restarts))
-    return;
-  std::ofstream(restarts_file(sensor_)) << restarts + 1;
-  count_sessions(1);
-  health::declare_fatal(cause);
-}
-
-int Recovery::restarts_so_far() const {
-  constexpr int kAssumedWithoutRecord = 2;
-  constexpr int kMost = 8;
-  const fs::path record = restarts_file(sensor_);
-  if (record.empty()) return kAssumedWithoutRecord;
-  int restarts = 0;
-  std::ifstream(record) >> restarts;
-  return std::clamp(restarts, 0, kMost);
+std::unique_ptr<SourceRecovery> recovery_of(const std::string& sensor) {
+  return std::make_unique<Recovery>(sensor);
 }
 
 }  // namespace edgepipe::argus

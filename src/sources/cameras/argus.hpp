@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include "sources/source_type.hpp"
 
 /// NVIDIA's plugin connects to Argus's daemon and lists the cameras once, as it is loaded. And the
 /// daemon may hold on to the camera of a client that did not close it. So some failures last until
@@ -22,24 +22,6 @@ class Session {
 };
 
 /// Follows the attempts to open one camera, and ends the process when only a new one can help.
-class Recovery {
- public:
-  explicit Recovery(std::string sensor) : sensor_(std::move(sensor)) {}
-
-  /// Throws, for the first attempts, while loading the plugin would be too early.
-  void wait_for_daemon();
-
-  void note_success();
-  void note_failure(const std::string& cause);
-
- private:
-  int restarts_so_far() const;
-
-  std::string sensor_;
-  int waits_ = 0;
-  bool has_tried_ = false;
-  bool has_worked_ = false;
-  long failures_ = 0;  ///< Since the plugin was loaded, or the camera last worked.
-};
+std::unique_ptr<SourceRecovery> recovery_of(const std::string& sensor);
 
 }  // namespace edgepipe::argus

@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "media/cameras/camera_node.hpp"
+#include "media/context.hpp"
 
 namespace edgepipe {
 namespace {
@@ -28,7 +29,7 @@ constexpr std::array<Format, 5> kFormats{
 constexpr int kUsualWidth = 1920;
 constexpr int kUsualHeight = 1080;
 constexpr double kUsualFps = 30;
-constexpr double kFluentFps = 25;
+constexpr double kSmoothFps = 25;
 constexpr double kNearEnough = 0.99;  // 29.97 will do for 30.
 
 const Format* format_of(const std::string& letters) {
@@ -45,21 +46,19 @@ double nearest_rate(const CameraMode& mode, double wanted) {
   return nearest;
 }
 
-/// What the mode makes of the options; nothing if it cannot follow them.
-std::optional<CaptureMode> fitted(const CameraMode& mode, const Arguments& options) {
+/// What the mode makes of the settings; nothing if it cannot follow them.
+std::optional<CaptureMode> fitted(const CameraMode& mode, const V4l2Settings& settings) {
   const Format* format = format_of(mode.format);
   if (format == kFormats.end()) return std::nullopt;
-  if (options.find<std::string>("format").value_or(std::string(format->name)) != format->name) {
-    return std::nullopt;
-  }
+  if (settings.format && settings.format != format->name) return std::nullopt;
   const int least_width = mode.least_width > 0 ? mode.least_width : mode.width;
   const int least_height = mode.least_height > 0 ? mode.least_height : mode.height;
   const auto within = [](int value, int least, int most) {
     return std::min(std::max(value, least), most);
   };
-  const std::optional width = options.find<int>("width");
-  const std::optional height = options.find<int>("height");
-  const std::optional fps = options.find<double>("fps");
+  const std::optional width = settings.width;
+  const std::optional height = settings.height;
+  const std::optional fps = settings.fps;
   CaptureMode fit{mode.format, within(width.value_or(kUsualWidth), least_width, mode.width),
                   within(height.value_or(kUsualHeight), least_height, mode.height),
                   nearest_rate(mode, fps.value_or(kUsualFps))};
@@ -72,11 +71,11 @@ std::optional<CaptureMode> fitted(const CameraMode& mode, const Arguments& optio
 }
 
 /// Higher is better.
-auto merit(const CaptureMode& mode, bool rate_was_given) {
-  const bool fluent = rate_was_given || mode.fps == 0 || mode.fps >= kFluentFps * kNearEnough;
+auto preference(const CaptureMode& mode, bool rate_was_given) {
+  const bool smooth = rate_was_given || mode.fps == 0 || mode.fps >= kSmoothFps * kNearEnough;
   const bool usual = mode.width <= kUsualWidth && mode.height <= kUsualHeight;
   const int pixels = mode.width * mode.height;
-  return std::tuple(fluent ? kFluentFps : mode.fps, usual, usual ? pixels : -pixels,
+  return std::tuple(smooth ? kSmoothFps : mode.fps, usual, usual ? pixels : -pixels,
                     kFormats.end() - format_of(mode.format));
 }
 
@@ -100,8 +99,8 @@ void require_control(const CameraNode& node, const char* key, std::uint32_t id, 
                   : fmt::format("the camera refused '{}': {}", key, system_message(errno)));
 }
 
-void set_controls(const CameraNode& node, const Arguments& options) {
-  if (const std::optional exposure = options.find<double>("exposure")) {
+void set_controls(const CameraNode& node, const V4l2Settings& settings) {
+  if (const std::optional exposure = settings.exposure) {
     constexpr double kUnit = 100e-6;
     set_control(node, V4L2_CID_EXPOSURE_AUTO, V4L2_EXPOSURE_MANUAL);
     require_control(node, "exposure", V4L2_CID_EXPOSURE_ABSOLUTE,
@@ -111,11 +110,11 @@ void set_controls(const CameraNode& node, const Arguments& options) {
     // this.
     set_control(node, V4L2_CID_EXPOSURE_AUTO, V4L2_EXPOSURE_APERTURE_PRIORITY);
   }
-  const std::optional gain = options.find<int>("gain");
+  const std::optional gain = settings.gain;
   set_control(node, V4L2_CID_AUTOGAIN, gain ? 0 : 1);
   if (gain) require_control(node, "gain", V4L2_CID_GAIN, *gain);
 
-  const Flip flip = options.find<Flip>("flip").value_or(Flip::none);
+  const Flip flip = settings.flip.value_or(Flip::none);
   for (const auto& [id, way] :
        {std::pair{V4L2_CID_HFLIP, Flip::horizontal}, {V4L2_CID_VFLIP, Flip::vertical}}) {
     if (flip == way || flip == Flip::both) {
@@ -158,39 +157,40 @@ bool start_capture(const CameraNode& node, const CaptureMode& mode) {
 
 }  // namespace
 
-CaptureMode choose_mode(const Camera& camera, const Arguments& options) {
+CaptureMode choose_mode(const Camera& camera, const V4l2Settings& settings) {
   std::vector<CaptureMode> fits;
   std::vector<std::string> offered;
   for (const CameraMode& mode : camera.modes) {
-    if (const std::optional fit = fitted(mode, options)) fits.push_back(*fit);
+    if (const std::optional fit = fitted(mode, settings)) fits.push_back(*fit);
     if (format_of(mode.format) == kFormats.end()) continue;
     offered.push_back(fmt::format("{} {}", format_of(mode.format)->name, describe(mode)));
   }
   if (!fits.empty()) {
-    const bool rate_was_given = options.find<double>("fps").has_value();
-    return std::ranges::max(fits, {},
-                            [&](const CaptureMode& fit) { return merit(fit, rate_was_given); });
+    const bool rate_was_given = settings.fps.has_value();
+    return std::ranges::max(
+        fits, {}, [&](const CaptureMode& fit) { return preference(fit, rate_was_given); });
   }
   if (!offered.empty()) throw Error("it has no such mode; it has " + join(offered));
   throw Error(camera.is_csi ? "it is a raw CSI sensor; use csi://0, which goes through the ISP"
                             : "it gives none of NV12, YUYV, UYVY and MJPEG; try gst://v4l2src");
 }
 
-CaptureMode prepare_camera(const SourceSpec& spec, const DeviceControl& control) {
-  const std::optional<Camera> camera = read_camera(spec.path, control);
+CaptureMode prepare_camera(const std::filesystem::path& device, const V4l2Settings& settings,
+                           const DeviceControl& control) {
+  const std::optional<Camera> camera = read_camera(device, control);
   if (!camera) throw Error("it is not a camera; 'edgepipe doctor' lists those that are");
   if (camera->error_number != 0) throw Error(cannot_open(camera->error_number));
-  CaptureMode mode = choose_mode(*camera, spec.options);
-  set_controls(CameraNode(spec.path, control), spec.options);
+  CaptureMode mode = choose_mode(*camera, settings);
+  set_controls(CameraNode(device, control), settings);
   return mode;
 }
 
-std::optional<std::string> why_camera_does_not_start(const SourceSpec& spec,
-                                                     const DeviceControl& control) {
-  const std::optional<Camera> camera = read_camera(spec.path, control);
+std::optional<std::string> V4l2Settings::diagnose(const SourceSpec& spec,
+                                                  const MediaContext& media) const {
+  const std::optional<Camera> camera = read_camera(spec.path, media.camera_control);
   if (!camera || camera->error_number != 0) return std::nullopt;
-  const CaptureMode mode = choose_mode(*camera, spec.options);
-  const CameraNode node(spec.path, control);
+  const CaptureMode mode = choose_mode(*camera, *this);
+  const CameraNode node(spec.path, media.camera_control);
   if (start_capture(node, mode)) return std::nullopt;
   if (errno == EBUSY) return "another program is using the camera";
   if (errno != ENOSPC) return std::nullopt;

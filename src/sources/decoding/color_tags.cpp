@@ -1,9 +1,37 @@
 #include "sources/decoding/color_tags.hpp"
 
+#include "base/error.hpp"
 #include "media/gst/caps.hpp"
-#include "sources/decoding/bitstream_tags.hpp"
+#include "media/gst/packing.hpp"
+#include "media/gst/sender.hpp"
 
 namespace edgepipe {
+namespace {
+
+/// The range inside a keyframe of H.264 or H.265, found by having libav decode it.
+GstVideoColorRange range_in_bitstream(const GstCaps* stream, GstBuffer* keyframe) {
+  GstVideoColorRange range = GST_VIDEO_COLOR_RANGE_UNKNOWN;
+  const std::string_view type = gst::media_type(stream);
+  if (type != "video/x-h264" && type != "video/x-h265") return range;
+  try {
+    gst::Sender sender(std::chrono::seconds(10));
+    sender.set_caps(gst::without_tags(stream).get());
+    gst::set(sender.append({type == "video/x-h264" ? "avdec_h264" : "avdec_h265", gst::kLibav}),
+             "max-threads", 1);
+    gst::watch_caps(sender.append({"identity", gst::kCore}), [&](const GstCaps* decoded) {
+      range = gst::stated_tags(decoded).range;
+      return nullptr;
+    });
+    sender.start(std::nullopt);
+    sender.push(gst::pack_timed(gst::Ptr<GstBuffer>(gst_buffer_copy(keyframe)), {}));
+    sender.finish();
+  } catch (const Error&) {
+    return GST_VIDEO_COLOR_RANGE_UNKNOWN;
+  }
+  return range;
+}
+
+}  // namespace
 
 void ColorTags::hold_back_from(GstElement* parser) {
   gst::watch_caps(parser, [this](const GstCaps* caps) {
@@ -21,7 +49,7 @@ void ColorTags::read_before(GstElement* hardware_decoder, bool needs_range) {
     GstVideoColorimetry tags = gst::stated_tags(stream.get());
     const bool is_keyframe = gst_buffer_has_flags(buffer, GST_BUFFER_FLAG_DELTA_UNIT) == FALSE;
     if (is_keyframe && needs_range && tags.range == GST_VIDEO_COLOR_RANGE_UNKNOWN) {
-      tags.range = gst::bitstream_tags(stream.get(), buffer).range;
+      tags.range = range_in_bitstream(stream.get(), buffer);
     }
     const std::scoped_lock lock(mutex_);
     of_bitstream_ = tags;

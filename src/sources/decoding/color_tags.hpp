@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "sources/decoding/intake.hpp"
+#include "sources/decoding/frame_importer.hpp"
 
 namespace edgepipe {
 

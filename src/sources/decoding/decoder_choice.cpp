@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "media/gst/caps.hpp"
-#include "sources/decoding/intake.hpp"
+#include "sources/decoding/frame_importer.hpp"
 
 namespace edgepipe {
 namespace {
@@ -81,10 +81,9 @@ bool is_hardware(GstElementFactory* decoder) {
 bool gives_nvmm(GstElementFactory* decoder) { return can_give(decoder, /*nvmm=*/true); }
 
 DecoderChoice::DecoderChoice(const SourceSpec& source)
-    : allowed_(source.options.find<CodecChoice>("decoder").value_or(CodecChoice::any)),
-      exact_only_(source.kind == SourceKind::file || allowed_ != CodecChoice::hardware),
-      deinterlaces_file_(source.kind == SourceKind::file &&
-                         source.options.find<bool>("deinterlace").value_or(true)) {
+    : allowed_(source.decoder),
+      exact_only_(source.is_file() || allowed_ != CodecChoice::hardware),
+      deinterlaces_file_(source.is_file() && source.deinterlace) {
   static std::once_flag ranked;
   gst::start();
   std::call_once(ranked, rank_nvidia_first);
@@ -100,7 +99,7 @@ bool DecoderChoice::admits(GstElementFactory* decoder, const GstCaps* stream) {
     return false;
   if (!gives_nvmm(decoder)) return can_give(decoder, /*nvmm=*/false);
   try {
-    Intake::check_nvmm();
+    FrameImporter::check_nvmm();
     return true;
   } catch (const Error& error) {
     rule_out(name, error.what());

@@ -43,8 +43,6 @@ class DecoderChoice {
   /// Why decoders were ruled out; empty if none was.
   std::string failures() const;
 
-  CodecChoice allowed() const { return allowed_; }
-
  private:
   void rule_out(const std::string& decoder, const std::string& cause);
 

@@ -11,7 +11,7 @@ bool is_guessed_anew(const VideoFormat& before, const VideoFormat& now) {
 }
 
 /// By views, so that no pixel moves.
-void crop(Intake::Picture& picture, const Rectangle& area) {
+void crop(FrameImporter::Picture& picture, const Rectangle& area) {
   VideoFormat& format = picture.format;
   if (area.x + area.width > format.width || area.y + area.height > format.height) return;
   const PlaneShape whole{format.width, format.height};
@@ -27,42 +27,34 @@ void crop(Intake::Picture& picture, const Rectangle& area) {
 
 }  // namespace
 
-std::optional<Fraction> forced_rate_of(const SourceSpec& spec, const Feed& feed) {
-  return spec.forced_rate().numerator > 0 ? spec.forced_rate() : feed.forced_rate();
-}
-
-Frame FrameMaker::make(Intake::Picture picture, const FrameFacts& facts, const Feed& feed) {
-  if (facts.pixel_aspect.numerator > 0 && facts.pixel_aspect.denominator > 0)
-    picture.format.pixel_aspect = facts.pixel_aspect;
-  if (facts.crop) crop(picture, *facts.crop);
-  if (spec_.options.find<bool>("auto_rotate").value_or(false))
-    picture.format.orientation = facts.orientation;
-  latest_ = format_for(picture.format, feed);
+Frame FrameMaker::make(FrameImporter::Picture picture, const FrameMetadata& metadata,
+                       std::optional<Fraction> forced_rate) {
+  if (metadata.pixel_aspect.numerator > 0 && metadata.pixel_aspect.denominator > 0)
+    picture.format.pixel_aspect = metadata.pixel_aspect;
+  if (metadata.crop) crop(picture, *metadata.crop);
+  picture.format.orientation = metadata.orientation;
+  latest_ = format_for(picture.format, forced_rate);
   if (!first_) first_ = latest_;
 
-  FrameTime time = forced_rate_of(spec_, feed)
-                       ? clock_.next({}, {}, latest_.frame_rate)
-                       : clock_.next(facts.time, facts.duration, latest_.frame_rate);
+  FrameTime time = forced_rate ? clock_.next({}, {}, latest_.frame_rate)
+                               : clock_.next(metadata.time, metadata.duration, latest_.frame_rate);
   time.fields = picture.fields;
   return {latest_, std::move(picture.planes), time};
 }
 
-VideoFormat FrameMaker::format_for(VideoFormat format, const Feed& feed) const {
-  const Arguments& options = spec_.options;
+VideoFormat FrameMaker::format_for(VideoFormat format, std::optional<Fraction> forced_rate) const {
   // Once a stream has had interlaced frames, the plan is kept ready for more.
-  format.is_interlaced = (format.is_interlaced || latest_.is_interlaced) &&
-                         options.find<bool>("deinterlace").value_or(true);
+  format.is_interlaced = (format.is_interlaced || latest_.is_interlaced) && spec_.deinterlace;
   if (first_) {
     format.frame_rate = first_->frame_rate;
-    if (spec_.kind == SourceKind::file && is_yuv(first_->pixels) &&
-        is_guessed_anew(*first_, format))
+    if (spec_.is_file() && is_yuv(first_->pixels) && is_guessed_anew(*first_, format))
       format.matrix = first_->matrix;
   } else {
-    format.frame_rate = forced_rate_of(spec_, feed).value_or(format.frame_rate);
+    format.frame_rate = forced_rate.value_or(format.frame_rate);
   }
   if (is_yuv(format.pixels)) {
-    format.matrix = options.find<ColorMatrix>("matrix").value_or(format.matrix);
-    format.range = options.find<ColorRange>("range").value_or(format.range);
+    format.matrix = spec_.matrix.value_or(format.matrix);
+    format.range = spec_.range.value_or(format.range);
   }
   return format;
 }

@@ -3,24 +3,23 @@
 #include <optional>
 
 #include "media/containers/frame_clock.hpp"
-#include "sources/feed.hpp"
+#include "sources/source_bin.hpp"
 
 namespace edgepipe {
 
-/// The rate that takes the place of the frames' own times, if one does.
-std::optional<Fraction> forced_rate_of(const SourceSpec& spec, const Feed& feed);
-
-/// Gives a connection's pictures their times, and the format that its options ask for.
+/// Gives a connection's pictures their times, and the format that its keys ask for.
 class FrameMaker {
  public:
   explicit FrameMaker(const SourceSpec& spec) : spec_(spec) {}
 
-  Frame make(Intake::Picture picture, const FrameFacts& facts, const Feed& feed);
+  /// `forced_rate` takes the place of their own times.
+  Frame make(FrameImporter::Picture picture, const FrameMetadata& metadata,
+             std::optional<Fraction> forced_rate);
 
   FrameClock& clock() { return clock_; }
 
  private:
-  VideoFormat format_for(VideoFormat format, const Feed& feed) const;
+  VideoFormat format_for(VideoFormat format, std::optional<Fraction> forced_rate) const;
 
   const SourceSpec& spec_;
   FrameClock clock_;

@@ -16,7 +16,7 @@ constexpr const char* kDatabaseKey = "edgepipe-database";
 
 /// It belongs to the database, which a handshake may keep for longer than the check lives.
 struct Trust {
-  SourceSpec spec;
+  TlsSettings settings;
   std::shared_ptr<GTlsDatabase> authorities;
   std::mutex mutex = {};
   std::string refusal = {};
@@ -43,11 +43,10 @@ std::string as_openssl_shows(const std::string& digits) {
   return join(pairs, ":");
 }
 
-std::string certificate_fault(const SourceSpec& spec, GTlsCertificateFlags faults) {
-  if (spec.options.find<std::string>("fingerprint"))
-    return "is not the one that 'fingerprint' names";
+std::string certificate_fault(const TlsSettings& settings, GTlsCertificateFlags faults) {
+  if (settings.fingerprint) return "is not the one that 'fingerprint' names";
   if ((faults & G_TLS_CERTIFICATE_UNKNOWN_CA) != 0) {
-    return spec.options.find<std::string>("ca_file")
+    return settings.ca_file
                ? "is not from an authority in 'ca_file'"
                : "is self-signed, or from an authority that this system does not trust";
   }
@@ -57,38 +56,38 @@ std::string certificate_fault(const SourceSpec& spec, GTlsCertificateFlags fault
   return "is revoked, or too weak";
 }
 
-std::string certificate_refusal(const SourceSpec& spec, GTlsCertificateFlags faults,
+std::string certificate_refusal(const TlsSettings& settings, GTlsCertificateFlags faults,
                                 const std::string& fingerprint) {
   return fmt::format("its certificate {}; if it is the camera's own, {}set 'fingerprint: {}'{}",
-                     certificate_fault(spec, faults),
-                     spec.kind == SourceKind::http ? "give the https:// address and " : "",
+                     certificate_fault(settings, faults),
+                     settings.is_required ? "" : "give the https:// address and ",
                      as_openssl_shows(fingerprint),
-                     spec.options.find<std::string>("ca_file") ? " in place of 'ca_file'" : "");
+                     settings.ca_file ? " in place of 'ca_file'" : "");
 }
 
-GTlsCertificateFlags judge_chain(GTlsDatabase* self, GTlsCertificate* chain, const gchar* purpose,
-                                 GSocketConnectable* identity, GTlsInteraction* /*interaction*/,
-                                 GTlsDatabaseVerifyFlags flags, GCancellable* cancellable,
-                                 GError** error) {
+GTlsCertificateFlags verify_chain(GTlsDatabase* self, GTlsCertificate* chain, const gchar* purpose,
+                                  GSocketConnectable* identity, GTlsInteraction* /*interaction*/,
+                                  GTlsDatabaseVerifyFlags flags, GCancellable* cancellable,
+                                  GError** error) {
   Trust& trust = trust_of(self);
   const std::string fingerprint = fingerprint_of(chain);
   GTlsCertificateFlags faults = G_TLS_CERTIFICATE_UNKNOWN_CA;
-  if (const std::optional pinned = trust.spec.options.find<std::string>("fingerprint")) {
-    if (pinned == fingerprint) faults = {};
+  if (trust.settings.fingerprint) {
+    if (trust.settings.fingerprint == fingerprint) faults = {};
   } else if (trust.authorities) {
     faults = g_tls_database_verify_chain(trust.authorities.get(), chain, purpose, identity, nullptr,
                                          flags, cancellable, error);
   }
   const std::scoped_lock lock(trust.mutex);
-  trust.refusal = faults == 0 ? "" : certificate_refusal(trust.spec, faults, fingerprint);
+  trust.refusal = faults == 0 ? "" : certificate_refusal(trust.settings, faults, fingerprint);
   return faults;
 }
 
-GType judging_database_type() {
+GType verifying_database_type() {
   static const GType kType = g_type_register_static_simple(
       G_TYPE_TLS_DATABASE, "EdgepipeTlsDatabase", sizeof(GTlsDatabaseClass),
       [](gpointer type_class, gpointer /*data*/) {
-        static_cast<GTlsDatabaseClass*>(type_class)->verify_chain = judge_chain;
+        static_cast<GTlsDatabaseClass*>(type_class)->verify_chain = verify_chain;
       },
       sizeof(GTlsDatabase), nullptr, GTypeFlags{});
   return kType;
@@ -122,7 +121,7 @@ void take_database_from_interaction(GTlsConnection* connection, GParamSpec* /*pr
 /// asks the database, but carries on whatever the answer.
 void hang_up_if_refused(GTlsConnection* connection, GParamSpec* /*property*/) {
   GTlsDatabase* database = g_tls_connection_get_database(connection);
-  if (database == nullptr || G_OBJECT_TYPE(database) != judging_database_type() ||
+  if (database == nullptr || G_OBJECT_TYPE(database) != verifying_database_type() ||
       g_tls_connection_get_peer_certificate_errors(connection) == 0)
     return;
   GIOStream* stream = nullptr;
@@ -154,25 +153,27 @@ void require_tls() {
     throw Error("GLib has no TLS; install the package glib-networking");
 }
 
-CertificateCheck::CertificateCheck(const SourceSpec& spec)
-    : database_(G_TLS_DATABASE(g_object_new(judging_database_type(), nullptr)), g_object_unref) {
-  if (spec.kind != SourceKind::http) require_tls();
-  const std::optional file = spec.options.find<std::string>("ca_file");
-  GTlsDatabase* authorities = file
-                                  ? load_authorities(*file)
-                                  : g_tls_backend_get_default_database(g_tls_backend_get_default());
-  g_object_set_data_full(G_OBJECT(database_.get()), kTrustKey,
-                         new Trust{spec, authorities != nullptr ? std::shared_ptr<GTlsDatabase>(
-                                                                      authorities, g_object_unref)
-                                                                : nullptr},
-                         [](gpointer held) { delete static_cast<Trust*>(held); });
-}
-
-void CertificateCheck::apply_to(GstElement* client) const {
+CertificateCheck::CertificateCheck(const TlsSettings& settings)
+    : database_(G_TLS_DATABASE(g_object_new(verifying_database_type(), nullptr)), g_object_unref) {
+  if (settings.is_required) require_tls();
   static std::once_flag first;
   std::call_once(first, watch_tls_connections);
-  if (trust_of(database_.get()).spec.kind != SourceKind::rtsps)
-    return g_object_set(client, "tls-database", database_.get(), nullptr);
+  GTlsDatabase* authorities = settings.ca_file
+                                  ? load_authorities(*settings.ca_file)
+                                  : g_tls_backend_get_default_database(g_tls_backend_get_default());
+  g_object_set_data_full(
+      G_OBJECT(database_.get()), kTrustKey,
+      new Trust{settings, authorities != nullptr
+                              ? std::shared_ptr<GTlsDatabase>(authorities, g_object_unref)
+                              : nullptr},
+      [](gpointer held) { delete static_cast<Trust*>(held); });
+}
+
+void CertificateCheck::apply_to_souphttpsrc(GstElement* client) const {
+  g_object_set(client, "tls-database", database_.get(), nullptr);
+}
+
+void CertificateCheck::apply_to_rtspsrc(GstElement* client) const {
   const std::shared_ptr<void> interaction(g_object_new(G_TYPE_TLS_INTERACTION, nullptr),
                                           g_object_unref);
   g_object_set_data_full(G_OBJECT(interaction.get()), kDatabaseKey, g_object_ref(database_.get()),

@@ -4,20 +4,21 @@
 #include <string>
 
 #include "media/gst/ptr.hpp"
-#include "sources/source_spec.hpp"
+#include "sources/network/network_settings.hpp"
 
 namespace edgepipe {
 
-/// Judges the certificates of a source's servers, during the handshake and so before anything is
+/// Verifies the certificates of a source's servers, during the handshake and so before anything is
 /// sent: by its `fingerprint` alone, or else by the host's name and the authorities of its
 /// `ca_file` or of the system.
 class CertificateCheck {
  public:
   /// Throws if the `ca_file` holds no certificate.
-  explicit CertificateCheck(const SourceSpec& spec);
+  explicit CertificateCheck(const TlsSettings& settings);
 
-  /// For a souphttpsrc or an rtspsrc, before it starts.
-  void apply_to(GstElement* client) const;
+  // Before the element starts.
+  void apply_to_souphttpsrc(GstElement* client) const;
+  void apply_to_rtspsrc(GstElement* client) const;
 
   /// Why the latest certificate was refused, with a remedy. Empty if it was not.
   std::string refusal() const;

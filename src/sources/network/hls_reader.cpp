@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "sources/network/network_feed.hpp"
+#include "sources/network/network_bin.hpp"
 
 namespace edgepipe {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "sources/network/network_feed.hpp"
+#include "sources/network/network_bin.hpp"
 
 namespace edgepipe {
 namespace {
@@ -72,10 +72,12 @@ std::string resolve_url(const std::string& base, const std::string& reference) {
   return url;
 }
 
-HttpClient::HttpClient(const SourceSpec& spec, std::stop_token stop)
+HttpClient::HttpClient(const SourceSpec& spec, const NetworkSettings& settings,
+                       std::stop_token stop)
     : spec_(spec),
+      timeout_(settings.connect_timeout),
       stop_(std::move(stop)),
-      certificates_(spec),
+      certificates_(settings.tls),
       pipeline_([this](GstMessage* message) { note(message); }),
       source_(pipeline_.add({"souphttpsrc", gst::kGood})),
       sink_(pipeline_.add({"appsink", gst::kBase})) {
@@ -83,7 +85,7 @@ HttpClient::HttpClient(const SourceSpec& spec, std::stop_token stop)
   // the system's settings, exceptions included.
   g_object_set(source_, "automatic-redirect", FALSE, "proxy", "", "keep-alive", TRUE, "retries", 0,
                "timeout", 0, "iradio-mode", FALSE, "user-agent", "edgepipe", nullptr);
-  certificates_.apply_to(source_);
+  certificates_.apply_to_souphttpsrc(source_);
   g_object_set(sink_, "sync", FALSE, "async", FALSE, "max-buffers", kQueuedReads,
                "enable-last-sample", FALSE, nullptr);
   gst::Pipeline::link({source_, sink_});
@@ -133,13 +135,12 @@ HttpClient::Progress HttpClient::request(const std::string& url, const std::stri
   lock.unlock();
   pipeline_.play();
 
-  const double patience = spec_.options.get<double>("connect_timeout");
   lock.lock();
-  if (!changed_.wait_for(lock, stop_, from_seconds(patience),
+  if (!changed_.wait_for(lock, stop_, timeout_,
                          [this] { return progress_.status != 0 || progress_.has_failed; }))
     throw Error(fmt::format(
         "no answer came for {:g} s; check the address and the port, and that the camera is on",
-        patience));
+        to_seconds(timeout_)));
   if (progress_.status != 0) return progress_;
   if (!certificates_.refusal().empty()) throw Error(certificates_.refusal());
   throw Error(std::string(kCannotConnect) +

@@ -26,7 +26,7 @@ class HttpClient {
 
   static constexpr Clock::time_point kNoDeadline = Clock::time_point::max();
 
-  HttpClient(const SourceSpec& spec, std::stop_token stop);
+  HttpClient(const SourceSpec& spec, const NetworkSettings& settings, std::stop_token stop);
 
   /// Waits for the headers. `range` is "FIRST-LAST" in bytes, or empty.
   Answer get(const std::string& url, const std::string& range = {});
@@ -54,6 +54,7 @@ class HttpClient {
   void note(GstMessage* message);
 
   const SourceSpec& spec_;
+  Duration timeout_;
   std::stop_token stop_;
   CertificateCheck certificates_;
   Clock::time_point arrival_;

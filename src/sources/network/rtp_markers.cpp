@@ -8,15 +8,15 @@
 namespace edgepipe {
 namespace {
 
-class MarkerJudge {
+class MarkerFilter {
  public:
-  MarkerJudge(GstPad* pad, VideoCodec codec) : pad_(pad), codec_(codec) {}
+  MarkerFilter(GstPad* pad, VideoCodec codec) : pad_(pad), codec_(codec) {}
 
   GstPadProbeReturn take(GstPadProbeInfo* info) {
     GstBuffer* buffer = gst_pad_probe_info_get_buffer(info);
     const std::optional packet = RtpPacket::parse(buffer);
     if (!packet) return GST_PAD_PROBE_OK;
-    if (last_ && last_->has_marker) judge(*last_, *packet);
+    if (last_ && last_->has_marker) verify(*last_, *packet);
     last_ = packet;
     has_seen_keyframe_ = has_seen_keyframe_ || packet->has_key_slice(codec_);
     if (!packet->has_marker || is_trusted()) return GST_PAD_PROBE_OK;
@@ -25,16 +25,16 @@ class MarkerJudge {
   }
 
  private:
-  static constexpr int kProof = 2;
+  static constexpr int kTrueMarkersToTrust = 2;
 
-  bool is_trusted() const { return !has_erred_ && true_markers_ >= kProof; }
+  bool is_trusted() const { return !has_erred_ && true_markers_ >= kTrueMarkersToTrust; }
 
   /// A camera's clock may stand still, so the slices count too.
-  void judge(const RtpPacket& marked, const RtpPacket& next) {
+  void verify(const RtpPacket& marked, const RtpPacket& next) {
     const bool is_true = marked.timestamp != next.timestamp ||
                          (marked.has_slice(codec_) && next.begins_picture(codec_));
     has_erred_ = has_erred_ || !is_true;
-    if (has_seen_keyframe_ && true_markers_ < kProof) ++true_markers_;
+    if (has_seen_keyframe_ && true_markers_ < kTrueMarkersToTrust) ++true_markers_;
     if (!held_) return;
     GstBuffer* buffer = held_.release();
     if (!is_true) {
@@ -59,9 +59,8 @@ class MarkerJudge {
 void clear_false_markers(GstElement* element, VideoCodec codec) {
   const gst::Ptr<GstPad> pad(gst_element_get_static_pad(element, "src"));
   gst::add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER,
-                 [judge = std::make_shared<MarkerJudge>(pad.get(), codec)](GstPadProbeInfo* info) {
-                   return judge->take(info);
-                 });
+                 [filter = std::make_shared<MarkerFilter>(pad.get(), codec)](
+                     GstPadProbeInfo* info) { return filter->take(info); });
 }
 
 }  // namespace edgepipe

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "media/codec.hpp"
 #include "media/gst/pipeline.hpp"
-#include "sources/source_spec.hpp"
 
 namespace edgepipe {
 

@@ -7,7 +7,7 @@
 
 #include <gst/gst.h>
 
-#include "sources/source_spec.hpp"
+#include "media/codec.hpp"
 
 namespace edgepipe {
 
