@@ -11,7 +11,6 @@ extern "C" {
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "media/av/streams.hpp"
 #include "media/containers/cuts.hpp"
 #include "media/gst/caps.hpp"
 

@@ -6,7 +6,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "media/gst/pipeline.hpp"
 
 namespace edgepipe {
 namespace {

@@ -19,7 +19,7 @@ std::optional<std::string> read_fingerprint(const SourceEntry& entry, bool has_c
     throw UsageError(origin,
                      "'fingerprint' alone decides which certificate is good; remove 'ca_file'");
   static const std::regex kDecoration(R"(^sha-?256( fingerprint)?|[:=\s])");
-  const std::string digits = std::regex_replace(lower_case(*given), kDecoration, "");
+  std::string digits = std::regex_replace(lower_case(*given), kDecoration, "");
   if (digits.size() != 64 || digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
     throw UsageError(origin,
                      "'fingerprint' must be the 64 hexadecimal digits of a certificate's SHA-256; "

@@ -195,7 +195,7 @@ std::unique_ptr<SourceSettings> configure_rtsp(const SourceEntry& entry, SourceS
     settings->read(entry, spec, 322, "192.168.1.10:322/stream");
   } else {
     settings->read(entry, spec, 554, "192.168.1.10:554/stream");
-    const std::string& transport = entry.arguments.get<std::string>("transport");
+    const auto& transport = entry.arguments.get<std::string>("transport");
     settings->allows_tcp = transport != "udp";
     settings->allows_udp = transport != "tcp";
   }
