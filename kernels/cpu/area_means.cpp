@@ -26,22 +26,24 @@ void halve_row(const std::uint8_t* upper, const std::uint8_t* lower, int width,
   }
 }
 
-/// Rounds halves up. The added quarter of a unit is more than the error of `Real`, and too little
-/// to reach the next multiple of `area`.
-template <typename Real, typename SumAt>
-void store_means_by(SumAt sum_at, int samples, int area, std::uint8_t* __restrict row) {
-  const auto reciprocal = static_cast<Real>(1.0 / area);
-  const auto half = static_cast<Real>(0.5 + 0.25 / area);
-  for (int x = 0; x < samples; ++x) {
-    const auto sum = static_cast<Real>(static_cast<int>(sum_at(x)));
-    row[x] = static_cast<std::uint8_t>(static_cast<int>(sum * reciprocal + half));
-  }
-}
-
+/// Rounds halves up.
 template <typename SumAt>
-void store_means(SumAt sum_at, int samples, int area, std::uint8_t* row) {
-  area <= kLargestAreaForFloats ? store_means_by<float>(sum_at, samples, area, row)
-                                : store_means_by<double>(sum_at, samples, area, row);
+void store_means(SumAt sum_at, int samples, int area, std::uint8_t* __restrict row) {
+  const auto reciprocal = static_cast<float>(1.0 / area);
+  const auto estimate = [&](int sum) { return static_cast<float>(sum) * reciprocal; };
+  if (area <= kLargestAreaForFloats) {
+    // A quarter of a unit is more than the error, and too little to reach a multiple of `area`.
+    const auto half = static_cast<float>(0.5 + 0.25 / area);
+    for (int x = 0; x < samples; ++x)
+      row[x] = static_cast<std::uint8_t>(static_cast<int>(estimate(sum_at(x)) + half));
+    return;
+  }
+  // The estimate finds the two nearest levels, and the exact remainder chooses between them.
+  for (int x = 0; x < samples; ++x) {
+    const int sum = sum_at(x);
+    const auto lower = static_cast<int>(estimate(sum));
+    row[x] = static_cast<std::uint8_t>(lower + (sum - lower * area > (area - 1) / 2 ? 1 : 0));
+  }
 }
 
 /// Where a target pixel ends: after `whole` source pixels, and `part` of the next.
@@ -97,7 +99,7 @@ void resize_strip(const ConstPlane& source, const Plane& target, int begin, int 
       add_weighted(source.row(row), source.row_samples(), height, columns.data());
     });
     sum_across<Channels>(columns, edges, across.source_pixel, running.data(), sums.data());
-    store_means([at = sums.data()](int x) { return at[x]; }, target.row_samples(),
+    store_means([at = sums.data()](int x) { return static_cast<int>(at[x]); }, target.row_samples(),
                 across.target_pixel * down.target_pixel, target.row(y));
   }
 }

@@ -35,7 +35,7 @@ void resize_by_taps(const ConstPlane& source, const Plane& target, const Bilinea
         source, target, across, down,
         [&](auto sum_at, std::uint8_t* row) { store_rounded(sum_at, target.row_samples(), row); });
   }
-  const RowMixer<Channels> mixer(across, source.width, target.width);
+  const RowMixer<Channels, std::uint16_t> mixer(across, source.width, target.width);
   vectorised_rows(target.height, [&](int begin, int end) {
     std::vector<std::uint16_t> sums(source.row_samples());
     std::vector<std::uint16_t> pairs(2 * target.row_samples());

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 #include <functional>
 #include <utility>
 #include <vector>
 
+#include "kernels/cpu/gather.hpp"
 #include "kernels/cpu/vectorised.hpp"
+#include "kernels/cpu/words.hpp"
 #include "kernels/pixel.hpp"
 #include "kernels/resize.hpp"
 
@@ -19,43 +20,51 @@ struct TwoTaps {
 };
 
 /// Mixes neighbours along a row, which has two pixels or more.
-template <int Channels>
+template <int Channels, typename Sample>
 class RowMixer {
  public:
   RowMixer(TwoTaps across, int source_width, int width)
-      : whole_(across.whole), starts_(width), shares_(width * Channels) {
+      : whole_(across.whole), shares_(width * Channels) {
+    std::vector<int> starts(width);
     for (int x = 0; x < width; ++x) {
       // The last pixel of the source is the second of its pair, as nothing follows it.
       const BilinearTap tap = across.taps[x];
       const bool is_last = tap.index == source_width - 1;
-      starts_[x] = (is_last ? tap.index - 1 : tap.index) * Channels;
+      starts[x] = (is_last ? tap.index - 1 : tap.index) * kPixelBytes;
       std::fill_n(&shares_[x * Channels], Channels, is_last ? whole_ : tap.weight);
     }
+    pairs_ = {std::move(starts), source_width * kPixelBytes};
   }
 
   /// Stores `finish(sum)` for each sample. `pairs` is room for twice as many.
-  template <typename Sample, typename Result, typename Finish>
+  template <typename Result, typename Finish>
   void mix(const Sample* row, Sample* __restrict pairs, Result* __restrict results,
            Finish finish) const {
     // Fetching has a loop to itself, so that the other vectorises.
-    const auto width = static_cast<int>(starts_.size());
-#pragma GCC unroll 8
-    for (int x = 0; x < width; ++x)
-      std::memcpy(pairs + 2 * Channels * x, row + starts_[x], 2 * Channels * sizeof(Sample));
+    pairs_.copy(row, pairs);
+    const auto width = static_cast<int>(shares_.size()) / Channels;
     for (int x = 0; x < width; ++x, pairs += 2 * Channels) {
       for (int c = 0; c < Channels; ++c) {
         const std::uint16_t share = shares_[x * Channels + c];
         const auto rest = static_cast<std::uint16_t>(whole_ - share);
-        results[x * Channels + c] =
-            static_cast<Result>(finish(pairs[c] * rest + pairs[Channels + c] * share));
+        results[x * Channels + c] = static_cast<Result>(
+            finish(sample_of(pairs, c) * rest + sample_of(pairs, Channels + c) * share));
       }
     }
   }
 
  private:
+  static constexpr int kPixelBytes = Channels * sizeof(Sample);
+
+  /// Two bytes are taken as a word, which spares the vectorised loop its shuffles.
+  static std::uint16_t sample_of(const Sample* pair, int i) {
+    if constexpr (kPixelBytes == 1) return load_word<2>(pair, 0) >> 8 * i & 0xff;
+    return pair[i];
+  }
+
   std::uint16_t whole_;
-  std::vector<int> starts_;
   std::vector<std::uint16_t> shares_;
+  Gather<2 * kPixelBytes> pairs_;
 };
 
 /// Calls `store(sum_at, row)` for each row of the target, where `sum_at(i)` is a sample's sum.
@@ -63,7 +72,7 @@ class RowMixer {
 template <int Channels, typename Sum, typename Store>
 void resize_by_two_taps(const ConstPlane& source, const Plane& target, TwoTaps across, TwoTaps down,
                         const Store& store) {
-  const RowMixer<Channels> mixer(across, source.width, target.width);
+  const RowMixer<Channels, std::uint8_t> mixer(across, source.width, target.width);
   const int samples = target.row_samples();
   vectorised_rows(target.height, [&](int begin, int end) {
     std::vector<std::uint8_t> pairs(2 * samples);
