@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/cpu/parallel_rows.hpp"
+#include "kernels/cpu/words.hpp"
 #include "kernels/paint_patches.hpp"
 
 namespace edgepipe::kernels::cpu {
@@ -27,30 +28,51 @@ int end_of_run(const std::uint8_t* bits, int begin, int count, bool value) {
 }
 
 template <int Channels>
+void stretch_row(const std::uint8_t* cover, int cover_width, int width,
+                 std::uint8_t* __restrict row) {
+  for (int x = 0; x < width; ++x) {
+    const auto column = static_cast<int>(Hide<Channels>::stretched(x, width, cover_width));
+    store_word<Channels>(load_word<Channels>(cover, column), row, x);
+  }
+}
+
+/// For the rows from `begin` to `end`, the bits at which runs end. A row's first run is shown.
+std::vector<int> ends_of_runs(const ConstPlane& mask, int begin, int end, int count) {
+  std::vector<int> ends;
+  for (int y = begin; y < end; ++y) {
+    bool is_hidden = false;
+    for (int bit = 0; bit < count; is_hidden = !is_hidden)
+      bit = ends.emplace_back(end_of_run(mask.row(y), bit, count, is_hidden));
+  }
+  return ends;
+}
+
+template <int Channels>
 void hide_strip(const ConstPlane& source, const Plane& target, const Hiding& hiding, int begin,
                 int end) {
   using Pixels = Hide<Channels>;
   const int blocks = divide_up(target.width, Pixels::kBlock);
-  const auto sample_of = [&](int block) {
-    return std::min(block * Pixels::kBlock, target.width) * Channels;
-  };
+  // Between copies, each read of the mask would wait for memory.
+  const std::vector<int> ends =
+      ends_of_runs(hiding.mask, begin / Pixels::kBlock, divide_up(end, Pixels::kBlock), blocks);
+  auto first_run = ends.begin();
   std::vector<std::uint8_t> cover(target.row_samples());
   int cover_y = -1;
   for (int y = begin; y < end; ++y) {
     const auto wanted = static_cast<int>(Pixels::stretched(y, target.height, hiding.cover.height));
     if (std::exchange(cover_y, wanted) != wanted) {
-      for (int x = 0; x < target.width; ++x) {
-        const unsigned column = Pixels::stretched(x, target.width, hiding.cover.width);
-        std::memcpy(&cover[x * Channels], hiding.cover.row(cover_y) + column * Channels, Channels);
-      }
+      stretch_row<Channels>(hiding.cover.row(cover_y), hiding.cover.width, target.width,
+                            cover.data());
     }
+    auto run = first_run;
     bool is_hidden = false;
-    for (int block = 0; block < blocks; is_hidden = !is_hidden) {
-      const int left = sample_of(block);
-      block = end_of_run(hiding.mask.row(y / Pixels::kBlock), block, blocks, is_hidden);
+    for (int left = 0; left < target.row_samples(); is_hidden = !is_hidden) {
+      const int right = std::min(*run++ * Pixels::kBlock, target.width) * Channels;
       const std::uint8_t* shown = is_hidden ? cover.data() : source.row(y);
-      std::copy(shown + left, shown + sample_of(block), target.row(y) + left);
+      std::copy(shown + left, shown + right, target.row(y) + left);
+      left = right;
     }
+    if ((y + 1) % Pixels::kBlock == 0) first_run = run;
   }
 }
 
