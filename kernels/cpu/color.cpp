@@ -135,8 +135,10 @@ void rgb_to_nv12(const ConstPlane& rgb, const Nv12<Plane>& target,
 }
 
 void interleave_chroma(const ConstPlane& u, const ConstPlane& v, const Plane& chroma) {
-  for_each_row(chroma.height,
-               [&](int y) { interleave_row(u.row(y), v.row(y), chroma.width, chroma.row(y)); });
+  for_each_row(
+      chroma.height,
+      [&](int y) { interleave_row(u.row(y), v.row(y), chroma.width, chroma.row(y)); },
+      rows_worth_copying(chroma));
 }
 
 void split_chroma(const ConstPlane& chroma, const Plane& u, const Plane& v) {

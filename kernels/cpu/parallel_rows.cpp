@@ -2,8 +2,6 @@
 
 #include <opencv2/core/utility.hpp>
 
-#include "base/plane.hpp"
-
 namespace edgepipe::kernels::cpu {
 
 void parallel_rows(int rows, const std::function<void(int, int)>& strip, int strip_rows) {

@@ -32,10 +32,13 @@ void vectorised_rows(int rows, const Strip& strip, int strip_rows = kStripRows) 
 
 /// Calls `row(y)` for each.
 template <typename Row>
-void for_each_row(int rows, const Row& row) {
-  vectorised_rows(rows, [&](int begin, int end) {
-    for (int y = begin; y < end; ++y) row(y);
-  });
+void for_each_row(int rows, const Row& row, int strip_rows = kStripRows) {
+  vectorised_rows(
+      rows,
+      [&](int begin, int end) {
+        for (int y = begin; y < end; ++y) row(y);
+      },
+      strip_rows);
 }
 
 }  // namespace edgepipe::kernels::cpu
