@@ -219,12 +219,24 @@ TEST_P(CpuLoops, Resize) {
   expect_both_methods(noise({263, 38}), {301, 41});
   expect_both_methods(noise({263, 38}), {101, 17});
   expect_both_methods(cv::Mat(2897, 2897, CV_8U, 255), {3, 2});
+  // With two levels, many means of such an area fall on a half, or on a whole level.
+  expect_both_methods((noise({262, 38}) & 1) + 254, {301, 41});
+  // Shuffles fetch all of a row but its end, then less of it, and then none.
+  for (const int channels : {1, 2, 4}) {
+    for (int width = 15; width < 90; ++width) {
+      for (const int height : {2, 4})
+        expect_both_methods(noise({width, 3, channels}), {33, height});
+    }
+  }
 }
 
 TEST_P(CpuLoops, Mix) {
   Mix unsharp(11, -10, 0, {16, 235});
   unsharp.threshold = 40;
-  for (const Mix& weights : {Mix(0.3, 0.7), Mix(1, -1), Mix(1, 1, -128), unsharp}) {
+  // The second weight of the fourth just fits 16 bits, and that of the fifth just does not.
+  for (const Mix& weights :
+       {Mix(0.3, 0.7), Mix(0.5, 0.5), Mix(1.7, -0.7, 0, {16, 235}), Mix(-0.9999, 1.9999),
+        Mix(-1, 2), Mix(0.3, 0.7, 1), Mix(1, -1), Mix(1, 1, -128), unsharp}) {
     for (const cv::Mat& first : pictures()) {
       const cv::Mat second = noise(shape_of(first), 2);
       expect_as_patches<MixRuns>(mix, first, shape_of(first), Mixing{view_of(second), weights});
@@ -234,12 +246,15 @@ TEST_P(CpuLoops, Mix) {
 
 TEST_P(CpuLoops, Hide) {
   for (const cv::Mat& source : pictures()) {
-    const cv::Mat cover = noise({3, 2, source.channels()}, 2);
     const cv::Mat speckled =
         noise({divide_up(source.cols, source.channels() == 2 ? 8 : 16), source.rows}, 3);
-    for (const cv::Mat& mask : {speckled, cv::Mat(speckled > 20), cv::Mat(speckled > 235)})
-      expect_as_patches<Hide>(hide, source, shape_of(source),
-                              Hiding{view_of(mask), view_of(cover)});
+    for (const cv::Mat& mask : {speckled, cv::Mat(speckled > 20), cv::Mat(speckled > 235)}) {
+      for (const int columns : {1, 3}) {
+        const cv::Mat cover = noise({columns, 2, source.channels()}, 2);
+        expect_as_patches<Hide>(hide, source, shape_of(source),
+                                Hiding{view_of(mask), view_of(cover)});
+      }
+    }
   }
 }
 
