@@ -65,9 +65,7 @@ void patch_planes(const PlaneJobs& jobs, const PerPlane<Settings>& settings) {
 /// corner of each patch of `Operation::kWidth` by `Operation::kHeight` pixels that covers `area`.
 template <typename Operation>
 void for_each_patch(const Stream& stream, const PlaneShape& area, const Operation& operation) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::for_each_patch(stream, area, operation);
-  }
+  if (stream.launch([&] { cuda::for_each_patch(stream, area, operation); })) return;
   cpu::for_each_patch(area, operation);
 }
 
@@ -76,9 +74,7 @@ void for_each_patch(const Stream& stream, const PlaneShape& area, const Operatio
 template <template <int> typename Operation, typename Settings = NoSettings>
 void patch_planes(const Stream& stream, const PlaneJobs& jobs,
                   const PerPlane<Settings>& settings = {}) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::patch_planes<Operation>(stream, jobs, settings);
-  }
+  if (stream.launch([&] { cuda::patch_planes<Operation>(stream, jobs, settings); })) return;
   cpu::patch_planes<Operation>(jobs, settings);
 }
 

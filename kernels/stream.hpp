@@ -13,7 +13,22 @@ struct Stream {
   CUstream_st* cuda = nullptr;
   int multiprocessors = 0;  ///< How many SMs the stream can fill.
 
-  bool on_gpu() const { return cuda != nullptr; }
+  /// If given, nothing runs, and it is raised by the kernels, copies and fills that a GPU would
+  /// get.
+  int* launches = nullptr;
+
+  bool on_gpu() const { return cuda != nullptr || launches != nullptr; }
+
+  /// The one way to a GPU. Returns false, doing nothing, if the work is the CPU's.
+  template <typename Queue>
+  bool launch(const Queue& queue, int count = 1) const {
+    if (launches != nullptr) {
+      *launches += count;
+    } else if constexpr (kCudaBuilt) {
+      if (cuda != nullptr) queue();
+    }
+    return on_gpu();
+  }
 };
 
 }  // namespace edgepipe::kernels

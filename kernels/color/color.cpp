@@ -12,7 +12,7 @@ namespace {
 /// For an operation that the CPU does in its own way.
 template <typename Operation>
 void launch_patches(const Stream& stream, const PlaneShape& area, const Operation& operation) {
-  if constexpr (kCudaBuilt) cuda::for_each_patch(stream, area, operation);
+  stream.launch([&] { cuda::for_each_patch(stream, area, operation); });
 }
 
 /// Converts from `From` channels to whichever of the other two counts the target has.

@@ -57,9 +57,7 @@ void grade_by(const Stream& stream, std::span<const ConstPlane> source,
                                 ColorTransform::rgb_to_yuv(encoding),
                                 luma_range(encoding.range).black,
                                 change};
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::for_each_patch(stream, target[0], grade);
-  }
+  if (stream.launch([&] { cuda::for_each_patch(stream, target[0], grade); })) return;
   grade_on_cpu(grade);
 }
 

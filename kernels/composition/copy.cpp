@@ -14,9 +14,7 @@ void copy_rows(const ConstPlane& source, const Plane& target, int begin, int end
 }  // namespace
 
 void copy(const Stream& stream, const ConstPlane& source, const Plane& target) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::copy(stream, source, target);
-  }
+  if (stream.launch([&] { cuda::copy(stream, source, target); })) return;
   copy_rows(source, target, 0, source.height);
 }
 

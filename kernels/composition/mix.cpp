@@ -19,9 +19,7 @@ Mix::Mix(double a, double b, double offset, LumaRange range)
     : a(fixed_point(a)), b(fixed_point(b)), offset(fixed_point(offset + 0.5)), range(range) {}
 
 void mix(const Stream& stream, const PlaneJobs& jobs, const PerPlane<Mixing>& mixings) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::patch_planes<MixRuns>(stream, jobs, mixings);
-  }
+  if (stream.launch([&] { cuda::patch_planes<MixRuns>(stream, jobs, mixings); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cpu::mix(source, target, mixings.of(target.channels));
   });

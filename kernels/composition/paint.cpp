@@ -13,9 +13,7 @@ void fill(const Stream& stream, const Plane& target, Samples color) {
 }
 
 void hide(const Stream& stream, const PlaneJobs& jobs, const PerPlane<Hiding>& hidings) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::patch_planes<Hide>(stream, jobs, hidings);
-  }
+  if (stream.launch([&] { cuda::patch_planes<Hide>(stream, jobs, hidings); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cpu::hide(source, target, hidings.of(target.channels));
   });

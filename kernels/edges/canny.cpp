@@ -10,10 +10,9 @@ namespace edgepipe::kernels {
 PlaneShape canny_scratch(const PlaneShape& picture) { return EdgeMarks(picture).room(); }
 
 void canny(const Stream& stream, const ConstPlane& source, const Plane& target, const Canny& edges,
-           [[maybe_unused]] const Plane& scratch) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::canny(stream, source, target, edges, scratch);
-  }
+           const Plane& scratch) {
+  if (stream.launch([&] { cuda::canny(stream, source, target, edges, scratch); }, /*count=*/5))
+    return;
   cv::Canny(cpu::as_mat(source), cpu::as_mat(target), edges.low, edges.high, edges.size, edges.l2);
 }
 

@@ -35,9 +35,7 @@ Likeness::Likeness(double sigma) {
 
 void bilateral(const Stream& stream, const PlaneJobs& jobs, const Nearness& nearness,
                const Likeness* likeness) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::bilateral(stream, jobs, nearness, likeness);
-  }
+  if (stream.launch([&] { cuda::bilateral(stream, jobs, nearness, likeness); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cpu::bilateral(source, target, nearness, *likeness);
   });

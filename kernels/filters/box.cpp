@@ -8,9 +8,7 @@
 namespace edgepipe::kernels {
 
 void box(const Stream& stream, const PlaneJobs& jobs, int size) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::box(stream, jobs, size);
-  }
+  if (stream.launch([&] { cuda::box(stream, jobs, size); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cv::blur(cpu::as_mat(source), cpu::as_mat(target), {size, size});
   });

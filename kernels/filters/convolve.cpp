@@ -7,9 +7,7 @@ namespace edgepipe::kernels {
 
 void convolve(const Stream& stream, const PlaneJobs& jobs,
               const PerPlane<Convolution>& convolutions) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::convolve(stream, jobs, convolutions);
-  }
+  if (stream.launch([&] { cuda::convolve(stream, jobs, convolutions); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cpu::convolve(source, target, convolutions.of(source.channels));
   });

@@ -25,9 +25,7 @@ Gaussian::Gaussian(int size, double sigma) : sigma(sigma), taps(size) {
 }
 
 void gaussian(const Stream& stream, const PlaneJobs& jobs, const Gaussian& blur) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::gaussian(stream, jobs, blur);
-  }
+  if (stream.launch([&] { cuda::gaussian(stream, jobs, blur); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cv::GaussianBlur(cpu::as_mat(source), cpu::as_mat(target), {blur.size(), blur.size()},
                      blur.sigma, blur.sigma, cv::BORDER_REFLECT_101 | cv::BORDER_ISOLATED);

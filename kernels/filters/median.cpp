@@ -8,9 +8,7 @@
 namespace edgepipe::kernels {
 
 void median(const Stream& stream, const PlaneJobs& jobs, int size) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::median(stream, jobs, size);
-  }
+  if (stream.launch([&] { cuda::median(stream, jobs, size); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cv::medianBlur(cpu::as_mat(source), cpu::as_mat(target), size);
   });

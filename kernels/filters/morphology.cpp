@@ -14,9 +14,7 @@ Element::Element(ElementShape shape, int size) {
 }
 
 void extreme(const Stream& stream, const PlaneJobs& jobs, const Element& element, Extreme wanted) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::extreme(stream, jobs, element, wanted);
-  }
+  if (stream.launch([&] { cuda::extreme(stream, jobs, element, wanted); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cpu::extreme(source, target, element, wanted);
   });

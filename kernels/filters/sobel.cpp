@@ -6,9 +6,7 @@
 namespace edgepipe::kernels {
 
 void sobel(const Stream& stream, const PlaneJobs& jobs, const Sobel& edges) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::sobel(stream, jobs, edges);
-  }
+  if (stream.launch([&] { cuda::sobel(stream, jobs, edges); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cpu::sobel(source, target, edges);
   });

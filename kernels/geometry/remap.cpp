@@ -54,9 +54,7 @@ std::vector<MeshNode> make_mesh(const PlaneShape& target,
 
 void remap(const Stream& stream, const PlaneJobs& jobs,
            const PerPlane<Mapping<const MeshNode*>>& meshes) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::remap(stream, jobs, meshes);
-  }
+  if (stream.launch([&] { cuda::remap(stream, jobs, meshes); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cpu::remap(source, target, meshes.of(target.channels));
   });
@@ -64,9 +62,7 @@ void remap(const Stream& stream, const PlaneJobs& jobs,
 
 void warp(const Stream& stream, const PlaneJobs& jobs,
           const PerPlane<Mapping<Homography>>& homographies) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::warp(stream, jobs, homographies);
-  }
+  if (stream.launch([&] { cuda::warp(stream, jobs, homographies); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cpu::warp(source, target, homographies.of(target.channels));
   });

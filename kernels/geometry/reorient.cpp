@@ -6,9 +6,7 @@
 namespace edgepipe::kernels {
 
 void reorient(const Stream& stream, const PlaneJobs& jobs, Orientation orientation) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::reorient(stream, jobs, orientation);
-  }
+  if (stream.launch([&] { cuda::reorient(stream, jobs, orientation); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cpu::reorient(source, target, orientation);
   });

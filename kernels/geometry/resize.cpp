@@ -32,18 +32,14 @@ std::vector<BilinearTap> bilinear_taps(const PlaneShape& source, const PlaneShap
 
 void resize_bilinear(const Stream& stream, const PlaneJobs& jobs,
                      const PerPlane<const BilinearTap*>& taps) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::resize_bilinear(stream, jobs, taps);
-  }
+  if (stream.launch([&] { cuda::resize_bilinear(stream, jobs, taps); })) return;
   cpu::for_each_job(jobs, [&](const ConstPlane& source, const Plane& target) {
     cpu::resize_bilinear(source, target, taps.of(target.channels));
   });
 }
 
 void resize_area(const Stream& stream, const PlaneJobs& jobs) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::resize_area(stream, jobs);
-  }
+  if (stream.launch([&] { cuda::resize_area(stream, jobs); })) return;
   cpu::for_each_job(jobs, cpu::resize_area);
 }
 

@@ -9,9 +9,7 @@ namespace edgepipe::kernels {
 namespace {
 
 void measure(const Stream& stream, const PlaneJobs& jobs, const PerPlane<DenoiseMemory>& memories) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::measure_change(stream, jobs, memories);
-  }
+  if (stream.launch([&] { cuda::measure_change(stream, jobs, memories); })) return;
   cpu::patch_planes<MeasureChange>(jobs, memories);
   for (const PlaneJob& job : {jobs.main, jobs.chroma}) {
     if (job.folded.counts == nullptr) continue;

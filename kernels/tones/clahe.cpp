@@ -20,9 +20,7 @@ ClaheGrid::ClaheGrid(const PlaneShape& picture, int columns, int rows, double cl
 
 void clahe_tables(const Stream& stream, const ConstPlane& source, const ClaheGrid& grid,
                   const Plane& tables) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::clahe_tables(stream, source, grid, tables);
-  }
+  if (stream.launch([&] { cuda::clahe_tables(stream, source, grid, tables); })) return;
   cpu::clahe_tables(source, grid, tables);
 }
 
@@ -39,9 +37,7 @@ void clahe_blend(const Stream& stream, const PlaneJob& job, const ClaheGrid& gri
                           grid.columns,
                           1 / static_cast<float>(grid.tile_width),
                           1 / static_cast<float>(grid.tile_height)};
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::blend_tables(stream, blend, job.folded);
-  }
+  if (stream.launch([&] { cuda::blend_tables(stream, blend, job.folded); })) return;
   cpu::blend_tables(blend);
   cpu::finish_job({job.target, job.target, job.folded});
 }

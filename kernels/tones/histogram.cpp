@@ -5,17 +5,13 @@
 namespace edgepipe::kernels {
 
 void clear_counts(const Stream& stream, Histogram* counts) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::clear_counts(stream, counts);
-  }
+  if (stream.launch([&] { cuda::clear_counts(stream, counts); })) return;
   *counts = {};
 }
 
 void histogram(const Stream& stream, const ConstPlane& source, Histogram* counts) {
   clear_counts(stream, counts);
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::add_counts(stream, source, counts);
-  }
+  if (stream.launch([&] { cuda::add_counts(stream, source, counts); })) return;
   cpu::finish_job({source, {}, {.counts = counts}});
 }
 

@@ -5,9 +5,7 @@
 namespace edgepipe::kernels {
 
 void lookup(const Stream& stream, const PlaneJobs& jobs) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::lookup(stream, jobs);
-  }
+  if (stream.launch([&] { cuda::lookup(stream, jobs); })) return;
   for (const PlaneJob& job : {jobs.main, jobs.chroma}) cpu::finish_job(job);
 }
 

@@ -21,9 +21,7 @@ std::array<Population, kLevels> accumulate(const Histogram& counts) {
 
 void equalizing_table(const Stream& stream, const Histogram* counts, LumaRange range,
                       LookupTable* table) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::equalizing_table(stream, counts, range, table);
-  }
+  if (stream.launch([&] { cuda::equalizing_table(stream, counts, range, table); })) return;
   const auto cumulative = accumulate(*counts);
   std::uint64_t darkest = 0;
   for (int level = 0; level < kLevels && darkest == 0; ++level) darkest = counts->bins[level];
@@ -35,9 +33,7 @@ void equalizing_table(const Stream& stream, const Histogram* counts, LumaRange r
 
 void otsu_table(const Stream& stream, const Histogram* counts, TwoTones tones, LookupTable* table,
                 std::int32_t* threshold) {
-  if constexpr (kCudaBuilt) {
-    if (stream.on_gpu()) return cuda::otsu_table(stream, counts, tones, table, threshold);
-  }
+  if (stream.launch([&] { cuda::otsu_table(stream, counts, tones, table, threshold); })) return;
   const auto cumulative = accumulate(*counts);
   OtsuSplit best(0, cumulative.front(), cumulative.back());
   for (int level = 1; level < kLevels; ++level) {

@@ -152,7 +152,7 @@ int check_service(const CheckArguments& arguments) {
     if (!pipeline.blocked.empty())
       log::warning(
           fmt::format("pipeline '{}' would show no picture: {}", pipeline.name, pipeline.blocked));
-    const Graph& graph = *pipeline.filed;
+    const Graph& graph = *pipeline.on_disk;
     graph.warn_of_likely_slips();
     if (service.hardware.device == "cpu") graph.refuse_gpu_stages();
     notes += notes_on_gpu_stages(graph);

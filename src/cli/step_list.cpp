@@ -31,7 +31,7 @@ void print_steps(std::FILE* out, const Plan& plan, MemoryMode mode) {
              counted(costs.passes, "pass", "passes"), byte_size(costs.transferred_bytes));
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     const Step& step = plan.steps[i];
-    const int launches = launches_of(step);
+    const int launches = step.launches;
     fmt::print(out, "  {:>2}. {}{}{}\n", i + 1, step.description(), planes_of(plan, step),
                is_gpu && launches > 1 ? fmt::format(", {} launches", launches) : "");
     for (const std::string& folded : step.folded) fmt::print(out, "      with {}\n", folded);

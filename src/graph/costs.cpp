@@ -26,10 +26,6 @@ bool starts_pass(const Plan& plan, std::size_t index) {
 
 }  // namespace
 
-int launches_of(const Step& step) {
-  return step.is_transfer ? static_cast<int>(step.writes.size()) : step.launches;
-}
-
 std::size_t bytes_moved_by(const Plan& plan, const Step& step) {
   std::size_t bytes = 0;
   for (const BufferId id : step.writes) {
@@ -46,7 +42,7 @@ Costs costs_of(const Plan& plan, int frames_in_flight) {
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     const Step& step = plan.steps[i];
     costs.passes += starts_pass(plan, i) ? step.passes : 0;
-    costs.launches += launches_of(step);
+    costs.launches += step.launches;
     costs.moved_bytes += bytes_moved_by(plan, step);
     for (const BufferId id : step.writes) {
       if (step.is_transfer && is_picture(plan.buffers[id]))

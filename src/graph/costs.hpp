@@ -17,8 +17,6 @@ struct Costs {
 
 Costs costs_of(const Plan& plan, int frames_in_flight = 1);
 
-int launches_of(const Step& step);
-
 /// Each buffer counts once, and one that is kept twice: it is both read and written.
 std::size_t bytes_moved_by(const Plan& plan, const Step& step);
 

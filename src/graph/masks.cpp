@@ -41,7 +41,7 @@ std::string mask_missing_from(const PipelineSpec& pipeline, const std::string& n
     if (mask.name != name && graph.upstream_of(mask.name).contains(name)) return mask.name;
     // Only the file can put another mask in the place of its own.
     const Graph& judge =
-        mask_polygons(*pipeline.filed, mask.name).empty() ? graph : *pipeline.filed;
+        mask_polygons(*pipeline.on_disk, mask.name).empty() ? graph : *pipeline.on_disk;
     std::set<std::string> seen{name};
     for (const StageSpec& stage : std::views::reverse(graph.stages)) {
       if (seen.contains(stage.name) && mask_polygons(judge, stage.name).empty())

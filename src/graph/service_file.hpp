@@ -18,7 +18,7 @@ struct PipelineSpec {
   std::filesystem::path file;
   std::shared_ptr<const Node> document;  ///< The file, as it was read.
   std::shared_ptr<const Graph> graph;
-  std::shared_ptr<const Graph> filed = graph;  ///< Before any change from the page.
+  std::shared_ptr<const Graph> on_disk = graph;  ///< Before any change from the page.
   std::string blocked = {};  ///< Why it must not run: its drawn masks cannot be put in place.
 };
 

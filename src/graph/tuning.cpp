@@ -14,8 +14,8 @@ namespace {
 
 constexpr const char* kChangeOrigin = "the change";
 
-bool hides_something(const Graph& filed, const StageSpec& stage) {
-  return !mask_polygons(filed, stage.name).empty();
+bool hides_something(const Graph& on_disk, const StageSpec& stage) {
+  return !mask_polygons(on_disk, stage.name).empty();
 }
 
 bool pixelates(const StageSpec& stage) { return stage.stage.mask && stage.stage.mask->block > 0; }
@@ -25,20 +25,20 @@ bool keeps_places(const StageSpec& stage, const std::string& key) {
 }
 
 /// Whether it has the mask's picture in one input, and what that hides in another.
-bool joins_around(const Graph& filed, const StageSpec& stage, const StageSpec& mask) {
+bool joins_around(const Graph& on_disk, const StageSpec& stage, const StageSpec& mask) {
   const auto is_masked = [&](const std::string& input) {
-    return filed.upstream_of(input).contains(mask.name);
+    return on_disk.upstream_of(input).contains(mask.name);
   };
-  const auto goes_around = [&, hidden = filed.sources_of(mask.name)](const std::string& input) {
+  const auto goes_around = [&, hidden = on_disk.sources_of(mask.name)](const std::string& input) {
     const auto is_hidden = [&](const std::string& source) { return hidden.contains(source); };
-    return !is_masked(input) && std::ranges::any_of(filed.sources_of(input), is_hidden);
+    return !is_masked(input) && std::ranges::any_of(on_disk.sources_of(input), is_hidden);
   };
   return std::ranges::any_of(stage.inputs, is_masked) &&
          std::ranges::any_of(stage.inputs, goes_around);
 }
 
-void require_fixed_polygons(const Graph& filed, const std::string& name, const Polygons& given) {
-  for (const Rows& polygon : mask_polygons(filed, name)) {
+void require_fixed_polygons(const Graph& on_disk, const std::string& name, const Polygons& given) {
+  for (const Rows& polygon : mask_polygons(on_disk, name)) {
     if (std::ranges::find(given, polygon) != given.end()) continue;
     throw Forbidden(kChangeOrigin,
                     fmt::format("the file hides this part of '{}', so only the file can move or "
@@ -59,35 +59,35 @@ void put_key(Node& entry, const std::string& key, const Node* value) {
   }
 }
 
-void change_source(const Graph& filed, const Node& change, Graph& graph) {
+void change_source(const Graph& on_disk, const Node& change, Graph& graph) {
   for (const Node& key : change.items) {
     if (key.name != "privacy")
       throw Forbidden(kChangeOrigin, "only the file can set a source's keys, but for 'privacy'");
     const Polygons privacy = key.kind == Node::Kind::empty ? Polygons{} : read_privacy(change);
-    require_fixed_polygons(filed, change.name, privacy);
-    const std::string lock = lock_before_pixelation(filed, change.name);
-    if (!lock.empty() && privacy != mask_polygons(filed, change.name))
+    require_fixed_polygons(on_disk, change.name, privacy);
+    const std::string lock = lock_before_pixelation(on_disk, change.name);
+    if (!lock.empty() && privacy != mask_polygons(on_disk, change.name))
       throw Forbidden(kChangeOrigin, lock);
     graph.set_privacy(change.name, privacy);
   }
 }
 
-void change_stage(const Graph& filed, const Node& change, const std::filesystem::path& folder,
+void change_stage(const Graph& on_disk, const Node& change, const std::filesystem::path& folder,
                   Graph& graph) {
-  const StageSpec& original = *find_named(filed.stages, change.name);
+  const StageSpec& original = *find_named(on_disk.stages, change.name);
   const std::vector<Parameter>& parameters = original.type->parameters;
   refuse_unknown_keys(change, names_of(parameters), "stage " + original.type->name);
   Node entry = find_named(graph.stages, change.name)->entry;
   for (const Node& key : change.items) {
-    const std::string lock = lock_on(filed, original, *find_named(parameters, key.name));
+    const std::string lock = lock_on(on_disk, original, *find_named(parameters, key.name));
     if (!lock.empty()) throw Forbidden(kChangeOrigin, lock);
     put_key(entry, key.name, &key);
   }
   const Arguments arguments =
       read_arguments(entry, parameters, {"type", "name", "input"}, "stage " + original.type->name);
-  if (hides_something(filed, original))
-    require_fixed_polygons(filed, change.name,
-                           arguments.get<Polygons>(mask_key(filed, change.name)));
+  if (hides_something(on_disk, original))
+    require_fixed_polygons(on_disk, change.name,
+                           arguments.get<Polygons>(mask_key(on_disk, change.name)));
   // A value that is back at the file's is written as the file has it.
   for (const Node& key : change.items) {
     if (arguments.value(key.name) == original.arguments.value(key.name))
@@ -99,16 +99,16 @@ void change_stage(const Graph& filed, const Node& change, const std::filesystem:
 }  // namespace
 
 /// Whoever can blank or tone a part of each block learns the rest's mean, and so the detail.
-std::string lock_before_pixelation(const Graph& filed, const std::string& name) {
-  for (const StageSpec& mask : filed.stages) {
-    if (mask.name == name || !hides_something(filed, mask) || !pixelates(mask)) continue;
-    if (filed.upstream_of(mask.name).contains(name))
+std::string lock_before_pixelation(const Graph& on_disk, const std::string& name) {
+  for (const StageSpec& mask : on_disk.stages) {
+    if (mask.name == name || !hides_something(on_disk, mask) || !pixelates(mask)) continue;
+    if (on_disk.upstream_of(mask.name).contains(name))
       return fmt::format("only the file can change a picture before '{}' pixelates it", mask.name);
   }
   return "";
 }
 
-std::string lock_on(const Graph& filed, const StageSpec& stage, const Parameter& parameter) {
+std::string lock_on(const Graph& on_disk, const StageSpec& stage, const Parameter& parameter) {
   if (stage.type->is_file_only)
     return fmt::format("only the file can set a {} and its keys", stage.type->name);
   if (stage.is_path(parameter.name)) return "only the file can set a path";
@@ -119,10 +119,10 @@ std::string lock_on(const Graph& filed, const StageSpec& stage, const Parameter&
       contains(names_of(clock_parameters()), parameter.name))
     return "only the file can have a stage of one source keep its own time";
   if (keeps_places(stage, parameter.name))
-    return stage.type->gives == Gives::events ? "" : lock_before_pixelation(filed, stage.name);
-  for (const StageSpec& mask : filed.stages) {
-    if (mask.name == stage.name || !hides_something(filed, mask)) continue;
-    if (filed.upstream_of(mask.name).contains(stage.name) || joins_around(filed, stage, mask))
+    return stage.type->gives == Gives::events ? "" : lock_before_pixelation(on_disk, stage.name);
+  for (const StageSpec& mask : on_disk.stages) {
+    if (mask.name == stage.name || !hides_something(on_disk, mask)) continue;
+    if (on_disk.upstream_of(mask.name).contains(stage.name) || joins_around(on_disk, stage, mask))
       return fmt::format("only the file can change what could move, spread or show what '{}' hides",
                          mask.name);
   }
@@ -133,20 +133,21 @@ Graph with_changes(const PipelineSpec& pipeline, const std::string& changes) {
   if (!nlohmann::json::accept(changes)) throw UsageError(kChangeOrigin, "the body is not JSON");
   const Node request = parse_option_value(changes, kChangeOrigin);
   request.require(Node::Kind::mapping, R"(an object such as {"levels": {"gamma": 2}})");
-  const Graph& filed = *pipeline.filed;
+  const Graph& on_disk = *pipeline.on_disk;
   Graph graph = *pipeline.graph;
   for (const Node& change : request.items) {
     change.require(Node::Kind::mapping, "an object of keys and values");
-    if (find_named(filed.sources, change.name) != nullptr) {
-      change_source(filed, change, graph);
-    } else if (find_named(filed.stages, change.name) != nullptr) {
-      change_stage(filed, change, pipeline.file.parent_path(), graph);
-    } else if (find_named(filed.outputs, change.name) != nullptr) {
+    if (find_named(on_disk.sources, change.name) != nullptr) {
+      change_source(on_disk, change, graph);
+    } else if (find_named(on_disk.stages, change.name) != nullptr) {
+      change_stage(on_disk, change, pipeline.file.parent_path(), graph);
+    } else if (find_named(on_disk.outputs, change.name) != nullptr) {
       throw Forbidden(kChangeOrigin, "only the file can set an output's keys");
     } else {
-      throw UsageError(kChangeOrigin,
-                       fmt::format("no source or stage is named '{}'; {}", change.name,
-                                   suggest(change.name, names_of(filed.sources, filed.stages))));
+      throw UsageError(
+          kChangeOrigin,
+          fmt::format("no source or stage is named '{}'; {}", change.name,
+                      suggest(change.name, names_of(on_disk.sources, on_disk.stages))));
     }
   }
   return graph;

@@ -14,10 +14,10 @@ class Forbidden : public UsageError {
 };
 
 /// Why this key of a stage of the file's graph is the file's alone to set; empty if it is not.
-std::string lock_on(const Graph& filed, const StageSpec& stage, const Parameter& parameter);
+std::string lock_on(const Graph& on_disk, const StageSpec& stage, const Parameter& parameter);
 
 /// Why this source's or stage's picture may not be changed at all; empty if it may.
-std::string lock_before_pixelation(const Graph& filed, const std::string& name);
+std::string lock_before_pixelation(const Graph& on_disk, const std::string& name);
 
 /// The running graph with `changes` made: JSON such as {"levels": {"gamma": 2}}, where null takes a
 /// key away. A source has only `privacy`. Throws `Forbidden` or `UsageError`.

@@ -30,15 +30,15 @@ std::vector<DrawnMask> drawn_masks(const PipelineSpec& pipeline,
   const Graph& graph = *pipeline.graph;
   std::vector<DrawnMask> masks;
   for (const std::string& name : names_of(graph.sources, graph.stages)) {
-    const Polygons filed = mask_polygons(*pipeline.filed, name);
+    const Polygons on_disk = mask_polygons(*pipeline.on_disk, name);
     Polygons drawn = mask_polygons(graph, name);
-    std::erase_if(drawn, [&](const Rows& one) { return std::ranges::count(filed, one) > 0; });
+    std::erase_if(drawn, [&](const Rows& one) { return std::ranges::count(on_disk, one) > 0; });
     if (drawn.empty()) continue;
     DrawnMask mask{name, mask_key(graph, name), camera_of(graph, name), {}, drawn};
     for (const PipelineSpec& other : all) {
-      for (const std::string& source : names_of(other.filed->sources)) {
+      for (const std::string& source : names_of(other.on_disk->sources)) {
         const bool is_own = other.name == pipeline.name && graph.sources_of(name).contains(source);
-        if (!is_own && camera_of(*other.filed, source) == mask.camera)
+        if (!is_own && camera_of(*other.on_disk, source) == mask.camera)
           mask.beside.push_back(other.name + '/' + source);
       }
     }
@@ -50,14 +50,14 @@ std::vector<DrawnMask> drawn_masks(const PipelineSpec& pipeline,
 std::vector<MaskPlace> places_for(const DrawnMask& mask, PipelineSpec* owner,
                                   std::vector<PipelineSpec>& all) {
   const auto is_at_home = [&](const PipelineSpec& pipeline) {
-    return fits(mask, *pipeline.filed) && camera_of(*pipeline.filed, mask.name) == mask.camera;
+    return fits(mask, *pipeline.on_disk) && camera_of(*pipeline.on_disk, mask.name) == mask.camera;
   };
   if (owner != nullptr && is_at_home(*owner)) return {{owner, mask.name}};
 
   std::vector<MaskPlace> places;
   for (PipelineSpec& pipeline : all) {
-    for (const std::string& source : names_of(pipeline.filed->sources)) {
-      if (camera_of(*pipeline.filed, source) != mask.camera ||
+    for (const std::string& source : names_of(pipeline.on_disk->sources)) {
+      if (camera_of(*pipeline.on_disk, source) != mask.camera ||
           contains(mask.beside, pipeline.name + '/' + source))
         continue;
       const std::string stage = is_at_home(pipeline) ? mask.name : "";
@@ -66,7 +66,7 @@ std::vector<MaskPlace> places_for(const DrawnMask& mask, PipelineSpec* owner,
   }
   // Its camera has another address, or is gone.
   if (places.empty() && owner != nullptr)
-    places.push_back({owner, fits(mask, *owner->filed) ? mask.name : ""});
+    places.push_back({owner, fits(mask, *owner->on_disk) ? mask.name : ""});
   return places;
 }
 

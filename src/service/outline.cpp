@@ -53,33 +53,33 @@ Json value_json(const StageSpec& stage, const Parameter& parameter) {
   return std::visit([](const auto& held) { return json_of(held); }, *value);
 }
 
-Json key_entry(const Parameter& parameter, const Json& running, const Json& filed) {
+Json key_entry(const Parameter& parameter, const Json& running, const Json& on_disk) {
   Json entry{{"name", parameter.name}, {"help", parameter.help}};
   entry.update(std::visit([](const auto& type) { return control_for(type); }, parameter.type));
   entry["optional"] = !parameter.fallback && !parameter.required;
   entry["value"] = running;
-  entry["filed"] = filed;
+  entry["filed"] = on_disk;
   return entry;
 }
 
-Json source_outline(const SourceSpec& source, const Graph& filed) {
-  const Polygons fixed = mask_polygons(filed, source.name);
+Json source_outline(const SourceSpec& source, const Graph& on_disk) {
+  const Polygons fixed = mask_polygons(on_disk, source.name);
   Json privacy = key_entry(privacy_parameter(), source.privacy, fixed);
   privacy["fixed"] = fixed;
-  if (const std::string lock = lock_before_pixelation(filed, source.name); !lock.empty())
+  if (const std::string lock = lock_before_pixelation(on_disk, source.name); !lock.empty())
     privacy["lock"] = lock;
   return {{"name", source.name}, {"uri", source.label()}, {"keys", Json::array({privacy})}};
 }
 
-Json stage_outline(const StageSpec& stage, const Graph& filed) {
-  const StageSpec& original = *find_named(filed.stages, stage.name);
+Json stage_outline(const StageSpec& stage, const Graph& on_disk) {
+  const StageSpec& original = *find_named(on_disk.stages, stage.name);
   Json keys = Json::array();
   for (const Parameter& parameter : stage.type->parameters) {
     Json key = key_entry(parameter, value_json(stage, parameter), value_json(original, parameter));
-    if (const std::string lock = lock_on(filed, original, parameter); !lock.empty())
+    if (const std::string lock = lock_on(on_disk, original, parameter); !lock.empty())
       key["lock"] = lock;
     if (std::holds_alternative<Outlines>(parameter.type))
-      key["fixed"] = mask_polygons(filed, stage.name);
+      key["fixed"] = mask_polygons(on_disk, stage.name);
     keys.push_back(std::move(key));
   }
   return {{"name", stage.name},
@@ -107,9 +107,9 @@ std::string outline_json(const PipelineState& state, const HttpSpec& rules) {
       json["withheld"].push_back(name);
   }
   for (const SourceSpec& source : spec.graph->sources)
-    json["sources"].push_back(source_outline(source, *spec.filed));
+    json["sources"].push_back(source_outline(source, *spec.on_disk));
   for (const StageSpec& stage : spec.graph->stages)
-    json["stages"].push_back(stage_outline(stage, *spec.filed));
+    json["stages"].push_back(stage_outline(stage, *spec.on_disk));
   for (const OutputSpec& output : spec.graph->outputs) {
     json["outputs"].push_back(
         {{"name", output.name}, {"uri", output.label}, {"inputs", Json::array({output.input})}});

@@ -68,7 +68,7 @@ Answer Routes::answer_for(const std::string& pipeline, const std::string& route,
     return revise(pipeline, change, rules);
   }
   if (request.method == "DELETE" && route == "/changes")
-    return revise(pipeline, [](const PipelineSpec& spec) { return spec.filed; }, rules);
+    return revise(pipeline, [](const PipelineSpec& spec) { return spec.on_disk; }, rules);
   if (!request.only_reads()) return unknown_route();
   if (route.empty()) return outline(pipeline, rules);
   const std::optional state = api_.state_of(pipeline);

@@ -30,14 +30,14 @@ Saved as_written(const Node* node) {
 Saved changed_stages(const PipelineSpec& pipeline) {
   Saved stages = Saved::array();
   for (const StageSpec& stage : pipeline.graph->stages) {
-    const StageSpec& filed = *find_named(pipeline.filed->stages, stage.name);
+    const StageSpec& on_disk = *find_named(pipeline.on_disk->stages, stage.name);
     Saved keys;
     for (const std::string& key : names_of(stage.type->parameters)) {
       if (key == mask_key(*pipeline.graph, stage.name) ||
-          stage.arguments.value(key) == filed.arguments.value(key))
+          stage.arguments.value(key) == on_disk.arguments.value(key))
         continue;
       keys[key] = {{"value", as_written(find_named(stage.entry.items, key))},
-                   {"filed", as_written(find_named(filed.entry.items, key))}};
+                   {"filed", as_written(find_named(on_disk.entry.items, key))}};
     }
     if (!keys.is_null())
       stages.push_back({{"name", stage.name}, {"type", stage.type->name}, {"keys", keys}});
@@ -48,7 +48,7 @@ Saved changed_stages(const PipelineSpec& pipeline) {
 /// A key that has been edited in the file since is the file's again.
 void restore_stage(const Saved& saved, PipelineSpec& pipeline) {
   const std::string name = saved.at("name");
-  const StageSpec* stage = find_named(pipeline.filed->stages, name);
+  const StageSpec* stage = find_named(pipeline.on_disk->stages, name);
   if (stage == nullptr || stage->type->name != saved.at("type").get<std::string>())
     throw UsageError("the file no longer has that stage");
   Saved change = Saved::object();
@@ -112,7 +112,7 @@ std::string with_way_out(const std::string& fault, const std::filesystem::path& 
 }  // namespace
 
 SavedChanges::SavedChanges(ServiceSpec& service)
-    : folder_(service.state_folder), filed_(service.pipelines) {
+    : folder_(service.state_folder), on_disk_(service.pipelines) {
   if (folder_.empty()) return;
   const std::string unknown = "its drawn masks are unknown: ";
   std::vector<PipelineSpec>& pipelines = service.pipelines;
@@ -142,7 +142,7 @@ SavedChanges::SavedChanges(ServiceSpec& service)
   }
   block_owners_of_blocked_heirs(pipelines);
   for (PipelineSpec& pipeline : pipelines) {
-    if (!pipeline.blocked.empty()) pipeline.graph = pipeline.filed;
+    if (!pipeline.blocked.empty()) pipeline.graph = pipeline.on_disk;
   }
 }
 
@@ -207,7 +207,7 @@ void SavedChanges::confirm(const ServiceSpec& service) const {
   std::vector<const PipelineSpec*> running;
   for (const PipelineSpec& pipeline : service.pipelines) {
     if (!pipeline.blocked.empty()) continue;
-    const std::vector<std::string> changes = differences(*pipeline.filed, *pipeline.graph);
+    const std::vector<std::string> changes = differences(*pipeline.on_disk, *pipeline.graph);
     // Those that have masks are saved before one that has given its own away.
     running.insert(changes.empty() ? running.end() : running.begin(), &pipeline);
     if (changes.empty()) continue;
@@ -231,7 +231,7 @@ void SavedChanges::confirm(const ServiceSpec& service) const {
 void SavedChanges::save(const PipelineSpec& pipeline) const {
   if (folder_.empty()) return;
   const Saved saved{{"file", whole_path_of(pipeline)},
-                    {"masks", drawn_masks(pipeline, filed_)},
+                    {"masks", drawn_masks(pipeline, on_disk_)},
                     {"stages", changed_stages(pipeline)}};
   const bool is_empty = saved["masks"].empty() && saved["stages"].empty();
   write_state(file_of(pipeline.name), kChangesFormat, is_empty ? Saved() : saved);

@@ -36,7 +36,7 @@ class SavedChanges {
   void restore_stages(const nlohmann::json& stages, PipelineSpec& pipeline);
 
   std::filesystem::path folder_;
-  std::vector<PipelineSpec> filed_;  ///< For their sources.
+  std::vector<PipelineSpec> on_disk_;  ///< For their sources.
   std::set<std::string> lost_masks_;
   std::map<std::string, std::set<std::string>> heirs_;  ///< Who has taken over an owner's changes.
   std::vector<std::string> dropped_;                    ///< Warnings.

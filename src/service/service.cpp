@@ -117,7 +117,7 @@ void Service::apply(ServiceSpec spec) {
       throw UsageError(wanted.blocked);
     prepared.push_back(running ? running->prepare(wanted) : Pipeline::Prepared{});
     // A saved change that no longer fits fails its own pipeline alone.
-    if (!running) dry_plans(*wanted.filed, options_.memory);
+    if (!running) dry_plans(*wanted.on_disk, options_.memory);
   }
   move_http(spec.http);  // The last step that may be refused.
   saved_ = std::move(saved);

@@ -10,8 +10,8 @@ namespace {
 
 /// A decoder bin takes anything, so a source with a choice would give the first format on its own
 /// list, which for most is not one that kernels take.
-void prefer_our_formats(GstElement* head) {
-  gst::add_probe(head, "src", GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
+void prefer_our_formats(GstElement* described) {
+  gst::add_probe(described, "src", GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
                  [](GstPadProbeInfo* info) {
                    GstQuery* query = gst_pad_probe_info_get_query(info);
                    GstCaps* offered = nullptr;
@@ -58,9 +58,9 @@ bool is_untimed_stream(GstElement* pipeline, GstSample* first) {
 class DescribedBin final : public DecoderBin {
  public:
   explicit DescribedBin(const BinContext& context) : DecoderBin(context) {
-    GstElement* head = context.pipeline.add_described(spec().location, GST_PAD_SRC);
-    prefer_our_formats(head);
-    gst::Pipeline::link({head, decodebin()});
+    GstElement* described = context.pipeline.add_described(spec().location, GST_PAD_SRC);
+    prefer_our_formats(described);
+    gst::Pipeline::link({described, decodebin()});
   }
 
   bool prepare(Duration /*timeout*/) override {

@@ -25,8 +25,7 @@ Stage configure_canny(const Arguments& arguments) {
                      Access::gather,
                      source.planes,
                      {target.planes[0], scratch},
-                     run,
-                     /*launches=*/5});
+                     run});
     return target;
   };
 }

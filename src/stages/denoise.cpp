@@ -19,8 +19,7 @@ Stage configure_denoise(const Arguments& arguments) {
     const auto memory = [&](std::size_t plane) {
       return FilterBuffers{.kept = kernels::denoise_memory(recipe.shape_of(source.planes[plane]))};
     };
-    return filtered(recipe, "average over time", source, source.format, {.run = run, .launches = 2},
-                    memory);
+    return filtered(recipe, "average over time", source, source.format, {.run = run}, memory);
   };
 }
 

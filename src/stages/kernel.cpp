@@ -44,14 +44,14 @@ Step step_of(const std::shared_ptr<const UserKernel>& kernel, LumaRange range, B
                       std::chrono::duration<double>(launch.time.start).count(),
                       launch.time.index};
     std::array<void*, 2> image_and_output{&frame, &frame};
-    (*loaded)(launch.stream, in, kernel->settings().block, image_and_output);
+    launch.stream.launch(
+        [&] { (*loaded)(launch.stream, in, kernel->settings().block, image_and_output); });
   };
   return {.operation = has_entry ? "copy, then user's kernel" : "user's kernel",
           .access = Access::gather,
           .reads = {source},
           .writes = {target},
           .work = run,
-          .launches = has_entry ? 2 : 1,
           .follows_time = true,
           .prepare =
               [kernel, loaded](Device& device) {

@@ -66,7 +66,6 @@ BufferId add_marks(Recipe& recipe, const Picture& picture, float least_change, B
                    {cells},
                    writes,
                    run,
-                   /*launches=*/7,
                    /*follows_time=*/true});
   return writes.front();
 }

@@ -143,11 +143,10 @@ TEST(Endpoints, BadSourcesAreRefusedWithoutShowingThePassword) {
 }
 
 TEST(Endpoints, StreamsListenOnLoopbackUnlessToldOtherwise) {
-  EXPECT_EQ(outputs("a: {uri: 'rtsp:///cam'}")[0].label(), "rtsp://127.0.0.1:8554/cam");
-  EXPECT_EQ(outputs("a: {uri: 'rtsp://me:hunter2@0.0.0.0:9000/cam'}")[0].label(),
+  EXPECT_EQ(outputs("a: {uri: 'rtsp:///cam'}")[0].label, "rtsp://127.0.0.1:8554/cam");
+  EXPECT_EQ(outputs("a: {uri: 'rtsp://me:hunter2@0.0.0.0:9000/cam'}")[0].label,
             "rtsp://0.0.0.0:9000/cam");
-  EXPECT_EQ(outputs("a: {uri: 'rtsp://[::]/cam', public: true}")[0].label(),
-            "rtsp://[::]:8554/cam");
+  EXPECT_EQ(outputs("a: {uri: 'rtsp://[::]/cam', public: true}")[0].label, "rtsp://[::]:8554/cam");
 }
 
 TEST(Endpoints, BadOutputsAreRefused) {

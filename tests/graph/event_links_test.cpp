@@ -33,7 +33,7 @@ TEST(EventLinks, ALogTakesItsInputsAndABrokerAllBeforeIt) {
 
 TEST(EventLinks, ABrokersUriHasDefaultsAndShowsNoPassword) {
   const auto label = [](const std::string& uri) {
-    return watching_graph("out: {uri: '" + uri + "'}").outputs[0].label();
+    return watching_graph("out: {uri: '" + uri + "'}").outputs[0].label;
   };
   EXPECT_EQ(label("mqtt://me:sesame@broker"), "mqtt://broker:1883/edgepipe");
   EXPECT_EQ(label("mqtts://localhost/home/door"), "mqtts://localhost:8883/home/door");

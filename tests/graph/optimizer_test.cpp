@@ -166,7 +166,7 @@ TEST_P(Launches, AreAsManyAsCheckShows) {
     memory.add_own_blocks(*backend.device);
     for (const Step& step : plan.steps) {
       if (step.is_transfer) continue;
-      EXPECT_EQ(count_nodes(step, memory, *stream), launches_of(step))
+      EXPECT_EQ(count_nodes(step, memory, *stream), step.launches)
           << step.description() << " of " << row.yaml().substr(0, 100);
     }
   }

@@ -259,15 +259,19 @@ TEST(Overrides, AreBlamedForTheirOwnMistakes) {
 
 TEST(PipelineFile, ReadsAnEncodersOptions) {
   const auto options = [](const std::string& keys, const Overrides& overrides) {
-    return graph_of("outputs: {a: {uri: a.mp4, " + keys + "}}", overrides).outputs[0].options;
+    return graph_of("outputs: {a: {uri: a.mp4, " + keys + "}}", overrides)
+        .outputs[0]
+        .packets()
+        ->encoder;
   };
   const Overrides plain{{"test://"}, {}, {}};
-  EXPECT_EQ(options("bitrate: 2.5 mbps", plain).get<double>("bitrate"), 2'500'000);
-  EXPECT_EQ(options("keyframe_interval: 500ms", plain).get<double>("keyframe_interval"), 0.5);
+  EXPECT_EQ(options("bitrate: 2.5 mbps", plain).bits_per_second, 2'500'000);
+  EXPECT_EQ(options("keyframe_interval: 500ms", plain).keyframe_seconds, 0.5);
   // What the command line says replaces what would contradict it.
-  EXPECT_FALSE(
-      options("bitrate: 1Mbps", {{"test://"}, {}, {"a.quality=9"}}).find<double>("bitrate"));
-  EXPECT_FALSE(options("codec: h265", {{"test://"}, {"b.png"}, {}}).find<VideoCodec>("codec"));
+  EXPECT_FALSE(options("bitrate: 1Mbps", {{"test://"}, {}, {"a.quality=9"}}).bits_per_second);
+  EXPECT_FALSE(graph_of("outputs: {a: {uri: a.mp4, codec: h265}}", {{"test://"}, {"b.png"}, {}})
+                   .outputs[0]
+                   .packets());
 }
 
 }  // namespace

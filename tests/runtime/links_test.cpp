@@ -150,6 +150,35 @@ outputs:
   EXPECT_NE(packets[3], packets[0]);
 }
 
+TEST(EncoderLinks, LetNoStuckOrFailingOutputHoldUpAnother) {
+  Graph graph = graph_of(R"(
+sources: {cam: {uri: 'test://', width: 64, height: 48, fps: 500}}
+outputs:
+  stuck: {uri: a.ts, segment: 1h, encoder: software}
+  failing: {uri: b.ts, segment: 1h, encoder: software}
+  healthy: {uri: c.ts, segment: 1h, encoder: software})",
+                         {});
+  Channel<bool> never(1);
+  std::atomic<int> packets = 0;
+  const auto open_of = [&](int output) -> auto& {
+    return std::get<TakesPackets>(graph.outputs[output].takes).open;
+  };
+  open_of(0) = calling<PacketSink>([&](const Packet& /*packet*/) { never.pop(); });
+  open_of(1) = calling<PacketSink>([](const Packet& /*packet*/) { throw Error("it is broken"); });
+  open_of(2) = calling<PacketSink>([&](const Packet& /*packet*/) { ++packets; });
+  PipelineOptions lasting(*cpu_backend().device, {}, NvmmUse::cached);
+  lasting.keeps_running = true;
+  const Pipeline pipeline(spec_of(graph), lasting);
+  EXPECT_NO_THROW(await([&] { return packets > 700; }));  // More than a link holds.
+  const PipelineStatus status = pipeline.status();
+  never.close();
+  const auto& outputs = status.lanes.at(0).outputs;
+  EXPECT_EQ(outputs.at(0).status.frames, 0);
+  EXPECT_EQ(outputs.at(1).status.error, "it is broken");
+  EXPECT_EQ(outputs.at(2).status.error, "");
+  EXPECT_EQ(outputs.at(2).status.failures, 0);
+}
+
 TEST(ResultLinks, NeedAStageThatGivesWhatIsTaken) {
   EXPECT_THAT([] { graph_of("stages: [{type: histogram}, {type: toy_paint}]"); },
               testing::ThrowsMessage<UsageError>(

@@ -139,3 +139,33 @@ def test_clips_keep_to_their_quota(run, tmp_path):
     assert "reached its 'max_disk'" in process.log()
     assert sum(clip.stat().st_size for clip in (tmp_path / "clips").iterdir()) <= 400_000
     assert_covers(spans(tmp_path / "clips", scenes.FPS), [(50, 74)], [(500, 1000)])
+
+
+def door_and_yard(door, yard, clips):
+    return {
+        "sources": {"door": {"uri": door}, "yard": {"uri": yard}},
+        "stages": [MOTION | {"input": "door"}],
+        "outputs": {"clips": {"uri": clips, "input": "yard", "when": "motion"}},
+    }
+
+
+def test_motion_in_one_file_cuts_another(run, tmp_path):
+    door = scenes.make(tmp_path / "door.mkv", 20, (9, 10))
+    yard = scenes.make(tmp_path / "yard.mkv", 20, (2, 3), (8.2, 8.4))
+    assert run(door_and_yard(door, yard, "clips/a.mp4")).wait() == 0
+    ((first, last),) = spans(tmp_path / "clips", scenes.FPS)
+    assert (first, last) == (200, pytest.approx(276, abs=2))
+    moving = scenes.luma(min((tmp_path / "clips").iterdir())).max(axis=(1, 2)) > 200
+    assert moving.nonzero()[0].tolist() == [5, 6, 7, 8, 9]
+
+
+def test_motion_at_one_camera_records_another(serve, tmp_path):
+    door = scenes.make(tmp_path / "door.mkv", 60, (3, 60))
+    yard, path = scenes.make(tmp_path / "yard.mkv", 60), tmp_path / "clips/yard.mp4"
+    service = serve(door_and_yard(door, yard, path))
+    service.wait_until(lambda: segments(path), "a clip")
+    service.pass_frames(scenes.FPS, source="yard")
+    service.stop()
+    (clip,) = segments(path)
+    assert len(scenes.luma(clip)) > scenes.FPS
+    assert scenes.luma(clip).max() < 200

@@ -9,6 +9,7 @@ import time
 import pytest
 
 import scenes
+import video
 from broker import Broker
 from certificates import make_certificate
 from program import pattern, pipeline
@@ -117,6 +118,17 @@ def test_an_event_outlasts_a_reload_and_ends_with_its_stage(serve, broker):
     assert names(broker.events()) == ["up", "start"]
     service.reload(main=pipeline(BALL, mqtt=broker.uri()))
     wait_for(lambda: names(broker.events()) == ["up", "start", "end"], "the end")
+
+
+def test_an_event_ends_when_its_pipeline_fails(serve, camera, tmp_path):
+    log = tmp_path / "events.jsonl"
+    service = serve(pipeline(camera.uri, {"type": "crop", "height": 200}, MOTION, log=log))
+    service.wait_until(lambda: "start" in names(scenes.lines(log)), "a start")
+    camera.clip = video.h264_clip((640, 32), 30)
+    service.wait_until(lambda: service.pipeline()["restarts"] >= 1, "a restart")
+    service.stop()
+    motion = names(line for line in scenes.lines(log) if line["stage"] == "motion")
+    assert motion == ["start", "end"] * (len(motion) // 2)
 
 
 def test_an_output_that_a_reload_changes_gets_the_event_under_way(serve, broker):

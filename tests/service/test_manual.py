@@ -74,11 +74,13 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
 
 
-def test_the_contributors_stage_compiles():
-    stage = re.search(r"```cpp\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.DOTALL)[1]
+@pytest.mark.parametrize("number", [0, 2], ids=["stage", "output"])
+def test_a_contributors_example_compiles(number):
+    page = (ROOT / "CONTRIBUTING.md").read_text()
+    code = re.findall(r"```cpp\n(.*?)```", page, re.DOTALL)[number]
     options = ["-std=c++20", "-fsyntax-only", "-DEDGEPIPE_WITH_CUDA=0", "-I.", "-Isrc", "-xc++"]
     compiler = os.environ.get("CXX", "c++")
-    result = subprocess.run([compiler, *options, "-"], input=stage, text=True, cwd=ROOT)
+    result = subprocess.run([compiler, *options, "-"], input=code, text=True, cwd=ROOT)
     assert result.returncode == 0
 
 

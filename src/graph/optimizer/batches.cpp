@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "device/pool.hpp"
 #include "graph/optimizer/flow.hpp"
 #include "graph/optimizer/optimizer.hpp"
 
@@ -9,6 +10,21 @@ namespace {
 
 /// Fewer are queued faster one by one.
 constexpr int kFewestReplayedLaunches = 2;
+
+/// Runs each step on a stream that only counts. Like a GPU's, it never looks at the pixels.
+void count_launches(Plan& plan) {
+  alignas(kMemoryAlignment) static std::uint8_t nowhere = 0;
+  const auto plane_of = [&](BufferId id) {
+    return aligned_plane(plan.buffers[id].shape, &nowhere);
+  };
+  for (Step& step : plan.steps) {
+    std::vector<ConstPlane> reads(step.reads.size());
+    std::vector<Plane> writes(step.writes.size());
+    std::ranges::transform(step.reads, reads.begin(), plane_of);
+    std::ranges::transform(step.writes, writes.begin(), plane_of);
+    step.run({{.launches = &step.launches}, reads, writes});
+  }
+}
 
 /// A source's and an output's planes are elsewhere for each frame.
 bool is_same_for_every_frame(const Plan& plan, const Step& step) {
@@ -44,11 +60,13 @@ StepBatch batch_from(const Plan& plan, std::size_t first) {
 }  // namespace
 
 void batch_steps(Plan& plan) {
+  count_launches(plan);
   for (std::size_t first = 0; first < plan.steps.size(); first = plan.batches.back().end)
     plan.batches.push_back(batch_from(plan, first));
 }
 
 void give_each_step_a_batch(Plan& plan) {
+  count_launches(plan);
   for (std::size_t i = 0; i < plan.steps.size(); ++i) plan.batches.push_back({i, i + 1});
 }
 

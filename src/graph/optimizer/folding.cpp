@@ -54,7 +54,6 @@ bool fold_count(Plan& plan, std::size_t index) {
   Filtering::Places& places = step.as<Filtering>()->planes.front();
   if (places.counts) return false;
   places.counts = append(step.writes, counting.writes[0]);
-  step.launches += 1;  // To clear them.
   absorb(plan, *maker, index);
   return true;
 }

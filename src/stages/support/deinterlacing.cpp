@@ -17,7 +17,6 @@ Picture deinterlaced(Recipe& recipe, Picture picture, std::optional<FieldOrder> 
                      {plane},
                      writes,
                      run,
-                     /*launches=*/2,
                      /*follows_time=*/!order});
     plane = writes.front();
   }

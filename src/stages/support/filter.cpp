@@ -28,7 +28,7 @@ BufferIds add_filter(Recipe& recipe, const std::string& operation, const BufferI
       writes.push_back(recipe.add_plane(shape, BufferRole::kept));
     targets.push_back(writes.front());
     recipe.add_step({operation, shared->access, joined({sources[i]}, buffers.extras), writes,
-                     Filtering{shared}, shared->launches});
+                     Filtering{shared}});
   }
   return targets;
 }

@@ -33,7 +33,6 @@ struct Filter {
   std::function<void(const FilterLaunch&)> run;
   bool is_stencil = false;  ///< Whether it can fold a table before it too.
   Access access = Access::gather;
-  int launches = 1;
 };
 
 /// What a filter needs for one plane, besides its source and target.

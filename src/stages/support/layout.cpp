@@ -104,14 +104,11 @@ Picture padded(Recipe& recipe, const Picture& picture, int width, int height) {
   if (format == picture.format) return picture;
   Picture target = recipe.add_picture(format);
   for (std::size_t i = 0; i < picture.planes.size(); ++i) {
-    const PlaneShape from = recipe.shape_of(picture.planes[i]);
-    const PlaneShape to = recipe.shape_of(target.planes[i]);
     recipe.add_step({"pad",
                      Access::gather,
                      {picture.planes[i]},
                      {target.planes[i]},
-                     for_each_plane(pad_plane),
-                     /*launches=*/1 + to.width - from.width + to.height - from.height});
+                     for_each_plane(pad_plane)});
   }
   return target;
 }
@@ -140,11 +137,9 @@ Picture composed(Recipe& recipe, const VideoFormat& canvas, const Color::Rgb& ba
 
   BufferIds reads;
   std::vector<std::vector<kernels::Samples>> colors;
-  std::size_t coats = layers.size();
   bool has_clock = false;
   for (const Layer& layer : layers) {
     reads = joined(std::move(reads), layer.planes);
-    coats += layer.captions.size();
     for (const Caption& caption : layer.captions) {
       reads = joined(std::move(reads), caption.buffers());
       has_clock = has_clock || caption.has_clock();
@@ -164,8 +159,7 @@ Picture composed(Recipe& recipe, const VideoFormat& canvas, const Color::Rgb& ba
     }
   };
   Picture target = recipe.add_picture(canvas);
-  recipe.add_step({"compose", Access::stream, reads, target.planes, run,
-                   static_cast<int>(coats * target.planes.size()), has_clock});
+  recipe.add_step({"compose", Access::stream, reads, target.planes, run, has_clock});
   return target;
 }
 

@@ -28,8 +28,7 @@ BufferId count_luma(Recipe& recipe, const Picture& picture) {
     if (step.as<Counting>() != nullptr && step.reads[0] == picture.planes[0]) return step.writes[0];
   }
   const BufferId counts = recipe.add_data<kernels::Histogram>();
-  recipe.add_step(
-      {"histogram", Access::stream, {picture.planes[0]}, {counts}, Counting{}, /*launches=*/2});
+  recipe.add_step({"histogram", Access::stream, {picture.planes[0]}, {counts}, Counting{}});
   return counts;
 }
 

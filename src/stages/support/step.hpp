@@ -90,13 +90,14 @@ struct Step {
   BufferIds reads;
   BufferIds writes;
   Work work;
-  int launches = 1;           ///< The kernels, copies and fills that it queues on a GPU.
   bool follows_time = false;  ///< Whether it looks at `Launch::time` or `Launch::result`.
   std::function<void(Device&)> prepare = {};  ///< Called before the first frame.
   int passes = 1;            ///< How often it goes over all that it reads and writes.
   bool is_transfer = false;  ///< If so, it copies each plane that it reads to one that it writes.
   std::string owner = {};    ///< The stage that asked for it, if one did.
   std::vector<std::string> folded = {};  ///< The descriptions of the steps that it does in passing.
+  int launches =
+      0;  ///< The kernels, copies and fills that it queues on a GPU. The plan counts them.
 
   /// What its time is counted under.
   const std::string& label() const { return owner.empty() ? operation : owner; }
