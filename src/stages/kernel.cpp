@@ -44,8 +44,10 @@ Step step_of(const std::shared_ptr<const UserKernel>& kernel, LumaRange range, B
                       std::chrono::duration<double>(launch.time.start).count(),
                       launch.time.index};
     std::array<void*, 2> image_and_output{&frame, &frame};
-    launch.stream.launch(
-        [&] { (*loaded)(launch.stream, in, kernel->settings().block, image_and_output); });
+    const auto call = [&] {
+      (*loaded)(launch.stream, in, kernel->settings().block, image_and_output);
+    };
+    if (!launch.stream.launch(call)) call();
   };
   return {.operation = has_entry ? "copy, then user's kernel" : "user's kernel",
           .access = Access::gather,

@@ -64,7 +64,11 @@ def test_64_cameras_with_64_viewers_run_under_a_soft_limit_of_1024(serve, keep, 
     camera, broker = keep(Camera(video.h264_clip((64, 48)), fps=5)), keep(Broker(tmp_path))
     port = free_port()
     uris = {name: stream_uri(name, port) for name in ["main", *(f"c{n}" for n in range(63))]}
-    contents = {n: pipeline(camera.uri, live=uri, archive=f"{n}.mp4") for n, uri in uris.items()}
+    # Outputs that shared their encoder would need too few descriptors.
+    contents = {
+        name: pipeline(camera.uri, live=uri, archive={"uri": f"{name}.mp4", "quality": 50})
+        for name, uri in uris.items()
+    }
     others = {name: content for name, content in contents.items() if name != "main"}
     service = serve(contents["main"], others, launcher=limited("-Sn", "1024"))
     service.wait_until(lambda: service.get("/healthz").code == 200, "every camera")

@@ -76,7 +76,8 @@ struct Cropping {
   Rectangle area;
 };
 
-/// Only queues work: it neither allocates nor waits.
+/// Only calls kernels: it neither allocates nor waits. Nor does it touch a pixel itself, since the
+/// plan runs it once on planes without memory, to count its launches.
 using Launcher = std::function<void(const Launch&)>;
 
 /// The optimiser sees into all but a `Launcher`. Those cannot be called, and so cannot be wrapped
@@ -96,8 +97,7 @@ struct Step {
   bool is_transfer = false;  ///< If so, it copies each plane that it reads to one that it writes.
   std::string owner = {};    ///< The stage that asked for it, if one did.
   std::vector<std::string> folded = {};  ///< The descriptions of the steps that it does in passing.
-  int launches =
-      0;  ///< The kernels, copies and fills that it queues on a GPU. The plan counts them.
+  int launches = 0;                      ///< What it queues on a GPU. The plan counts that.
 
   /// What its time is counted under.
   const std::string& label() const { return owner.empty() ? operation : owner; }
