@@ -79,9 +79,9 @@ Memory Rig::upload(const cv::Mat& contents) const {
 
 Plan Rig::confined(Plan plan) const {
   for (Step& step : plan.steps) {
-    step.run = [run = step.run, count = multiprocessors_](Launch launch) {
+    step.work = [plain = step, count = multiprocessors_](Launch launch) {
       launch.stream.multiprocessors = count;
-      run(launch);
+      plain.run(launch);
     };
   }
   return plan;
