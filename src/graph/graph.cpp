@@ -91,10 +91,14 @@ bool Graph::starts_clips(const std::string& lane) const {
 
 std::string Graph::earlier_encoder(const std::string& encoder, const Graph& earlier) const {
   std::set<std::string> taken;
-  for (const OutputSpec& output : outputs) {
-    const OutputSpec* old = find_named(earlier.outputs, output.name);
-    if (old == nullptr || !output.continues(*old)) continue;
-    if (taken.insert(old->encoder).second && output.encoder == encoder) return old->encoder;
+  for (const bool keeps_picture : {true, false}) {
+    for (const OutputSpec& output : outputs) {
+      const OutputSpec* old = find_named(earlier.outputs, output.name);
+      if (old == nullptr || !output.continues(*old) ||
+          keeps_picture != (picture_of(output.input) == earlier.picture_of(old->input)))
+        continue;
+      if (taken.insert(old->encoder).second && output.encoder == encoder) return old->encoder;
+    }
   }
   return "";
 }

@@ -84,7 +84,8 @@ struct Graph {
   bool starts_clips(const std::string& lane) const;
 
   /// The encoder of an earlier graph that goes on as this one, since one of its outputs does. Empty
-  /// if there is none. None goes on as two.
+  /// if there is none. None goes on as two, and an output that keeps its picture has the first
+  /// claim.
   std::string earlier_encoder(const std::string& encoder, const Graph& earlier) const;
 
   /// The sources and stages that nothing reads.

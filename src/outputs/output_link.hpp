@@ -123,16 +123,22 @@ class OutputLink : public Sink {
     }
   }
 
+  static bool can_be_first(const Item& item) {
+    if constexpr (std::is_same_v<Item, Packet>) return item.is_keyframe;
+    return true;
+  }
+
   void serve() {
     if (retries_) replace(open_());
     opening_.close();
     const Clock::time_point proven_at = Clock::now() + kProbation;
-    while (true) {
+    for (bool has_begun = false;;) {
       last_sign_of_life_ = Clock::now();
       if (queue_.wait_for(kTick)) {
         const std::optional<Item> item = queue_.pop();
         if (!item) return output_->finish();
-        output_->write(*item);
+        has_begun = has_begun || can_be_first(*item);
+        has_begun ? output_->write(*item) : count_drop();
       }
       output_->check();
       if (Clock::now() >= proven_at) note_recovery();

@@ -69,7 +69,8 @@ struct OutputSetup {
   FileUse file = FileUse::none;
   bool is_video = false;  ///< Whether users would miss the sound.
 
-  /// Whether it cannot be slow, and so needs no thread to keep it from holding others up.
+  /// Whether it cannot be slow, and so needs no thread to keep it from holding others up. Only such
+  /// an output is asked to `lend`, or told of its cameras' states.
   bool never_waits = false;
 
   bool needs_real_time = false;  ///< Whether it is watched as it is made.

@@ -1,5 +1,7 @@
 #include "outputs/result_link.hpp"
 
+#include <utility>
+
 namespace edgepipe {
 namespace {
 
@@ -10,6 +12,12 @@ constexpr std::size_t kMostLiveResults = 1024;
 constexpr std::size_t kMostResults = 65536;
 
 }  // namespace
+
+void ResultLink::set_timelines(const std::string& writers, const std::string& readers) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(timeline_, writers) != writers) results_.clear();
+  is_same_timeline_ = writers == readers;
+}
 
 std::vector<Result> ResultLink::take_until(const FrameTime& frame) {
   std::vector<Result> taken;

@@ -17,8 +17,8 @@ class ResultLink final : public ResultSink {
  public:
   explicit ResultLink(bool live) : live_(live) {}
 
-  /// Whether the results' times are those of the reader's frames.
-  void set_same_timeline(bool is_same) { is_same_timeline_ = is_same; }
+  /// Says whose times the results and the reader's frames have. Another timeline's results go.
+  void set_timelines(const std::string& writers, const std::string& readers);
 
   /// Those that are not later than this frame, and have not been taken yet.
   std::vector<Result> take_until(const FrameTime& frame);
@@ -37,6 +37,7 @@ class ResultLink final : public ResultSink {
 
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::string timeline_;
   std::deque<Result> results_;
   Duration complete_until_{};
   bool aborted_ = false;

@@ -12,8 +12,11 @@ std::vector<HostStages::Entry> HostStages::entries() const {
 void HostStages::follow(const Graph& graph, const std::string& timeline) {
   std::vector<Entry> old = entries();
   std::vector<Entry> entries;
+  std::map<std::string, const StageType*> types;
   for (const StageSpec& spec : graph.stages) {
-    if (spec.timeline != timeline || spec.type->make_host_stage == nullptr) continue;
+    if (spec.timeline != timeline) continue;
+    types[spec.name] = spec.type;
+    if (spec.type->make_host_stage == nullptr) continue;
     Entry* kept = find_named(old, spec.name);
     const bool is_kept = kept != nullptr && kept->type == spec.type;
     const std::shared_ptr<State> state =
@@ -29,11 +32,19 @@ void HostStages::follow(const Graph& graph, const std::string& timeline) {
   }
   const std::scoped_lock lock(mutex_);
   entries_.swap(entries);
+  types_.swap(types);
 }
 
-void HostStages::process(std::vector<Result> results) {
-  if (results.empty()) return;
-  for (const Entry& entry : entries()) {
+void HostStages::process(const Graph& planned, std::vector<Result> results) {
+  std::unique_lock current(mutex_);
+  const std::vector<Entry> entries = entries_;
+  // The frame may have been under way while a reload gave a stage's name to another.
+  std::erase_if(results, [&](const Result& result) {
+    const auto type = types_.find(result.name);
+    return type == types_.end() || type->second != find_named(planned.stages, result.name)->type;
+  });
+  current.unlock();
+  for (const Entry& entry : entries) {
     const Result* input = find_named(results, entry.input);
     if (input == nullptr) continue;
     const std::scoped_lock lock(entry.state->mutex);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -21,8 +22,8 @@ class HostStages {
   /// A stage keeps its state if its name and type stay. One that has gone is flushed.
   void follow(const Graph& graph, const std::string& timeline);
 
-  /// Takes what one frame's steps have given.
-  void process(std::vector<Result> results);
+  /// Takes what one frame's steps have given, which were planned from that graph.
+  void process(const Graph& planned, std::vector<Result> results);
 
   /// For when that lane's frames stop.
   void flush(const std::string& lane);
@@ -55,7 +56,8 @@ class HostStages {
   std::atomic<Clock::time_point> lost_at_{};
 
   mutable std::mutex mutex_;
-  std::vector<Entry> entries_;  ///< Each after the one whose result it takes.
+  std::vector<Entry> entries_;                     ///< Each after the one whose result it takes.
+  std::map<std::string, const StageType*> types_;  ///< Of all the timeline's stages.
 };
 
 }  // namespace edgepipe

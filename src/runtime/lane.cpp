@@ -203,7 +203,7 @@ void Lane::deliver_frame(const Setup& setup, FinishedFrame& frame) {
   const bool is_past = timeline_.is_past(frame.time);
   if (is_past && !std::exchange(is_past_length_, true)) timeline_.host_stages->flush(context_.name);
   if (!frame.results.empty()) {
-    timeline_.host_stages->process(std::move(frame.results));
+    timeline_.host_stages->process(*setup.active->graph, std::move(frame.results));
     // Only a frame that says truly how long it lasts tells that none begins in that time.
     const bool is_steady = timeline_.pace == Pace::steady || setup.outputs->is_sampled();
     const Duration known =
@@ -213,7 +213,7 @@ void Lane::deliver_frame(const Setup& setup, FinishedFrame& frame) {
   }
   if (!is_past) {
     context_.bus->check(this);
-    setup.outputs->write(*setup.active, frame, !std::exchange(has_delivered_, true));
+    setup.outputs->write(*setup.active, frame, !has_delivered_.exchange(true));
   }
   setup.outputs->hand_on(plan, frame);
   if (is_past) return;

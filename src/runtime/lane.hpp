@@ -57,6 +57,7 @@ class Lane {
   // These are for any thread.
 
   LaneStatus status() const;
+  bool has_delivered() const { return has_delivered_; }
 
   /// A copy, in host memory, of the next picture of this stage or source.
   std::shared_future<Frame> snapshot(const std::string& picture) { return snapshots_.add(picture); }
@@ -97,10 +98,8 @@ class Lane {
   std::atomic<Clock::time_point> due_to_end_ = Clock::time_point::max();
   std::atomic<bool> cut_short_ = false;
   std::atomic<bool> aborted_ = false;
-
-  // The delivering thread's.
-  bool has_delivered_ = false;
-  bool is_past_length_ = false;
+  std::atomic<bool> has_delivered_ = false;
+  bool is_past_length_ = false;  ///< The delivering thread's.
 
   mutable std::mutex mutex_;
   Setup next_;  ///< Its plan may be null, or of an earlier graph.

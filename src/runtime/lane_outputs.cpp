@@ -58,8 +58,7 @@ LaneOutputs::LaneOutputs(std::shared_ptr<const Graph> graph, const LaneContext& 
     output.spec = spec;
     if (output.packets) join_encoder(output, lane, has_company, before);
     if (const std::optional stage = spec->when())
-      output.activity->set_same_timeline(graph_->timeline_of(*stage) ==
-                                         graph_->timeline_of(spec->input));
+      output.activity->set_timelines(graph_->timeline_of(*stage), graph_->timeline_of(spec->input));
   }
   for (const auto& [picture, stage] : takers) {
     if (!readers.contains(stage->name)) continue;  // It is waiting for a restart.

@@ -129,13 +129,14 @@ void Pipeline::follow(const PipelineSpec& spec, Prepared prepared, const std::st
     prepared[lane] = member.lane->prepare(spec.graph);
     new_lanes.push_back(member.lane);
   }
+  // First, so that no new output or link gets the result of a stage that has gone.
+  for (const auto& [first, timeline] : timelines) timeline->host_stages->follow(graph, first);
   for (const auto& [lane, reader] : readers) reader->change(graph, *find_named(graph.stages, lane));
   for (const Member& member : members) {
     if (!member.linked && member.timeline->camera)
       member.timeline->camera->change(*find_named(graph.sources, member.name));
     member.lane->adopt(spec.graph, std::move(prepared[member.name]), readers);
   }
-  for (const auto& [first, timeline] : timelines) timeline->host_stages->follow(graph, first);
   set_members(std::move(members));
   {
     const std::scoped_lock lock(mutex_);
@@ -219,7 +220,11 @@ bool Pipeline::close() {
 
 bool Pipeline::wait_until(Clock::time_point deadline) const {
   const auto writes = [this](const Member& member) {
-    return !member.lane->wait_until({}) && !spec_.graph->outputs_of(member.name).empty();
+    const auto wants_more = [&](const OutputSpec* output) {
+      return !output->is_still() || !member.lane->has_delivered();
+    };
+    return !member.lane->wait_until({}) &&
+           std::ranges::any_of(spec_.graph->outputs_of(member.name), wants_more);
   };
   do {
     const bool is_anything_written = std::ranges::any_of(members_, writes);

@@ -179,6 +179,54 @@ outputs:
   EXPECT_EQ(outputs.at(2).status.failures, 0);
 }
 
+TEST(EncoderLinks, StartAReopenedOutputWithAKeyframe) {
+  Graph graph = graph_of(R"(
+sources: {cam: {uri: 'test://', width: 64, height: 48, fps: 100}}
+outputs:
+  failing: {uri: a.ts, segment: 1h, encoder: software, keyframe_interval: 1min}
+  healthy: {uri: b.ts, segment: 1h, encoder: software, keyframe_interval: 1min})",
+                         {});
+  std::atomic<int> keyframes = 0;
+  std::atomic<int> others = 0;
+  std::get<TakesPackets>(graph.outputs[0].takes).open =
+      calling<PacketSink>([&](const Packet& first) {
+        ++(first.is_keyframe ? keyframes : others);
+        throw Error("it is broken");
+      });
+  std::get<TakesPackets>(graph.outputs[1].takes).open =
+      calling<PacketSink>([](const Packet& /*packet*/) {});
+  PipelineOptions lasting(*cpu_backend().device, {}, NvmmUse::cached);
+  lasting.keeps_running = true;
+  const Pipeline pipeline(spec_of(graph), lasting);
+  await([&] { return keyframes + others >= 3; });
+  EXPECT_EQ(others, 0);
+}
+
+TEST(EncoderLinks, LeaveTheEncoderToTheOutputThatKeepsItsPicture) {
+  const auto graph_with = [](const std::string& input) {
+    return graph_of(
+        "sources: {cam: {uri: 'test://'}}\nstages: [{type: flip}]\n"
+        "outputs: {moved: {uri: a.mp4, input: " +
+            input + "}, kept: {uri: b.mp4, input: cam}}",
+        {});
+  };
+  const Graph after = graph_with("flip");
+  EXPECT_EQ(after.earlier_encoder("kept", graph_with("cam")), "moved");
+  EXPECT_EQ(after.earlier_encoder("moved", graph_with("cam")), "");
+}
+
+TEST(ResultLinks, AreNotBlockedByTheResultsOfAnEarlierSource) {
+  using std::chrono::seconds;
+  ResultLink link(/*live=*/true);
+  link.set_timelines("door", "yard");
+  link.write({"motion", {0, seconds(100)}, Activity{}});
+  link.set_timelines("yard", "yard");
+  link.write({"motion", {7, seconds(1)}, Activity{}});
+  const std::vector<Result> taken = link.take_until({7, seconds(1)});
+  ASSERT_EQ(taken.size(), 1);
+  EXPECT_EQ(taken[0].time.index, 7);
+}
+
 TEST(ResultLinks, NeedAStageThatGivesWhatIsTaken) {
   EXPECT_THAT([] { graph_of("stages: [{type: histogram}, {type: toy_paint}]"); },
               testing::ThrowsMessage<UsageError>(

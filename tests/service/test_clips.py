@@ -169,3 +169,11 @@ def test_motion_at_one_camera_records_another(serve, tmp_path):
     (clip,) = segments(path)
     assert len(scenes.luma(clip)) > scenes.FPS
     assert scenes.luma(clip).max() < 200
+
+
+def test_a_run_ends_with_its_recorded_source_although_the_watched_one_has_a_still(run, tmp_path):
+    content = door_and_yard("test://", "test://", "clips/a.mp4")
+    content["sources"]["yard"]["duration"] = "1s"
+    content["outputs"]["still"] = {"uri": "door.png", "input": "door"}
+    assert run(content).wait() == 0
+    assert (tmp_path / "door.png").exists()

@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+import scenes
 import video
 from camera import Camera
 from metrics import Metrics
@@ -250,3 +251,18 @@ def test_a_source_that_cannot_exist_does_not_replace_one_that_works(serve, camer
     assert service.status()["reloads"]["refused"] == 1
     service.pass_frames()
     assert service.source()["uri"] == camera.uri
+
+
+def test_a_stage_that_takes_anothers_name_gets_none_of_its_results(serve, tmp_path):
+    def looking(kind):
+        source, log = pattern(width=1280, height=720), tmp_path / f"{kind}.jsonl"
+        slow = {"type": "bilateral", "size": 9}  # So that frames are under way.
+        return pipeline(source, slow, {"name": "look", "type": kind}, log=log)
+
+    service = serve(looking("histogram"))
+    for kind in ["motion", "histogram"] * 3:
+        service.pass_frames(3)
+        service.reload(main=looking(kind))
+    assert service.pipeline()["restarts"] == 0
+    service.stop()
+    assert all("mean" in line for line in scenes.lines(tmp_path / "histogram.jsonl"))

@@ -34,6 +34,7 @@ class QueuedPackets final : public PacketLink, private OutputLink<PacketSink> {
     if (is_behind) note_any_stall();
     const std::scoped_lock lock(mutex_);
     misses_frame_ = !wanted || is_behind;
+    if (!wanted) asked_ = 0;  // It needs a keyframe once it is open again.
     if (!wanted || is_behind || wanted == Demand::nothing) return Demand::nothing;
     return std::exchange(asked_, stream) != stream ? Demand::keyframe : *wanted;
   }
@@ -46,7 +47,10 @@ class QueuedPackets final : public PacketLink, private OutputLink<PacketSink> {
   void write(const Packet& packet, StreamId stream) override {
     std::unique_lock lock(mutex_);
     // On a reload, one encoder may start while another is still finishing.
-    if (stream != stream_ && (!packet.is_keyframe || packet.start <= newest_)) return;
+    if (stream != stream_ && (!packet.is_keyframe || packet.start <= newest_)) {
+      if (stream_ != 0) count_drop();
+      return;
+    }
     stream_ = stream;
     newest_ = std::max(newest_, packet.start);
     if (live_) {
