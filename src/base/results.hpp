@@ -22,6 +22,17 @@ struct Bounds {
   double right = 0;
   double bottom = 0;
 
+  double width() const { return right - left; }
+  double height() const { return bottom - top; }
+
+  Bounds widened(double x, double y) const { return {left - x, top - y, right + x, bottom + y}; }
+
+  /// Its part of the picture.
+  Bounds clipped() const {
+    const auto clip = [](double place) { return std::clamp(place, 0.0, 1.0); };
+    return {clip(left), clip(top), clip(right), clip(bottom)};
+  }
+
   void include(const Bounds& other) {
     *this = {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),
              std::max(bottom, other.bottom)};
@@ -31,9 +42,14 @@ struct Bounds {
 struct Object {
   double score = 0;
   Bounds bounds;
+  std::string label = {};     ///< Its class. What merely moves has none.
+  std::int64_t id = 0;        ///< From 1, once it is tracked.
+  bool is_predicted = false;  ///< Whether this frame's detections lack it.
 };
 
 using Objects = std::vector<Object>;
+
+inline constexpr std::size_t kMostObjects = 1000;  ///< In one frame's detections.
 
 struct Brightness {
   double mean = 0;
@@ -80,8 +96,16 @@ struct Deletion {
   Cause cause;
 };
 
+struct Crossing {
+  bool is_forward;
+  std::int64_t forward;  ///< How many have crossed that way, with this one.
+  std::int64_t back;
+
+  const char* direction() const { return is_forward ? "forward" : "back"; }
+};
+
 struct Event {
-  enum class Kind { start, end, up, down, deleted };
+  enum class Kind { start, end, up, down, deleted, cross };
 
   Kind kind;
   std::optional<Date> date = {};          ///< Of a live source's.
@@ -89,18 +113,18 @@ struct Event {
   std::optional<Duration> duration = {};  ///< At an end.
   std::string error = {};                 ///< Why a camera is down.
   std::optional<Deletion> deletion = {};
+  std::optional<Crossing> crossing = {};
 };
 
 template <>
 inline constexpr std::array<std::string_view, 2> kNames<Deletion::Cause>{"max_disk", "disk_full"};
 template <>
-inline constexpr std::array<std::string_view, 5> kNames<Event::Kind>{"start", "end", "up", "down",
-                                                                     "deleted"};
+inline constexpr std::array<std::string_view, 6> kNames<Event::Kind>{"start", "end", "up", "down", "deleted", "cross"};
 
 using ResultValue =
     std::variant<Objects, Brightness, Threshold, Placement, Projection, Activity, Event>;
 
-/// A stage gives at most one for each frame, besides any events.
+/// A stage gives at most one for each frame, besides any events. It may be of an earlier frame.
 struct Result {
   std::string name;  ///< Of the stage, source or output that gives it.
   FrameTime time;

@@ -77,6 +77,12 @@ BatchPipeline::BatchPipeline(Draft draft, const Overrides& overrides, fs::path f
         "a batch makes one file of each, not clips; use 'edgepipe run' on each file, or "
         "--format jsonl for the events alone");
   }
+  for (const StageSpec& stage : graph.stages) {
+    if (stage.stage.has_steps() || stage.stage.takes) continue;
+    throw UsageError(stage.entry.origin,
+                     fmt::format("stage '{}' would give every file the same results; use 'edgepipe "
+                                 "run' on each", stage.name));
+  }
   if (graph.sources.front().is_paced() ||
       !std::ranges::all_of(graph.outputs, &OutputSpec::is_whole_file)) {
     throw UsageError("--set", "a batch neither plays its files in real time nor makes recordings");

@@ -29,9 +29,13 @@ std::string with_plain_links(const std::string& text) {
   return std::regex_replace(text, kLink, "$1 (docs/$2)");
 }
 
-std::string example_of(const StageType& type) {
-  return fmt::format("- {{type: {}{}{}}}", type.name, type.example.empty() ? "" : ", ",
-                     type.example);
+std::string example_of(const StageType& type, const char* separator) {
+  std::vector<std::string> lines;
+  for (const std::string& name : joined(type.example_after, {type.name})) {
+    const std::string& keys = find_named(stage_types(), name)->example;
+    lines.push_back(fmt::format("- {{type: {}{}{}}}", name, keys.empty() ? "" : ", ", keys));
+  }
+  return join(lines, separator);
 }
 
 void print_list() {
@@ -43,7 +47,7 @@ void print_text(const StageType& type) {
   constexpr std::size_t kColumns = 80;
   fmt::print("{}: {}\n\n", type.name, type.summary);
   print_wrapped(with_plain_links(type.details), 0, kColumns);
-  fmt::print("\n  {}\n", example_of(type));
+  fmt::print("\n  {}\n", example_of(type, "\n  "));
   for (const Parameter& parameter : type.parameters) {
     fmt::print(
         "\n{}: {}{}{}\n", parameter.name, describe(parameter.type),
@@ -56,7 +60,7 @@ void print_text(const StageType& type) {
 void print_markdown(const StageType& type) {
   fmt::print("\n## {}\n\n", type.name);
   print_wrapped(type.summary + " " + type.details, 0, 100);
-  fmt::print("\n```yaml\n{}\n```\n", example_of(type));
+  fmt::print("\n```yaml\n{}\n```\n", example_of(type, "\n"));
   if (type.parameters.empty()) return;
   fmt::print("\n| Key | Value | Default | Meaning |\n|---|---|---|---|\n");
   for (const Parameter& parameter : type.parameters) {

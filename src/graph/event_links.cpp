@@ -59,10 +59,10 @@ std::set<std::string> heard_by(const Graph& graph, const OutputSpec& output) {
     return is_log ? name != output.input : !contains(stages, name);
   });
   if (!heard.empty()) return heard;
-  throw UsageError(
-      origin_of(output.entry, "input"),
-      fmt::format("'{}' would get no events: '{}' has no motion stage or camera before it",
-                  output.label, output.input));
+  throw UsageError(origin_of(output.entry, "input"),
+                   fmt::format("'{}' would get no events: '{}' has no motion stage or camera "
+                               "before it, nor a zone or count",
+                               output.label, output.input));
 }
 
 }  // namespace

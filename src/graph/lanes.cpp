@@ -26,16 +26,17 @@ bool needs_own_clock(const Graph& graph, const StageSpec& stage) {
 const StageSpec& giver_for(const Graph& graph, const StageSpec& stage, const Takes& takes) {
   const std::set<std::string> upstream = graph.upstream_of(stage.name);
   for (const StageSpec& other : std::views::reverse(graph.stages)) {
-    if (&other >= &stage || other.type->gives != takes.kind || other.timeline != stage.timeline)
+    if (&other >= &stage || !takes.is_met_by(other.type->gives) || other.timeline != stage.timeline)
       continue;
     if (takes.stage.empty() ? upstream.contains(other.name) : other.name == takes.stage)
       return other;
   }
   throw UsageError(
-      origin_of(stage.entry, takes.key),
-      fmt::format(
-          "stage '{}' needs {} from an earlier stage of the same source{}", stage.name, takes.key,
-          takes.stage.empty() ? "" : fmt::format(", which '{}' is not", printable(takes.stage))));
+      origin_of(stage.entry, "objects"),
+      fmt::format("stage '{}' needs {} of the same source{}", stage.name,
+                  takes.kind == Gives::tracks ? "objects from an earlier track stage"
+                                              : "objects from an earlier stage",
+                  takes.stage.empty() ? "" : fmt::format(", which '{}' is not", printable(takes.stage))));
 }
 
 }  // namespace

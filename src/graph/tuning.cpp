@@ -111,6 +111,8 @@ std::string lock_before_pixelation(const Graph& on_disk, const std::string& name
 std::string lock_on(const Graph& on_disk, const StageSpec& stage, const Parameter& parameter) {
   if (stage.type->is_file_only)
     return fmt::format("only the file can set a {} and its keys", stage.type->name);
+  if (stage.stage.takes && parameter.name == objects_parameter().name)
+    return "only the file can say which stage it reads";
   if (stage.is_path(parameter.name)) return "only the file can set a path";
   const std::optional<Mask>& own_mask = stage.stage.mask;
   if (own_mask && !own_mask->polygons.empty() && contains(own_mask->method_keys, parameter.name))

@@ -23,12 +23,16 @@ std::string iso_date(Date date) {
 Json fields(const Object& object) {
   const auto rounded = [](double share) { return std::round(share * 1e4) / 1e4; };
   const auto& [left, top, right, bottom] = object.bounds;
-  return {{"score", rounded(object.score)},
-          {"box",
-           {{"x", rounded(left)},
-            {"y", rounded(top)},
-            {"width", rounded(right - left)},
-            {"height", rounded(bottom - top)}}}};
+  Json json = Json::object();
+  if (object.id != 0) json["id"] = object.id;
+  if (!object.label.empty()) json["class"] = object.label;
+  json["score"] = rounded(object.score);
+  json["box"] = {{"x", rounded(left)},
+                 {"y", rounded(top)},
+                 {"width", rounded(right - left)},
+                 {"height", rounded(bottom - top)}};
+  if (object.is_predicted) json["predicted"] = true;
+  return json;
 }
 
 Json fields(const Objects& objects) {
@@ -65,6 +69,12 @@ Json fields(const Event& event) {
   Json json{{"event", name_of(event.kind)}};
   if (event.date) json["date"] = iso_date(*event.date);
   if (event.object) json.update(fields(*event.object));
+  if (const std::optional<Crossing>& crossing = event.crossing) {
+    json.update({{"direction", crossing->direction()},
+                 {"forward", crossing->forward},
+                 {"back", crossing->back},
+                 {"total", crossing->forward + crossing->back}});
+  }
   if (event.duration) json["duration"] = to_seconds(*event.duration);
   if (!event.error.empty()) json["error"] = event.error;
   if (const std::optional<Deletion>& deletion = event.deletion) {

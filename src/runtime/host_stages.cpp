@@ -22,7 +22,7 @@ void HostStages::follow(const Graph& graph, const std::string& timeline) {
     const std::shared_ptr<State> state =
         is_kept ? std::move(kept->state) : std::make_shared<State>();
     const std::scoped_lock lock(state->mutex);
-    if (!is_kept) state->stage = spec.type->make_host_stage();
+    if (!is_kept) state->stage = spec.type->make_host_stage({live_, stop_.get_token()});
     state->stage->set_keys(spec.arguments);
     entries.push_back({spec.name, spec.type, spec.lane,
                        spec.stage.has_steps() ? spec.name : spec.takes_from, state});
@@ -35,7 +35,7 @@ void HostStages::follow(const Graph& graph, const std::string& timeline) {
   types_.swap(types);
 }
 
-void HostStages::process(const Graph& planned, std::vector<Result> results) {
+void HostStages::process(const Graph& planned, const std::string& lane, const FrameTime& time, std::vector<Result> results) {
   std::unique_lock current(mutex_);
   const std::vector<Entry> entries = entries_;
   // The frame may have been under way while a reload gave a stage's name to another.
@@ -45,13 +45,17 @@ void HostStages::process(const Graph& planned, std::vector<Result> results) {
   });
   current.unlock();
   for (const Entry& entry : entries) {
-    const Result* input = find_named(results, entry.input);
-    if (input == nullptr) continue;
-    const std::scoped_lock lock(entry.state->mutex);
-    // A frame from before the camera's loss may come after the news of that.
-    if (input->time.received < lost_at_.load()) return;
+    if (entry.lane != lane) continue;
+    if (entry.input.empty()) results.push_back({entry.name, time, {}});
+    const std::string& input = entry.input.empty() ? entry.name : entry.input;
     std::vector<Result> given;
-    if (entry.state->stage) given = publish_events(entry.name, entry.state->stage->process(*input));
+    const std::scoped_lock lock(entry.state->mutex);
+    for (const Result& result : results) {
+      // A frame from before the camera's loss may come after the news of that.
+      if (result.name != input || result.time.received < lost_at_.load() || !entry.state->stage)
+        continue;
+      given = joined(std::move(given), publish_events(entry.name, entry.state->stage->process(result)));
+    }
     std::erase_if(results, [&](const Result& result) { return result.name == entry.name; });
     results = joined(std::move(results), given);
   }

@@ -23,7 +23,10 @@ class HostStages {
   void follow(const Graph& graph, const std::string& timeline);
 
   /// Takes what one frame's steps have given, which were planned from that graph.
-  void process(const Graph& planned, std::vector<Result> results);
+  void process(const Graph& planned, const std::string& lane, const FrameTime& time, std::vector<Result> results);
+
+  /// Ends any wait of a stage, for good.
+  void interrupt() { stop_.request_stop(); }
 
   /// For when that lane's frames stop.
   void flush(const std::string& lane);
@@ -41,7 +44,7 @@ class HostStages {
     std::string name;
     const StageType* type;
     std::string lane;
-    std::string input;  ///< The stage whose result it takes.
+    std::string input;  ///< The stage whose result it takes, if any.
     std::shared_ptr<State> state;
   };
 
@@ -53,6 +56,7 @@ class HostStages {
 
   std::shared_ptr<ResultBus> bus_;
   bool live_;
+  std::stop_source stop_;
   std::atomic<Clock::time_point> lost_at_{};
 
   mutable std::mutex mutex_;

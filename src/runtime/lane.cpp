@@ -202,15 +202,11 @@ void Lane::deliver_frame(const Setup& setup, FinishedFrame& frame) {
   const Plan& plan = setup.active->plan;
   const bool is_past = timeline_.is_past(frame.time);
   if (is_past && !std::exchange(is_past_length_, true)) timeline_.host_stages->flush(context_.name);
-  if (!frame.results.empty()) {
-    timeline_.host_stages->process(*setup.active->graph, std::move(frame.results));
-    // Only a frame that says truly how long it lasts tells that none begins in that time.
-    const bool is_steady = timeline_.pace == Pace::steady || setup.outputs->is_sampled();
-    const Duration known =
-        is_steady ? frame.time.duration - std::chrono::microseconds(1) : Duration{};
-    context_.bus->note_complete_until(context_.name,
-                                      frame.time.start + std::max(known, Duration(1)));
-  }
+  timeline_.host_stages->process(*setup.active->graph, context_.name, frame.time, std::move(frame.results));
+  // Only a frame that says truly how long it lasts tells that none begins in that time.
+  const bool is_steady = timeline_.pace == Pace::steady || setup.outputs->is_sampled();
+  const Duration known = is_steady ? frame.time.duration - std::chrono::microseconds(1) : Duration{};
+  context_.bus->note_complete_until(context_.name, frame.time.start + std::max(known, Duration(1)));
   if (!is_past) {
     context_.bus->check(this);
     setup.outputs->write(*setup.active, frame, !has_delivered_.exchange(true));
@@ -229,6 +225,7 @@ void Lane::end_results() {
 void Lane::stop() {
   stopping_ = true;
   input_->stop();
+  timeline_.host_stages->interrupt();
 }
 
 void Lane::stop_if_unwanted(bool is_anything_written) {
@@ -243,6 +240,7 @@ void Lane::stop_if_unwanted(bool is_anything_written) {
 void Lane::abort() {
   aborted_ = true;
   end_feeding();
+  timeline_.host_stages->interrupt();
   input_->note_done();
   all_outputs().abort();
   if (const std::shared_ptr<const LaneOutputs> outputs = next().outputs)

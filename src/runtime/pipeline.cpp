@@ -252,6 +252,7 @@ PipelineStatus Pipeline::status() const {
   const std::scoped_lock lock(mutex_);
   const bool is_blocked = !spec_.blocked.empty();
   PipelineStatus status{name_, is_blocked ? spec_.blocked : error_, restarts_, {}, is_blocked};
+  status.events = bus_->event_counts();
   for (const Member& member : members_) {
     if (LaneStatus* first = find_named(status.lanes, member.first)) {
       add_follower(*first, member.lane->status());

@@ -16,6 +16,7 @@ struct PipelineStatus {
   std::int64_t restarts = 0;
   std::vector<LaneStatus> lanes = {};  ///< One for each timeline, with all its stages and outputs.
   bool is_blocked = false;
+  EventCounts events = {};
 
   const char* state() const {
     if (error.empty()) return "running";

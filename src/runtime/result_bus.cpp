@@ -63,6 +63,8 @@ void ResultBus::publish(const Result& result) {
 void ResultBus::publish_event(const Result& result, Event::Kind kind) {
   if (recent_.size() == kRecentEvents) recent_.pop_front();
   recent_.push_back(result);
+  const std::optional<Crossing>& crossing = result.event()->crossing;
+  ++counts_[{result.name, kind, crossing ? crossing->direction() : ""}];
   if (kind == Event::Kind::start) starts_[result.name] = result;
   if (kind == Event::Kind::end) starts_.erase(result.name);
   if (kind == Event::Kind::up || kind == Event::Kind::down) states_[result.name] = result;
@@ -80,6 +82,7 @@ bool ResultBus::takes(Subscriber& subscriber, const Result& result, Event::Kind 
       return hears_it && result.time.start < subscriber.until &&
              subscriber.started.insert(result.name).second;
     case Event::Kind::end: return subscriber.started.erase(result.name) != 0;
+    case Event::Kind::cross: return hears_it && result.time.start < subscriber.until;
     case Event::Kind::deleted: return !subscriber.hears.empty();
     default: tell_states(subscriber); return hears_it;
   }
@@ -101,6 +104,11 @@ void ResultBus::note_complete_until(const std::string& lane, Duration time) {
       if (subscriber.lane == lane) subscriber.sink->note_complete_until(time);
     }
   }
+}
+
+EventCounts ResultBus::event_counts() {
+  const std::scoped_lock lock(mutex_);
+  return counts_;
 }
 
 std::vector<Result> ResultBus::recent_events() {

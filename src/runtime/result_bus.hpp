@@ -7,11 +7,15 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "outputs/output.hpp"
 
 namespace edgepipe {
+
+/// By their stage or source, their kind, and any direction.
+using EventCounts = std::map<std::tuple<std::string, Event::Kind, std::string>, std::int64_t>;
 
 /// Hands every result of one pipeline to the outputs and links that take it, in whichever lane.
 /// Safe to use from several threads.
@@ -45,6 +49,8 @@ class ResultBus {
   /// The latest few, whoever took them, in order.
   std::vector<Result> recent_events();
 
+  EventCounts event_counts();
+
  private:
   void publish_event(const Result& result, Event::Kind kind);
   bool takes(Subscriber& subscriber, const Result& result, Event::Kind kind) const;
@@ -55,6 +61,7 @@ class ResultBus {
   std::map<std::string, Result> states_;  ///< By source: its latest up or down.
   std::map<std::string, Result> starts_;  ///< By stage, until their ends.
   std::deque<Result> recent_;
+  EventCounts counts_;
 };
 
 }  // namespace edgepipe

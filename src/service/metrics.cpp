@@ -133,6 +133,12 @@ std::string to_metrics(const ServiceStatus& status, const Telemetry& telemetry) 
     out.add("pipeline_up", "Whether the pipeline runs.", {name}, pipeline.error.empty());
     out.add("pipeline_restarts_total", "Times that it was restarted.", {name}, pipeline.restarts);
     for (const LaneStatus& lane : pipeline.lanes) add_lane(out, name, lane);
+    for (const auto& [key, count] : pipeline.events) {
+      const auto& [stage, kind, direction] = key;
+      Labels labels{name, label("stage", stage), label("event", std::string(name_of(kind)))};
+      if (!direction.empty()) labels.push_back(label("direction", direction));
+      out.add("events_total", "Events of a stage, source or output.", labels, count);
+    }
   }
   add_telemetry(out, telemetry);
   return out.text();

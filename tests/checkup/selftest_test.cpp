@@ -40,6 +40,7 @@ TEST_P(Selftest, PassesEveryStageAndBothWaysThroughNvmm) {
   for (const StageType& type : stage_types()) {
     if (type.name.starts_with("toy_")) continue;
     if (type.needs_gpu) continue;  // It has no CPU back end to equal.
+    if (contains({"objects", "track", "count", "zone"}, type.name)) continue;  // Nor these a GPU's.
     EXPECT_THAT(checks_that("passed"), testing::Contains(type.name));
   }
   EXPECT_THAT(checks_that("skipped"), ElementsAre());

@@ -141,9 +141,10 @@ TEST_F(Docs, ExamplePipelinesAreValid) {
   write(
       "lens.yaml",
       "{width: 1920, height: 1080, k: [900, 0, 960, 0, 900, 540, 0, 0, 1], d: [-0.2, 0, 0, 0, 0]}");
+  write("boxes.jsonl", "");
   int examples = 0;
   for (const char* page : {"README.md", "docs/pipelines.md", "docs/offline.md", "docs/stages.md",
-                           "docs/events.md", "docs/shared-memory.md"}) {
+                           "docs/events.md", "docs/detection.md", "docs/shared-memory.md"}) {
     const std::string text = read_file(source_dir() / page);
     for (std::size_t start = 0; (start = text.find("```yaml\n", start)) != std::string::npos;
          ++examples) {

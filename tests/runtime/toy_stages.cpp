@@ -30,7 +30,7 @@ class ToyCounter final : public HostStage {
 };
 
 Stage taking_objects(Stage stage) {
-  stage.takes = Takes{Gives::objects, "objects"};
+  stage.takes = Takes{Gives::objects};
   return stage;
 }
 
@@ -50,7 +50,7 @@ Stage configure_paint(const Arguments& /*arguments*/) {
 
 StageType toy(const char* name, Stage (*configure)(const Arguments&), Gives gives,
               std::vector<Parameter> parameters = {},
-              std::unique_ptr<HostStage> (*make_host_stage)() = nullptr) {
+              std::unique_ptr<HostStage> (*make_host_stage)(const HostContext&) = nullptr) {
   return {.name = name,
           .summary = {},
           .details = {},
@@ -65,7 +65,7 @@ const StageRegistration kToyLook(toy("toy_look", configure_look, Gives::objects,
                                      {{"fps", Number{0.1, 1000}, 2.0, ""}}));
 const StageRegistration kToyCount(toy(
     "toy_count", [](const Arguments& /*arguments*/) { return taking_objects({}); }, Gives::objects,
-    {}, []() -> std::unique_ptr<HostStage> { return std::make_unique<ToyCounter>(); }));
+    {}, make_host<ToyCounter>));
 const StageRegistration kToyPaint(toy("toy_paint", configure_paint, Gives::nothing));
 
 }  // namespace

@@ -49,6 +49,7 @@ def test_an_example_runs(edgepipe, tmp_path, name):
     if any(stage["type"] == "kernel" for stage in stages):
         pytest.skip("it needs a GPU; KernelChecks compiles it")
     (tmp_path / "look.cube").write_text("LUT_1D_SIZE 2\n0 0 0\n1 1 1\n")
+    (tmp_path / "boxes.jsonl").write_text('{"frame": 0, "objects": []}\n')
     write_yaml(tmp_path / "lens.yaml", LENS)
     inputs = [n for stage in stages if isinstance(stage.get("input"), list) for n in stage["input"]]
     sources = content.get("sources") or inputs or ["input"]

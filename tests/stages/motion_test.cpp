@@ -39,7 +39,7 @@ class MotionStage : public OnBackend {
       clip.push_back(image_of(picture));
     }
     const Graph graph = graph_of("stages: [{type: motion, " + keys + "}]");
-    const std::unique_ptr<HostStage> detector = graph.stages[0].type->make_host_stage();
+    const std::unique_ptr<HostStage> detector = graph.stages[0].type->make_host_stage({});
     detector->set_keys(graph.stages[0].arguments);
     std::vector<Result> turns;
     for (const Outcome& outcome : backend.process_all(graph, clip)) {
@@ -54,8 +54,9 @@ class MotionStage : public OnBackend {
     ASSERT_EQ(turns.size(), 2);
     EXPECT_EQ(turns[0].time.index, 20);
     EXPECT_NEAR(turns[1].time.index, 49, 1);
-    const auto [score, bounds] = turns[1].event()->object.value_or(Object{});
-    EXPECT_NEAR(score, 32.0 * 32 / (320 * 240), 0.004);
+    const Object object = turns[1].event()->object.value_or(Object{});
+    const Bounds& bounds = object.bounds;
+    EXPECT_NEAR(object.score, 32.0 * 32 / (320 * 240), 0.004);
     EXPECT_NEAR(bounds.left * 320, 40, 4);
     EXPECT_NEAR(bounds.right * 320, 40 + 4 * 29 + 32, 4);
     EXPECT_NEAR(bounds.top * 240, 48, 4);

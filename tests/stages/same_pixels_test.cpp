@@ -76,6 +76,7 @@ TEST(StageTable, HasEveryStage) {
   for (const StageType& type : stage_types()) {
     if (type.name.starts_with("toy_")) continue;
     if (type.needs_gpu) continue;  // It has no CPU back end to equal.
+    if (contains({"objects", "track", "count", "zone"}, type.name)) continue;  // Nor these a GPU's.
     EXPECT_THAT(cases(), testing::Contains(testing::Field(&StageCase::type, type.name)));
   }
 }

@@ -74,10 +74,17 @@ function showTimes(outline, now, before) {
 }
 
 function showEvents(events) {
-  const rows = events.map(({ date, time, stage, event, duration, error, file }) => {
+  const rows = events.map((line) => {
+    const { date, time, stage, event, duration, error, file, direction, total } = line;
     const when = date ? new Date(date).toLocaleTimeString() : `${time.toFixed(1)} s`;
-    const detail =
-      error ?? file ?? (duration === undefined ? "" : `after ${duration.toFixed(1)} s`);
+    const detail = [
+      line.class,
+      error ?? file,
+      direction && `${direction}, ${total} in all`,
+      duration !== undefined && `after ${duration.toFixed(1)} s`,
+    ]
+      .filter(Boolean)
+      .join(" ");
     return make(
       "p",
       {},

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "device/pool.hpp"
-#include "media/containers/stream_reader.hpp"
+#include "base/stream_reader.hpp"
 #include "media/containers/y4m.hpp"
 #include "sources/files/file_bin.hpp"
 

@@ -10,7 +10,7 @@ constexpr std::chrono::milliseconds kLongestPause{250};
 
 Object together(Object all, const Objects& objects) {
   for (const Object& object : objects) {
-    all.score = std::max(all.score, object.score);
+    if (object.score > all.score) all = {object.score, all.bounds, object.label, object.id};
     all.bounds.include(object.bounds);
   }
   return all;
@@ -78,6 +78,6 @@ class EventDetector final : public HostStage {
 
 }  // namespace
 
-std::unique_ptr<HostStage> make_event_detector() { return std::make_unique<EventDetector>(); }
+std::unique_ptr<HostStage> make_event_detector(const HostContext& /*context*/) { return std::make_unique<EventDetector>(); }
 
 }  // namespace edgepipe

@@ -12,6 +12,10 @@ std::vector<StageType>& registry() {
 
 }  // namespace
 
+Parameter objects_parameter() {
+  return {"objects", Text{256}, {}, "The stage that gives them; the nearest above if left out."};
+}
+
 const std::vector<StageType>& stage_types() { return registry(); }
 
 std::vector<Parameter> clock_parameters() {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,8 @@ struct Input {
 
 using Inputs = std::vector<Input>;
 
-/// What a stage gives besides a picture.
-enum class Gives { nothing, measurements, objects, events };
+/// What a stage gives besides a picture. Tracks are objects too, with ids.
+enum class Gives { nothing, measurements, objects, tracks, events };
 
 /// When a stage works. By default that is for every frame.
 struct Timing {
@@ -36,11 +37,12 @@ struct Timing {
   std::optional<OwnClock> own_clock = {};
 };
 
-/// The results that a stage takes.
+/// The objects or tracks that a stage takes.
 struct Takes {
   Gives kind;
-  const char* key;         ///< The one that may name their stage.
   std::string stage = {};  ///< If empty, the nearest above that gives them.
+
+  bool is_met_by(Gives given) const { return given == kind || given == Gives::tracks; }
 };
 
 /// What a stage hides. Nothing but its file can uncover that.
@@ -49,6 +51,11 @@ struct Mask {
   int block = 0;  ///< The size of what it averages; 0 if it shows nothing.
   std::string polygons_key;
   std::vector<std::string> method_keys;  ///< Those that say how it hides.
+};
+
+struct HostContext {
+  bool live = false;     ///< If so, it must never wait.
+  std::stop_token stop;  ///< Ends any wait.
 };
 
 /// A stage's work on results, on the CPU. It outlives plans and reloads. It is called from one
@@ -60,7 +67,8 @@ class HostStage {
   /// Before the first result, and whenever the keys may have changed.
   virtual void set_keys(const Arguments& /*arguments*/) {}
 
-  /// Takes its own steps' result for a frame, or that of the stage that it `takes` from.
+  /// Takes its own steps' result for a frame, or that of the stage that it `takes` from. With
+  /// neither, it gets each frame's time alone.
   virtual std::vector<Result> process(const Result& input) = 0;
 
   /// For when frames stop, for good or for a while.
@@ -108,10 +116,31 @@ struct StageType {
   bool keeps_places = false;    ///< Whether no value of its keys moves or spreads what it sees.
   std::string moving_key = {};  ///< An exception to that.
   Gives gives = Gives::nothing;
-  std::unique_ptr<HostStage> (*make_host_stage)() = nullptr;
+  std::unique_ptr<HostStage> (*make_host_stage)(const HostContext&) = nullptr;
   bool needs_gpu = false;
   bool is_file_only = false;  ///< Whether the page may change none of its keys.
+  std::vector<std::string> example_after = {};  ///< The stages that its example needs first.
 };
+
+/// For a stage that takes objects: the key that names their stage.
+Parameter objects_parameter();
+
+/// The `configure` of one that has no steps.
+template <Gives Kind>
+Stage takes_only(const Arguments& arguments) {
+  Stage stage;
+  stage.takes = Takes{Kind, arguments.find<std::string>("objects").value_or("")};
+  return stage;
+}
+
+template <std::derived_from<HostStage> Host>
+std::unique_ptr<HostStage> make_host(const HostContext& context) {
+  if constexpr (std::constructible_from<Host, HostContext>) {
+    return std::make_unique<Host>(context);
+  } else {
+    return std::make_unique<Host>();
+  }
+}
 
 /// For a stage that takes several inputs: how it keeps time when they are of different sources.
 std::vector<Parameter> clock_parameters();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -14,6 +15,10 @@ class StreamReader {
   StreamReader(const StreamReader&) = delete;
   StreamReader& operator=(const StreamReader&) = delete;
   ~StreamReader();
+
+  /// Takes what has come. Returns zero at the end, and nothing if there is none yet, for which it
+  /// `waits` only a moment.
+  std::optional<std::size_t> read_some(void* to, std::size_t bytes, bool waits);
 
   /// Returns how many bytes came: fewer only at the end.
   std::size_t read(void* to, std::size_t bytes);

@@ -1,4 +1,4 @@
-#include "media/containers/stream_reader.hpp"
+#include "base/stream_reader.hpp"
 
 #include <cerrno>
 
@@ -30,17 +30,23 @@ StreamReader::StreamReader(const std::filesystem::path& path, std::stop_token st
 
 StreamReader::~StreamReader() { close(descriptor_); }
 
-std::size_t StreamReader::read(void* to, std::size_t bytes) {
+std::optional<std::size_t> StreamReader::read_some(void* to, std::size_t bytes, bool waits) {
   constexpr int kPollMilliseconds = 100;
+  pollfd readable{descriptor_, POLLIN, 0};
+  if (poll(&readable, 1, waits ? kPollMilliseconds : 0) <= 0) return std::nullopt;
+  const ssize_t count = ::read(descriptor_, to, bytes);
+  if (count >= 0) return count;
+  if (errno != EINTR && errno != EAGAIN) throw Error(system_message(errno));
+  return std::nullopt;
+}
+
+std::size_t StreamReader::read(void* to, std::size_t bytes) {
   std::size_t done = 0;
   while (done < bytes) {
     if (stop_.stop_requested()) throw Error("it was stopped");
-    pollfd readable{descriptor_, POLLIN, 0};
-    if (poll(&readable, 1, kPollMilliseconds) <= 0) continue;
-    const ssize_t count = ::read(descriptor_, static_cast<char*>(to) + done, bytes - done);
-    if (count == 0) break;
-    if (count < 0 && errno != EINTR && errno != EAGAIN) throw Error(system_message(errno));
-    if (count > 0) done += static_cast<std::size_t>(count);
+    const std::optional count = read_some(static_cast<char*>(to) + done, bytes - done, true);
+    if (count == 0U) break;
+    done += count.value_or(0);
   }
   return done;
 }
