@@ -42,9 +42,10 @@ struct Bounds {
 struct Object {
   double score = 0;
   Bounds bounds;
-  std::string label = {};     ///< Its class. What merely moves has none.
-  std::int64_t id = 0;        ///< From 1, once it is tracked.
-  bool is_predicted = false;  ///< Whether this frame's detections lack it.
+  std::string label = {};                ///< Its class. What merely moves has none.
+  std::int64_t id = 0;                   ///< From 1, once it is tracked.
+  bool is_predicted = false;             ///< Whether this frame's detections lack it.
+  std::optional<Bounds> came_from = {};  ///< In the frame that gives it its id: its first box.
 };
 
 using Objects = std::vector<Object>;
@@ -119,7 +120,8 @@ struct Event {
 template <>
 inline constexpr std::array<std::string_view, 2> kNames<Deletion::Cause>{"max_disk", "disk_full"};
 template <>
-inline constexpr std::array<std::string_view, 6> kNames<Event::Kind>{"start", "end", "up", "down", "deleted", "cross"};
+inline constexpr std::array<std::string_view, 6> kNames<Event::Kind>{"start", "end",     "up",
+                                                                     "down",  "deleted", "cross"};
 
 using ResultValue =
     std::variant<Objects, Brightness, Threshold, Placement, Projection, Activity, Event>;

@@ -147,6 +147,20 @@ void refuse_unread_inputs(const Draft& draft, const Graph& graph) {
   }
 }
 
+void refuse_shifted_frames(const Graph& graph) {
+  for (const StageSpec& stage : graph.stages) {
+    const SourceSpec* source = find_named(graph.sources, stage.timeline);
+    if (!stage.stage.needs_first_frame || source == nullptr || source->start() <= Duration{})
+      continue;
+    throw UsageError(
+        stage.entry.origin,
+        fmt::format("with 'start', frames are counted from there, so stage '{}' would "
+                    "give its lines to other pictures; if they are counted so too, set "
+                    "'excerpt: true'",
+                    stage.name));
+  }
+}
+
 /// A file that is streamed or shown would otherwise rush by. Beside a camera, the junction paces
 /// it, and it does not begin before that.
 void pace_watched_sources(Graph& graph) {
@@ -191,6 +205,7 @@ Graph build_graph(const Draft& draft, const std::filesystem::path& folder, Purpo
   sort_stages(graph);
   cut_into_lanes(graph);
   refuse_unread_inputs(draft, graph);
+  refuse_shifted_frames(graph);
   share_encoders(graph);
   pace_watched_sources(graph);
   link_events(graph);

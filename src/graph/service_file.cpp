@@ -86,7 +86,8 @@ void check_pipelines_apart(const ServiceSpec& service, const Node& entries) {
     for (const OutputSpec& output : pipeline.graph->outputs) {
       for (const OutputSpec* earlier : outputs) check_apart(*earlier, output);
       outputs.push_back(&output);
-      if (output.listens && service.http && service.http->address.port == output.listens->port) {
+      const std::optional<Address>& listens = output.listens;
+      if (listens && service.http && service.http->address.port == listens->port) {
         throw UsageError(origin_of(output.entry, "uri"), "'http' has this port; choose another");
       }
     }

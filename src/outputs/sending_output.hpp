@@ -10,6 +10,7 @@
 namespace edgepipe {
 
 /// An output that feeds one `gst::Sender` after another, and is named in their errors.
+// NOLINTBEGIN(portability-template-virtual-member-function): they compile for any sink.
 template <typename Sink>
 class SendingOutput : public Sink {
  public:
@@ -90,6 +91,7 @@ class SendingOutput : public Sink {
   bool aborted_ = false;
   std::unique_ptr<gst::Sender> sender_;  ///< Replaced only by the writing thread.
 };
+// NOLINTEND(portability-template-virtual-member-function)
 
 /// One for frames, with a sender for each format that they have.
 class FrameSender : public SendingOutput<FrameSink> {

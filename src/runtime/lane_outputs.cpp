@@ -61,17 +61,20 @@ LaneOutputs::LaneOutputs(std::shared_ptr<const Graph> graph, const LaneContext& 
       output.activity->set_timelines(graph_->timeline_of(*stage), graph_->timeline_of(spec->input));
   }
   for (const auto& [picture, stage] : takers) {
-    if (!readers.contains(stage->name)) continue;  // It is waiting for a restart.
-    FrameLink link{picture, readers.at(stage->name), 0};
-    for (const FrameLink& old : before != nullptr ? before->links_ : std::vector<FrameLink>{}) {
-      if (old.picture == link.picture && old.reader == link.reader) link = old;
-    }
-    if (link.ticket == 0) link.ticket = link.reader->connect(picture, timeline_->pace);
-    links_.push_back(link);
+    // Any other is waiting for a restart.
+    if (readers.contains(stage->name)) add_link(picture, readers.at(stage->name), before);
   }
   const StageSpec* first = find_named(graph_->stages, lane.name);
   is_sampled_ = first != nullptr && first->picture != lane.name;
   starts_clips_ = graph_->starts_clips(lane.name);
+}
+
+void LaneOutputs::add_link(const std::string& picture, const std::shared_ptr<LinkedInput>& reader,
+                           const LaneOutputs* before) {
+  for (const FrameLink& old : before != nullptr ? before->links_ : std::vector<FrameLink>{}) {
+    if (old.picture == picture && old.reader == reader) return links_.push_back(old);
+  }
+  links_.push_back({picture, reader, reader->connect(picture, timeline_->pace)});
 }
 
 LaneOutputs::Open LaneOutputs::open(const OutputSpec& spec, const LaneContext& lane,

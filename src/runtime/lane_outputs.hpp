@@ -62,6 +62,8 @@ class LaneOutputs {
   };
 
   static Open open(const OutputSpec& spec, const LaneContext& lane, bool has_company);
+  void add_link(const std::string& picture, const std::shared_ptr<LinkedInput>& reader,
+                const LaneOutputs* before);
   void join_encoder(Open& output, const LaneContext& lane, bool has_company,
                     const LaneOutputs* before);
 

@@ -24,7 +24,8 @@ class LineCounter final : public HostStage {
     std::vector<Result> results;
     for (const Object& object : std::get<Objects>(input.value)) {
       if (object.is_predicted) continue;
-      std::optional<Passage>& passage = passages_.at(object.id, now);
+      std::optional<Passage>& passage = passages_.at(object.id, input);
+      if (object.came_from) has_crossed(passage, *object.came_from);
       if (!has_crossed(passage, object.bounds)) continue;
       const bool is_forward = passage->side;
       ++(is_forward ? forward_ : back_);
@@ -41,14 +42,15 @@ class LineCounter final : public HostStage {
   }
 
  private:
-  /// In sizes of the object's box.
-  static constexpr double kClearance = 0.15;
+  /// In sizes of the object's box. Its centre moves by 0.25 when half of it is hidden.
+  static constexpr double kClearance = 0.4;
 
   struct Passage {
     Position position;
     bool side;                  ///< Where it counts as being: true where forward leads.
     bool is_clear = false;      ///< Whether it has been clear of the line since it got there.
     bool went_through = false;  ///< Whether it last changed sides between the line's ends.
+    double size = 0;            ///< Its largest across the line, since it was last clear.
   };
 
   Position direction() const { return {line_[1][0] - line_[0][0], line_[1][1] - line_[0][1]}; }
@@ -76,7 +78,9 @@ class LineCounter final : public HostStage {
 
     const double size =
         std::abs(direction().x) * box.height() + std::abs(direction().y) * box.width();
-    const bool is_clear = std::abs(across(position)) > kClearance * size;
+    passage.size = std::max(passage.size, size);
+    const bool is_clear = std::abs(across(position)) > kClearance * passage.size;
+    if (is_clear) passage.size = size;
     const bool has_changed = side != passage.side && (passage.is_clear || is_clear);
     passage.is_clear = is_clear || (passage.is_clear && !has_changed);
     if (has_changed) passage.side = side;
@@ -94,6 +98,11 @@ class LineCounter final : public HostStage {
 Stage configure_count(const Arguments& arguments) {
   const auto& line = arguments.get<Rows>("line");
   if (line[0] == line[1]) throw ArgumentError("line", "the two ends of 'line' must differ");
+  for (const int axis : {0, 1}) {
+    if (line[0][axis] == line[1][axis] && (line[0][axis] == 0 || line[0][axis] == 1))
+      throw ArgumentError("line",
+                          "nothing can cross a 'line' on the picture's edge; move it inward");
+  }
   return takes_only<Gives::tracks>(arguments);
 }
 
@@ -105,8 +114,11 @@ const StageRegistration kCountStage({
     .example = "line: [[0, 0.5], [1, 0.5]]",
     .parameters =
         {
-            {"line", Tuples{"two points [x, y]", {2, 2}, 2, {0, 1}}, {},
-             "Its ends, in fractions of the picture.", true},
+            {"line",
+             Tuples{"two points [x, y]", {2, 2}, 2, {0, 1}},
+             {},
+             "Its ends, in fractions of the picture.",
+             true},
             objects_parameter(),
             {"anchor", Choice::of<Anchor>(), "center", "The point of a box that has to cross."},
         },

@@ -32,7 +32,7 @@ class ZoneWatcher final : public HostStage {
   std::vector<Result> process(const Result& input) override {
     Objects present;
     for (const Object& object : std::get<Objects>(input.value)) {
-      if (!object.is_predicted && !is_parked(object, input.time.start) && is_in_zone(object))
+      if (!object.is_predicted && !is_parked(object, input) && is_in_zone(object))
         present.push_back(object);
     }
     return note_any_end(events_->process({{}, input.time, present}));
@@ -47,6 +47,7 @@ class ZoneWatcher final : public HostStage {
   };
 
   bool is_in_zone(const Object& object) const {
+    if (object.bounds.width() == 0 || object.bounds.height() == 0) return false;
     // A box that the picture's edge cuts off is inside a zone that reaches that edge.
     const auto inside = [](double place) { return std::clamp(place, 1e-6, 1 - 1e-6); };
     const auto [x, y] = position_of(object.bounds, anchor_);
@@ -57,9 +58,10 @@ class ZoneWatcher final : public HostStage {
   }
 
   /// It also is if it has not moved since an event ended: the detector had only lost it.
-  bool is_parked(const Object& object, Duration time) {
+  bool is_parked(const Object& object, const Result& input) {
     if (object.id == 0) return false;
-    Stay& stay = stays_.at(object.id, time);
+    const Duration time = input.time.start;
+    Stay& stay = stays_.at(object.id, input);
     if (stay.rest.see(object.bounds, time)) stay.event = events_ended_;
     return stay.event != events_ended_ || stay.rest.length_at(time) > parked_after_;
   }

@@ -40,7 +40,7 @@ class Links : public OnBackend {
     return graph;
   }
 
-  PipelineStatus run(const Graph& graph, const PipelineOptions& with) const {
+  static PipelineStatus run(const Graph& graph, const PipelineOptions& with) {
     const Pipeline pipeline(spec_of(graph), with);
     EXPECT_TRUE(pipeline.wait_until(Clock::now() + std::chrono::minutes(2)));
     pipeline.check();

@@ -72,9 +72,9 @@ def test_a_bad_line_ends_a_run_on_a_file_and_is_named(run, tmp_path, cause):
 
 
 def test_a_live_pipeline_goes_on_past_bad_lines(serve, tmp_path):
-    (tmp_path / "in.jsonl").write_text(GOOD + "".join(BAD_LINES.values()) + boxes.line(20, [CAR]))
+    (tmp_path / "in.jsonl").write_text(GOOD + "".join(BAD_LINES.values()) + boxes.line(30, [CAR]))
     service = serve(replay("in.jsonl", boxes.source(fps=10)))
-    service.wait_until(lambda: (20, [CAR]) in given(tmp_path), "the last line")
+    service.wait_until(lambda: (30, [CAR]) in given(tmp_path), "the last line")
     assert service.pipeline()["restarts"] == 0
     assert "in.jsonl:2: " in service.log()
 
@@ -88,6 +88,16 @@ def test_a_missing_file_and_a_batch_are_refused(run, edgepipe, tmp_path):
     process = edgepipe("batch", file, scenes.make(tmp_path / "in.mkv", 1), "-o", "out")
     assert process.wait() == 2
     assert "every file the same results" in process.log()
+
+
+def test_an_excerpt_is_refused_unless_the_lines_are_of_it(run, tmp_path):
+    (tmp_path / "in.jsonl").write_text(GOOD)
+    content = replay("in.jsonl", {"uri": scenes.make(tmp_path / "in.mkv", 2), "start": "1s"})
+    process = run(content)
+    assert process.wait() == 2
+    assert "'excerpt: true'" in process.log()
+    assert run(content, "--set", "objects.excerpt=true").wait() == 0
+    assert given(tmp_path) == [(0, [CAR])]
 
 
 def test_a_files_frames_wait_for_a_pipe(run, tmp_path):
@@ -109,10 +119,21 @@ def test_a_signal_ends_the_wait_for_a_pipe(run, tmp_path):
 
 
 def test_live_frames_wait_for_nobody_and_late_lines_keep_their_frames(serve, tmp_path):
-    os.mkfifo(tmp_path / "pipe")
-    service = serve(replay("pipe", boxes.source(fps=10)))
+    content, pipe = replay("pipe", boxes.source(fps=10)), tmp_path / "pipe"
+    content["stages"][0]["timeout"] = "5min"
+    service = serve(content)
     service.pass_frames(8)
-    for count, frame in enumerate([4, 6], 1):  # A detector may be started again.
-        (tmp_path / "pipe").write_text(boxes.line(frame, [CAR]))
+    for count, frame in enumerate([4, 6], 1):  # As a detector's start script would.
+        pipe.unlink(missing_ok=True)
+        os.mkfifo(pipe)
+        pipe.write_text(boxes.line(900_000, []) + boxes.line(frame, [CAR]))
         service.wait_until(lambda count=count: len(given(tmp_path)) == count, "the line")
     assert given(tmp_path) == [(4, [CAR]), (6, [CAR])]
+
+
+def test_the_event_of_a_detector_that_has_died_ends(serve, tmp_path):
+    objects = boxes.write(tmp_path / "in.jsonl", [[CAR]] * 20) | {"timeout": "1s"}
+    service = serve(pipeline(boxes.source(), objects, {"type": "zone"}, log="out.jsonl"))
+    service.wait_until(lambda: len(scenes.lines(tmp_path / "out.jsonl")) == 3, "the end")
+    assert scenes.lines(tmp_path / "out.jsonl")[-1]["event"] == "end"
+    assert "has had no line for 1 s" in service.log()

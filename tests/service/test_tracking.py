@@ -125,6 +125,24 @@ def test_a_car_that_stops_on_the_line_counts_once(results, then, expected):
     assert directions(results(shaken(frames, random.Random(2), 0.003), TRACK, COUNT)) == expected
 
 
+@pytest.mark.parametrize("step", [0.02, 0.09], ids=["appears just before it", "is fast"])
+def test_a_car_counts_that_crosses_before_it_has_an_id(results, step):
+    frames = [[box(0.5, 0.5 + step * (n - 0.5))] for n in range(5)]
+    assert directions(results(frames, TRACK, COUNT)) == ["forward"]
+
+
+def test_a_car_parked_on_the_line_neither_counts_nor_alerts_again(results):
+    half_hidden = [[{**box(0, 0), "box": {"x": 0.4, "y": 0.4, "width": 0.2, "height": 0.12}}]]
+    frames = shaken((PARKED * 500 + half_hidden * 50) * 12, random.Random(4), 0.01)
+    assert results(frames, TRACK, COUNT) == []
+    assert [line["event"] for line in results(frames, TRACK, ZONE)] == ["start", "end"]
+
+
+def test_a_long_silence_ends_an_event_and_a_box_outside_starts_none(results):
+    frames = PARKED * 20 + [None] * 900 + PARKED * 20 + [[]] * 30 + [[box(1.3, 0.5)]] * 20
+    assert turns(results(frames, ZONE)) == [("start", 0), ("end", 19), ("start", 920), ("end", 939)]
+
+
 def test_only_the_line_between_its_ends_counts(results):
     around = drive((0, 0.5, 0.2), (30, 0.9, 0.3), (60, 0.9, 0.7), (90, 0.5, 0.8), (130, 0.5, 0.2))
     assert directions(results(around, TRACK, COUNT | {"line": [[0.3, 0.5], [0.7, 0.5]]})) == [
@@ -152,6 +170,7 @@ def test_each_of_a_crowd_counts_once(results, seed):
         ([COUNT], "needs objects from an earlier track stage"),
         ([TRACK | {"objects": "cam"}], "which 'cam' is not"),
         ([TRACK, COUNT | {"line": [[0.5, 0.5], [0.5, 0.5]]}], "must differ"),
+        ([TRACK, COUNT | {"line": [[0, 1], [1, 1]]}], "on the picture's edge"),
         ([TRACK, COUNT | {"line": [[0, 216], [768, 216]]}], "from 0 to 1"),
     ],
 )
@@ -181,9 +200,16 @@ def test_a_parked_car_that_the_detector_loses_alerts_again_only_when_it_leaves(r
     assert turns(results(frames, TRACK, ZONE)) == [
         ("start", 2),
         ("end", 124),
-        ("start", pytest.approx(3254, abs=3)),
+        ("start", pytest.approx(3257, abs=2)),
         ("end", 3279),
     ]
+
+
+@pytest.mark.parametrize("every", [1, 6])
+def test_a_visitor_who_stands_where_the_last_one_did_alerts_too(results, every):
+    visit = drive((0, 0.3, 0.5), (18, 0.5, 0.5), (200, 0.5, 0.5), (212, 0.3, 0.5), size=0.2)
+    frames = [None if n % every else found for n, found in enumerate((visit + [[]] * 148) * 3)]
+    assert [line["event"] for line in results(frames, TRACK, ZONE)] == ["start", "end"] * 3
 
 
 def test_a_parked_car_hides_no_visitor(results):

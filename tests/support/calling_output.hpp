@@ -15,7 +15,7 @@ class CallingOutput final : public Sink {
 
   explicit CallingOutput(Call call) : call_(std::move(call)) {}
 
-  void write(const typename Sink::Item& item) override {
+  void write(const Sink::Item& item) override {
     call_(item);
     ++frames_;
   }

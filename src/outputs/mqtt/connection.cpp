@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/error.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 

@@ -97,6 +97,7 @@ class Stage {
   Timing timing;
   std::optional<Takes> takes;
   std::optional<Mask> mask;
+  bool needs_first_frame = false;  ///< Whether it goes by the numbers of a whole file's frames.
   std::vector<std::filesystem::path> included_files;  ///< Read besides those that its keys name.
   std::vector<std::string> warnings;                  ///< About those files, or the ones named.
 
@@ -118,7 +119,7 @@ struct StageType {
   Gives gives = Gives::nothing;
   std::unique_ptr<HostStage> (*make_host_stage)(const HostContext&) = nullptr;
   bool needs_gpu = false;
-  bool is_file_only = false;  ///< Whether the page may change none of its keys.
+  bool is_file_only = false;                    ///< Whether the page may change none of its keys.
   std::vector<std::string> example_after = {};  ///< The stages that its example needs first.
 };
 

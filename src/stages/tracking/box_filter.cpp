@@ -10,7 +10,7 @@ constexpr double kDetectorNoise = 0.08;
 constexpr double kPlaceDrift = 0.05;
 constexpr double kSizeDrift = 0.2;
 constexpr double kSpeedDrift = 0.5;
-constexpr double kFirstSpeed = 3;
+constexpr double kFirstSpeed = 15;
 
 constexpr double kLeastSize = 1e-4;
 

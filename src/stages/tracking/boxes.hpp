@@ -34,17 +34,25 @@ class Rest {
  public:
   /// Returns whether it has moved from there.
   bool see(const Bounds& box, Duration time) {
-    constexpr double kSamePlace = 0.7;  // A detector's jitter leaves more of an overlap.
-    if (overlap(place_, box) >= kSamePlace) return false;
+    // Neither a detector's jitter nor something that passes in front is to count.
+    constexpr double kSamePlace = 0.5;
+    constexpr int kFramesAway = 3;
+    frames_away_ = overlap(place_, box) >= kSamePlace ? 0 : frames_away_ + 1;
+    if (frames_away_ < kFramesAway && place_.width() >= 0) return false;
+    frames_away_ = 0;
     place_ = box;
     since_ = time;
     return true;
   }
 
+  /// Whether it was there when it was last seen.
+  bool is_in_place() const { return frames_away_ == 0; }
+
   Duration length_at(Duration time) const { return time - since_; }
 
  private:
-  Bounds place_;
+  Bounds place_;  ///< At first it is empty.
+  int frames_away_ = 0;
   Duration since_{};
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <utility>
 
 #include "stages/tracking/tracker.hpp"
 
@@ -10,8 +11,10 @@ namespace edgepipe {
 template <typename State>
 class ByTrack {
  public:
-  /// For an object that is seen at this time.
-  State& at(std::int64_t id, Duration time) {
+  /// For an object that is seen in this result. Each tracker has ids of its own.
+  State& at(std::int64_t id, const Result& result) {
+    if (std::exchange(tracker_, result.name) != result.name) clear();
+    const Duration time = result.time.start;
     if (time - swept_at_ > std::chrono::minutes(1)) {
       std::erase_if(entries_, [&](const auto& entry) {
         return entry.second.seen_at < swept_at_ - Tracker::kMemoryAtRest;
@@ -31,6 +34,7 @@ class ByTrack {
     Duration seen_at{};
   };
 
+  std::string tracker_;
   std::unordered_map<std::int64_t, Entry> entries_;
   Duration swept_at_{};
 };

@@ -1,11 +1,13 @@
 #include "stages/tracking/object_lines.hpp"
 
 #include <array>
+#include <cerrno>
 #include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
+#include <sys/stat.h>
 
 #include "base/text.hpp"
 
@@ -66,7 +68,27 @@ ObjectLines::Line line_of(const std::string& text) {
 }  // namespace
 
 ObjectLines::ObjectLines(std::filesystem::path path, bool waits, std::stop_token stop)
-    : path_(std::move(path)), waits_(waits), stop_(std::move(stop)) {}
+    : path_(std::move(path)), waits_(waits), stop_(std::move(stop)) {
+  if (!waits_) return;
+  if (!open_if_new()) throw UsageError(cannot_read(path_.string(), system_message(errno)));
+}
+
+bool ObjectLines::open_if_new() {
+  struct stat file{};
+  if (stat(path_.c_str(), &file) != 0) return false;
+  is_pipe_ = S_ISFIFO(file.st_mode);
+  if (reader_ && file.st_ino == inode_ && (is_pipe_ || file.st_size >= bytes_read_)) return false;
+  try {
+    reader_.emplace(path_, stop_);
+  } catch (const Error& error) {
+    throw BadLine(cannot_read(path_.string(), error.what()));
+  }
+  inode_ = file.st_ino;
+  bytes_read_ = number_ = 0;
+  unread_.clear();
+  is_in_long_line_ = false;
+  return true;
+}
 
 void ObjectLines::refuse(const std::string& cause) const {
   throw BadLine(fmt::format("{}:{}: {}", path_.string(), number_, cause));
@@ -74,13 +96,14 @@ void ObjectLines::refuse(const std::string& cause) const {
 
 std::optional<std::size_t> ObjectLines::read_more() {
   std::array<char, 16384> bytes{};
+  if (!reader_) return std::nullopt;
   try {
-    if (!reader_) reader_.emplace(path_, stop_);
     const std::optional count = reader_->read_some(bytes.data(), bytes.size(), waits_);
     unread_.append(bytes.data(), count.value_or(0));
+    bytes_read_ += static_cast<std::int64_t>(count.value_or(0));
     return count;
   } catch (const Error& error) {
-    throw Error(cannot_read(path_.string(), error.what()));
+    throw BadLine(cannot_read(path_.string(), error.what()));
   }
 }
 
@@ -107,12 +130,14 @@ std::optional<std::string> ObjectLines::next_text() {
     if (count == 0U && !unread_.empty() && (waits_ || json::accept(unread_))) {
       unread_ += '\n';
     } else if (count == 0U || (!count && (!waits_ || stop_.stop_requested()))) {
+      if (!waits_ && reader_) open_if_new();
       return std::nullopt;
     }
   }
 }
 
 std::optional<ObjectLines::Line> ObjectLines::next() {
+  if (!reader_) open_if_new();
   while (const std::optional<std::string> text = next_text()) {
     if (text->find_first_not_of(" \t\r") == std::string::npos) continue;
     try {

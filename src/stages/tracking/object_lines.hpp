@@ -16,21 +16,27 @@ class ObjectLines {
     Objects objects;
   };
 
-  /// A line that cannot be used. The next call goes on after it.
+  /// A line that cannot be read or used. The next call goes on after it.
   class BadLine : public Error {
    public:
     using Error::Error;
   };
 
-  /// If it `waits`, `next` gives nothing only at the end, or once `stop` is requested.
+  /// If it `waits`, `next` gives nothing only at the end, or once `stop` is requested. Otherwise
+  /// the file may also come later, or be replaced.
   ObjectLines(std::filesystem::path path, bool waits, std::stop_token stop);
 
   std::optional<Line> next();
+
+  bool is_pipe() const { return is_pipe_; }
 
   /// Throws `BadLine` for the latest one.
   [[noreturn]] void refuse(const std::string& cause) const;
 
  private:
+  /// Returns whether there is a file, and it is not the one that was being read.
+  bool open_if_new();
+
   std::optional<std::size_t> read_more();
   std::optional<std::string> next_text();
 
@@ -38,6 +44,9 @@ class ObjectLines {
   bool waits_;
   std::stop_token stop_;
   std::optional<StreamReader> reader_;
+  std::uint64_t inode_ = 0;
+  bool is_pipe_ = false;
+  std::int64_t bytes_read_ = 0;
   std::string unread_;
   std::int64_t number_ = 0;
   bool is_in_long_line_ = false;

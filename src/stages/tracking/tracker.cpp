@@ -54,7 +54,9 @@ void Tracker::Track::see(const Object& detection, Duration time) {
   misses = 0;
 }
 
-bool Tracker::Track::is_at_rest() const { return id != 0 && rest.length_at(seen_at) >= kLeastRest; }
+bool Tracker::Track::is_at_rest() const {
+  return id != 0 && rest.is_in_place() && rest.length_at(seen_at) >= kLeastRest;
+}
 
 Object Tracker::Track::as_object() const {
   const auto best = std::ranges::max_element(votes, {}, &decltype(votes)::value_type::second);
@@ -127,9 +129,8 @@ Objects Tracker::update(Objects detections, Duration time, const Settings& setti
   Objects taken;
   // Confirmed tracks choose first, among the sure detections that lie where they are expected.
   match(detections, taken, time, [&](const Track& track, const Object& found) {
-    if (track.id == 0 || !is_sure(found)) return 0.0;
-    return at_least(is_dormant(track) ? kSameObject : kLooseOverlap,
-                    overlap(track.expected, found.bounds));
+    if (track.id == 0 || is_dormant(track) || !is_sure(found)) return 0.0;
+    return at_least(kLooseOverlap, overlap(track.expected, found.bounds));
   });
   // What is fast, or has been hidden, may be further off.
   match(detections, taken, time, [&](const Track& track, const Object& found) {
@@ -143,6 +144,10 @@ Objects Tracker::update(Objects detections, Duration time, const Settings& setti
     if (is_dormant(track)) return 0.0;
     return at_least(kCloseOverlap, overlap(track.expected, found.bounds));
   });
+  // Last, so that a newcomer who has walked to a parked object's place is not taken for it.
+  match(detections, taken, time, [&](const Track& track, const Object& found) {
+    return is_dormant(track) ? at_least(kSameObject, overlap(track.expected, found.bounds)) : 0.0;
+  });
 
   std::ranges::stable_sort(detections, std::greater{}, &Object::score);
   for (const Object& found : detections) {
@@ -150,18 +155,21 @@ Objects Tracker::update(Objects detections, Duration time, const Settings& setti
       return overlap(found.bounds, other.bounds) >= kSameObject;
     };
     if (!is_sure(found) || std::ranges::any_of(taken, is_same)) continue;
-    tracks_.push_back({BoxFilter(found.bounds)});
+    tracks_.push_back({BoxFilter(found.bounds), found.bounds});
     tracks_.back().see(found, time);
     taken.push_back(found);
   }
 
   Objects confirmed;
   for (Track& track : tracks_) {
-    if (track.id == 0 && track.sightings >= settings.min_frames) track.id = ++last_id_;
+    const bool is_new = track.id == 0 && track.sightings >= settings.min_frames;
+    if (is_new) track.id = ++last_id_;
     // One that is missed at the edge has more likely left.
     const bool is_expected =
         time - track.seen_at <= kLongestPrediction && is_inside(track.filter.box());
-    if (track.id != 0 && (track.misses == 0 || is_expected)) confirmed.push_back(track.as_object());
+    if (track.id == 0 || (track.misses > 0 && !is_expected)) continue;
+    confirmed.push_back(track.as_object());
+    if (is_new) confirmed.back().came_from = track.first;
   }
   std::ranges::sort(confirmed, {}, &Object::id);
   return confirmed;

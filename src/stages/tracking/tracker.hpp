@@ -28,6 +28,7 @@ class Tracker {
  private:
   struct Track {
     BoxFilter filter;
+    Bounds first;
     Bounds expected = {};  ///< In this frame.
     Object latest = {};    ///< Its detection.
     std::int64_t id = 0;   ///< Zero until it is confirmed.
