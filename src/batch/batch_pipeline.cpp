@@ -81,7 +81,8 @@ BatchPipeline::BatchPipeline(Draft draft, const Overrides& overrides, fs::path f
     if (stage.stage.has_steps() || stage.stage.takes) continue;
     throw UsageError(stage.entry.origin,
                      fmt::format("stage '{}' would give every file the same results; use 'edgepipe "
-                                 "run' on each", stage.name));
+                                 "run' on each",
+                                 stage.name));
   }
   if (graph.sources.front().is_paced() ||
       !std::ranges::all_of(graph.outputs, &OutputSpec::is_whole_file)) {

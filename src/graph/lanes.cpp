@@ -33,10 +33,11 @@ const StageSpec& giver_for(const Graph& graph, const StageSpec& stage, const Tak
   }
   throw UsageError(
       origin_of(stage.entry, "objects"),
-      fmt::format("stage '{}' needs {} of the same source{}", stage.name,
-                  takes.kind == Gives::tracks ? "objects from an earlier track stage"
-                                              : "objects from an earlier stage",
-                  takes.stage.empty() ? "" : fmt::format(", which '{}' is not", printable(takes.stage))));
+      fmt::format(
+          "stage '{}' needs {} of the same source{}", stage.name,
+          takes.kind == Gives::tracks ? "objects from an earlier track stage"
+                                      : "objects from an earlier stage",
+          takes.stage.empty() ? "" : fmt::format(", which '{}' is not", printable(takes.stage))));
 }
 
 }  // namespace

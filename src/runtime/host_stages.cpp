@@ -35,7 +35,8 @@ void HostStages::follow(const Graph& graph, const std::string& timeline) {
   types_.swap(types);
 }
 
-void HostStages::process(const Graph& planned, const std::string& lane, const FrameTime& time, std::vector<Result> results) {
+void HostStages::process(const Graph& planned, const std::string& lane, const FrameTime& time,
+                         std::vector<Result> results) {
   std::unique_lock current(mutex_);
   const std::vector<Entry> entries = entries_;
   // The frame may have been under way while a reload gave a stage's name to another.
@@ -54,7 +55,8 @@ void HostStages::process(const Graph& planned, const std::string& lane, const Fr
       // A frame from before the camera's loss may come after the news of that.
       if (result.name != input || result.time.received < lost_at_.load() || !entry.state->stage)
         continue;
-      given = joined(std::move(given), publish_events(entry.name, entry.state->stage->process(result)));
+      given =
+          joined(std::move(given), publish_events(entry.name, entry.state->stage->process(result)));
     }
     std::erase_if(results, [&](const Result& result) { return result.name == entry.name; });
     results = joined(std::move(results), given);

@@ -23,7 +23,8 @@ class HostStages {
   void follow(const Graph& graph, const std::string& timeline);
 
   /// Takes what one frame's steps have given, which were planned from that graph.
-  void process(const Graph& planned, const std::string& lane, const FrameTime& time, std::vector<Result> results);
+  void process(const Graph& planned, const std::string& lane, const FrameTime& time,
+               std::vector<Result> results);
 
   /// Ends any wait of a stage, for good.
   void interrupt() { stop_.request_stop(); }

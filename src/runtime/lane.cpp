@@ -202,10 +202,12 @@ void Lane::deliver_frame(const Setup& setup, FinishedFrame& frame) {
   const Plan& plan = setup.active->plan;
   const bool is_past = timeline_.is_past(frame.time);
   if (is_past && !std::exchange(is_past_length_, true)) timeline_.host_stages->flush(context_.name);
-  timeline_.host_stages->process(*setup.active->graph, context_.name, frame.time, std::move(frame.results));
+  timeline_.host_stages->process(*setup.active->graph, context_.name, frame.time,
+                                 std::move(frame.results));
   // Only a frame that says truly how long it lasts tells that none begins in that time.
   const bool is_steady = timeline_.pace == Pace::steady || setup.outputs->is_sampled();
-  const Duration known = is_steady ? frame.time.duration - std::chrono::microseconds(1) : Duration{};
+  const Duration known =
+      is_steady ? frame.time.duration - std::chrono::microseconds(1) : Duration{};
   context_.bus->note_complete_until(context_.name, frame.time.start + std::max(known, Duration(1)));
   if (!is_past) {
     context_.bus->check(this);

@@ -27,7 +27,7 @@ class LineCounter final : public HostStage {
       std::optional<Passage>& passage = passages_.at(object.id, input);
       if (object.came_from) has_crossed(passage, *object.came_from);
       if (!has_crossed(passage, object.bounds)) continue;
-      const bool is_forward = passage->side;
+      const bool is_forward = across(position_of(object.bounds, anchor_)) > 0;
       ++(is_forward ? forward_ : back_);
       activity_.latest = {now, now};
       results.push_back({{},

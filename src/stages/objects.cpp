@@ -1,4 +1,5 @@
 #include <deque>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -42,7 +43,7 @@ class ObjectReader final : public HostStage {
       heard_at_ = now.start;
       is_silent_ = false;
     }
-    give_up_on_old_frames(now.start, now.start - *heard_at_, results);
+    give_up_on_old_frames(now.start, now.start - heard_at_.value_or(now.start), results);
     return results;
   }
 

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "device/pool.hpp"
 #include "base/stream_reader.hpp"
+#include "device/pool.hpp"
 #include "media/containers/y4m.hpp"
 #include "sources/files/file_bin.hpp"
 

@@ -78,6 +78,8 @@ class EventDetector final : public HostStage {
 
 }  // namespace
 
-std::unique_ptr<HostStage> make_event_detector(const HostContext& /*context*/) { return std::make_unique<EventDetector>(); }
+std::unique_ptr<HostStage> make_event_detector(const HostContext& /*context*/) {
+  return std::make_unique<EventDetector>();
+}
 
 }  // namespace edgepipe

@@ -149,24 +149,31 @@ Objects Tracker::update(Objects detections, Duration time, const Settings& setti
     return is_dormant(track) ? at_least(kSameObject, overlap(track.expected, found.bounds)) : 0.0;
   });
 
+  begin_tracks(std::move(detections), std::move(taken), settings.confidence);
+  return confirm(settings.min_frames);
+}
+
+void Tracker::begin_tracks(Objects detections, Objects taken, double confidence) {
   std::ranges::stable_sort(detections, std::greater{}, &Object::score);
   for (const Object& found : detections) {
     const auto is_same = [&](const Object& other) {
       return overlap(found.bounds, other.bounds) >= kSameObject;
     };
-    if (!is_sure(found) || std::ranges::any_of(taken, is_same)) continue;
+    if (found.score < confidence || std::ranges::any_of(taken, is_same)) continue;
     tracks_.push_back({BoxFilter(found.bounds), found.bounds});
-    tracks_.back().see(found, time);
+    tracks_.back().see(found, now_);
     taken.push_back(found);
   }
+}
 
+Objects Tracker::confirm(int min_frames) {
   Objects confirmed;
   for (Track& track : tracks_) {
-    const bool is_new = track.id == 0 && track.sightings >= settings.min_frames;
+    const bool is_new = track.id == 0 && track.sightings >= min_frames;
     if (is_new) track.id = ++last_id_;
     // One that is missed at the edge has more likely left.
     const bool is_expected =
-        time - track.seen_at <= kLongestPrediction && is_inside(track.filter.box());
+        now_ - track.seen_at <= kLongestPrediction && is_inside(track.filter.box());
     if (track.id == 0 || (track.misses > 0 && !is_expected)) continue;
     confirmed.push_back(track.as_object());
     if (is_new) confirmed.back().came_from = track.first;

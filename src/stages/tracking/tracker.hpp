@@ -50,6 +50,11 @@ class Tracker {
   void match(Objects& detections, Objects& taken, Duration time, const Fit& fit);
 
   double doubt_of(const Bounds& box, const Track& taker) const;
+  void begin_tracks(Objects detections, Objects taken, double confidence);
+
+  /// Gives ids to those that are due one, and returns the objects of this frame.
+  Objects confirm(int min_frames);
+
   void forget(Duration time, Duration memory);
 
   std::vector<Track> tracks_;
