@@ -25,7 +25,9 @@ edgepipe_library(edgepipe_stage_support FOLDER stages/support
   PUBLIC edgepipe_device edgepipe_keys nlohmann_json::nlohmann_json
   PRIVATE opencv PkgConfig::tinyxml2)
 add_subdirectory(stages/custom)
-edgepipe_library(edgepipe_stages OBJECT FOLDER stages EXCEPT "/(support|custom)/" PUBLIC edgepipe_custom_kernels)
+add_subdirectory(stages/detection)
+edgepipe_library(edgepipe_stages OBJECT FOLDER stages EXCEPT "/(support|custom|detection)/"
+  PUBLIC edgepipe_custom_kernels edgepipe_detection)
 
 edgepipe_library(edgepipe_media FOLDER media EXCEPT abi_check
   PUBLIC edgepipe_device
@@ -65,8 +67,8 @@ cmake_path(ABSOLUTE_PATH EDGEPIPE_PIPELINES_DIR BASE_DIRECTORY ${CMAKE_INSTALL_P
 file(RELATIVE_PATH pipelines_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${pipelines})
 target_compile_definitions(edgepipe_cli PRIVATE EDGEPIPE_PIPELINES_FROM_BIN="${pipelines_from_bin}")
 
-edgepipe_unite(edgepipe_base edgepipe_keys edgepipe_stage_support edgepipe_custom_kernels edgepipe_stages
-               edgepipe_media edgepipe_sources edgepipe_outputs edgepipe_graph edgepipe_runtime
+edgepipe_unite(edgepipe_base edgepipe_keys edgepipe_stage_support edgepipe_custom_kernels edgepipe_detection
+               edgepipe_stages edgepipe_media edgepipe_sources edgepipe_outputs edgepipe_graph edgepipe_runtime
                edgepipe_calibrate edgepipe_checkup edgepipe_batch edgepipe_service edgepipe_cli)
 
 edgepipe_library(edgepipe_main OBJECT SOURCES cli/main.cpp PUBLIC edgepipe_cli PRIVATE CLI11::CLI11)

@@ -30,6 +30,7 @@ add_executable(edgepipe-tests
   graph/plan_test.cpp
   graph/random_graphs_test.cpp
   kernels/cpu_loops_test.cpp
+  kernels/detection_test.cpp
   kernels/random_pictures_test.cpp
   kernels/regions_test.cpp
   media/archive_test.cpp

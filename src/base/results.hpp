@@ -51,6 +51,13 @@ struct Object {
 using Objects = std::vector<Object>;
 
 inline constexpr std::size_t kMostObjects = 1000;  ///< In one frame's detections.
+inline constexpr std::size_t kLongestClass = 100;  ///< In bytes.
+
+/// What a detector gives for a frame that it could not look at. To host stages that is no objects.
+struct Failure {
+  std::string cause;
+  bool ends_file = false;  ///< Whether only a live pipeline goes on.
+};
 
 struct Brightness {
   double mean = 0;
@@ -85,7 +92,9 @@ struct Activity {
 
   std::optional<Span> latest = {};  ///< Of the latest event, so far.
   bool is_ongoing = false;
-  Duration next_from{};  ///< No later event will be found to start before this.
+  Duration next_from{};      ///< No later event will be found to start before this.
+  std::int64_t forward = 0;  ///< A line's crossings so far.
+  std::int64_t back = 0;
 };
 
 /// A file of a recording that has gone ahead of its `max_age`.
@@ -124,7 +133,7 @@ inline constexpr std::array<std::string_view, 6> kNames<Event::Kind>{"start", "e
                                                                      "down",  "deleted", "cross"};
 
 using ResultValue =
-    std::variant<Objects, Brightness, Threshold, Placement, Projection, Activity, Event>;
+    std::variant<Objects, Failure, Brightness, Threshold, Placement, Projection, Activity, Event>;
 
 /// A stage gives at most one for each frame, besides any events. It may be of an earlier frame.
 struct Result {
@@ -133,6 +142,9 @@ struct Result {
   ResultValue value;
 
   const Event* event() const { return std::get_if<Event>(&value); }
+
+  /// Whether the next is long overdue at this age.
+  bool is_stale_after(Duration age) const { return age > time.duration + std::chrono::seconds(1); }
 };
 
 }  // namespace edgepipe

@@ -69,7 +69,7 @@ BatchPipeline::BatchPipeline(Draft draft, const Overrides& overrides, fs::path f
   apply_overrides(overrides, draft_);
   for (const Node& output : draft_.outputs) declared_.push_back(declared_extension(output));
 
-  const Graph graph = sample_graph();
+  const Graph& graph = sample_ = sample_graph();
   for (const OutputSpec& output : graph.outputs) {
     if (!output.when()) continue;
     throw UsageError(

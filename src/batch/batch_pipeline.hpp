@@ -36,6 +36,7 @@ class BatchPipeline {
   std::string format_;
   std::vector<std::string> declared_;  ///< Each output's own extension; empty unless it is a file.
   std::string fingerprint_;
+  Graph sample_;  ///< Its stages keep their models loaded from one file to the next.
 };
 
 }  // namespace edgepipe::batch

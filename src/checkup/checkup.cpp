@@ -28,6 +28,7 @@ Checkup examine_machine(const Workbench& bench, bool use_gpu) {
     checkup.device = open_cpu_device();
   }
   checkup.codecs = try_codecs(bench, checkup.device);
+  checkup.onnx_runtime = examine_runtime(*checkup.device);
   checkup.cameras = find_cameras("/dev", control_device);
   checkup.groups = device_groups();
   if (const char* display = std::getenv("DISPLAY")) checkup.display = display;

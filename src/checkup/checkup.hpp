@@ -10,6 +10,7 @@
 
 #include "checkup/board.hpp"
 #include "checkup/codec_trials.hpp"
+#include "checkup/detection_checks.hpp"
 #include "checkup/groups.hpp"
 #include "media/cameras/cameras.hpp"
 
@@ -25,6 +26,7 @@ struct Checkup {
   std::shared_ptr<Device> device;
   std::string why_no_gpu;  ///< Empty if there is one, or if none was asked for.
   std::vector<CodecTrial> codecs;
+  RuntimeFacts onnx_runtime;
   std::vector<Camera> cameras;
   std::vector<Group> groups;
   std::string display;  ///< The DISPLAY variable.

@@ -46,6 +46,10 @@ Json entry(const Problem& problem) {
   return {{"problem", problem.what}, {"remedy", problem.remedy}};
 }
 
+Json entry(const RuntimeFacts::ProviderTrial& trial) {
+  return {{"name", name_of(trial.provider)}, {"trouble", or_null(trial.trouble)}};
+}
+
 Json entry(const Camera& camera);
 
 template <typename Item>
@@ -78,6 +82,10 @@ Json to_json(const Checkup& checkup) {
           {"ffmpeg", checkup.ffmpeg},
           {"groups", groups},
           {"codecs", entries(checkup.codecs)},
+          {"onnx_runtime",
+           {{"version", or_null(checkup.onnx_runtime.version)},
+            {"trouble", or_null(checkup.onnx_runtime.trouble)},
+            {"providers", entries(checkup.onnx_runtime.providers)}}},
           {"cameras", entries(checkup.cameras)},
           {"problems", entries(problems_of(checkup))}};
 }

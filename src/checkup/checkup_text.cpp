@@ -51,6 +51,14 @@ std::string outcome_of(const CodecTrial& trial, const std::optional<Board>& boar
   return trial.trouble.empty() ? "none" : "does not work";
 }
 
+std::string runtime_rows(const RuntimeFacts& runtime) {
+  if (runtime.version.empty()) return "  " + printable(runtime.trouble) + '\n';
+  std::string rows = row("ONNX Runtime", runtime.version);
+  for (const auto& [provider, trouble] : runtime.providers)
+    rows += row("on " + describe(provider), trouble.empty() ? "loads" : "cannot start: " + trouble);
+  return rows;
+}
+
 std::string camera_rows(const Camera& camera) {
   if (camera.error_number != 0) return row(camera.device, system_message(camera.error_number));
   std::string rows = row(camera.device, camera.name + (camera.is_csi ? " (CSI)" : ""));
@@ -73,6 +81,7 @@ std::string to_text(const Checkup& checkup) {
   for (const CodecTrial& trial : checkup.codecs) {
     text += row(trial.name(), outcome_of(trial, checkup.board));
   }
+  text += "\nFor the stage detect alone\n" + runtime_rows(checkup.onnx_runtime);
   text += checkup.cameras.empty() ? "\nNo cameras.\n" : "\nCameras\n";
   for (const Camera& camera : checkup.cameras) text += camera_rows(camera);
 

@@ -108,6 +108,21 @@ void check_cameras(const Checkup& checkup, Problems& problems) {
   }
 }
 
+void check_onnx_runtime(const Checkup& checkup, Problems& problems) {
+  const auto is_on_gpu = [](const RuntimeFacts::ProviderTrial& trial) {
+    return trial.provider != Provider::cpu && trial.trouble.empty();
+  };
+  const RuntimeFacts& runtime = checkup.onnx_runtime;
+  if (runtime.version.empty() || !checkup.device->is_gpu() ||
+      std::ranges::any_of(runtime.providers, is_on_gpu))
+    return;
+  problems.push_back({"detect would run its models on the CPU",
+                      checkup.board ? "install nvidia-jetpack, and an ONNX Runtime that was built "
+                                      "for this JetPack; see docs/detection.md"
+                                    : "install onnxruntime-gpu, with the CUDA and cuDNN that it "
+                                      "was built for; see docs/detection.md"});
+}
+
 }  // namespace
 
 /// Causes come before what they may cause.
@@ -117,6 +132,7 @@ std::vector<Problem> problems_of(const Checkup& checkup) {
   if (const auto& board = checkup.board) check_board(checkup, *board, problems);
   check_gpu(checkup, problems);
   for (const CodecTrial& trial : checkup.codecs) check_codec(checkup, trial, problems);
+  check_onnx_runtime(checkup, problems);
   check_cameras(checkup, problems);
   return problems;
 }

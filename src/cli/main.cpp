@@ -12,6 +12,7 @@
 #include "cli/commands.hpp"
 #include "cli/pipelines.hpp"
 #include "media/context.hpp"
+#include "stages/detection/model.hpp"
 #include "stages/support/calibration.hpp"
 
 namespace edgepipe::cli {
@@ -266,12 +267,9 @@ int dispatch(int argc, char** argv) {
 }  // namespace
 }  // namespace edgepipe::cli
 
-int main(int argc, char** argv) {
-  // A closed pipe or a file size limit should fail the write, not kill the process.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-  edgepipe::raise_descriptor_limit();
-  edgepipe::prepare_for_gstreamer();
+namespace {
+
+int exit_status_of(int argc, char** argv) {
   try {
     return edgepipe::cli::dispatch(argc, argv);
   } catch (const edgepipe::UsageError& error) {
@@ -283,4 +281,18 @@ int main(int argc, char** argv) {
     edgepipe::log::error(error.what());
   }
   return edgepipe::cli::kFailed;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // A closed pipe or a file size limit should fail the write, not kill the process.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  edgepipe::raise_descriptor_limit();
+  edgepipe::prepare_for_gstreamer();
+  const int status = exit_status_of(argc, argv);
+  if (!edgepipe::LoadedModel::is_any_loading()) return status;
+  std::fflush(nullptr);
+  std::_Exit(status);
 }

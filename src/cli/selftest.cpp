@@ -36,6 +36,8 @@ Results run_checks(const SelftestArguments& arguments) {
   StageChecks stages = check_stages(bench, *machine.device);
   results.fingerprint = stages.fingerprint;
   std::ranges::move(stages.checks, std::back_inserter(results.checks));
+  std::ranges::move(check_detection(bench, machine.onnx_runtime, machine.device),
+                    std::back_inserter(results.checks));
   std::ranges::move(check_hardware_codecs(bench, machine), std::back_inserter(results.checks));
   return results;
 }

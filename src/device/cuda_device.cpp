@@ -36,6 +36,10 @@ class CudaStream final : public Stream {
     return as_cuda_graph(handle_.cuda, std::move(work));
   }
 
+  std::function<void()> record_library_call(std::function<void()> work) const override {
+    return library_call_as_cuda_graph(handle_.cuda, work);
+  }
+
  private:
   kernels::Stream handle_;
 };

@@ -12,4 +12,8 @@ std::function<void()> as_cuda_graph(cudaStream_t stream, std::function<void()> w
 /// Whether this thread is inside `as_cuda_graph` for the stream.
 bool is_being_recorded(cudaStream_t stream);
 
+/// As `Stream::record_library_call`.
+std::function<void()> library_call_as_cuda_graph(cudaStream_t stream,
+                                                 const std::function<void()>& work);
+
 }  // namespace edgepipe

@@ -53,6 +53,12 @@ class Stream {
   /// `work` must queue the same on this stream whenever it is called. The result does so too, and
   /// on a GPU in one launch.
   virtual std::function<void()> record(std::function<void()> work) const { return work; }
+
+  /// The same for a library's work, which must never be done again by itself. Throws an `Error` if
+  /// it cannot be recorded.
+  virtual std::function<void()> record_library_call(std::function<void()> work) const {
+    return work;
+  }
 };
 
 enum class EventUse { ordering, waiting, timing };

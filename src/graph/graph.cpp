@@ -56,6 +56,18 @@ std::set<std::string> Graph::upstream_of(const std::string& name) const {
   return upstream;
 }
 
+const StageSpec& Graph::detector_of(const StageSpec& stage) const {
+  const StageSpec* found = &stage;
+  while (!found->takes_from.empty()) found = find_named(stages, found->takes_from);
+  return *found;
+}
+
+Duration Graph::delay_of(const StageSpec& stage) const {
+  const std::optional<Timing::Window>& window = stage.stage.timing.window;
+  const std::optional<double> rate = detector_of(stage).stage.timing.most_per_second;
+  return window ? window->after + (rate ? from_seconds(1 / *rate) : Duration{}) : Duration{};
+}
+
 std::set<std::string> Graph::sources_of(const std::string& name) const {
   std::set<std::string> upstream = upstream_of(name);
   for (const StageSpec& stage : stages) upstream.erase(stage.name);
@@ -108,6 +120,7 @@ std::vector<std::string> Graph::unread() const {
   for (const StageSpec& stage : stages) {
     for (const std::string& input : stage.inputs) std::erase(names, input);
     std::erase(names, stage.takes_from);
+    if (const std::optional<Takes>& takes = stage.stage.takes) std::erase(names, takes->stage);
   }
   for (const OutputSpec& output : outputs) {
     std::erase(names, output.input);

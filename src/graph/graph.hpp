@@ -29,11 +29,12 @@ struct StageSpec {
   Node entry;
 
   // Once the graph is cut into lanes, each of which is named after its source or first stage.
-  std::string lane = {};             ///< Where it works.
-  std::string timeline = {};         ///< The source or junction whose times its frames have.
-  std::string picture = {};          ///< Whose picture it gives: its own, unless one passes it by.
-  std::string takes_from = {};       ///< The stage whose results it takes, if any.
-  std::vector<LinkSpec> links = {};  ///< If it is its lane's first.
+  std::string lane = {};        ///< Where it works.
+  std::string timeline = {};    ///< The source or junction whose times its frames have.
+  std::string picture = {};     ///< Whose picture it gives: its own, unless one passes it by.
+  std::string takes_from = {};  ///< The stage whose results it takes, if any.
+  std::vector<std::string> figures = {};  ///< The stages whose figures and activity it takes.
+  std::vector<LinkSpec> links = {};       ///< If it is its lane's first.
 
   /// Whether it makes frames of its own: its inputs are of different lanes, or it keeps time.
   bool is_junction() const { return timeline == name; }
@@ -69,6 +70,12 @@ struct Graph {
 
   /// A source or stage, and all those that its picture depends on.
   std::set<std::string> upstream_of(const std::string& name) const;
+
+  /// The stage that first found the objects which this one gives or takes.
+  const StageSpec& detector_of(const StageSpec& stage) const;
+
+  /// For a stage with a window: how long its frames wait for later results.
+  Duration delay_of(const StageSpec& stage) const;
 
   /// The sources that a source's or stage's picture depends on.
   std::set<std::string> sources_of(const std::string& name) const;

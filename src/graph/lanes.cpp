@@ -7,9 +7,13 @@
 
 #include "base/text.hpp"
 #include "graph/masks.hpp"
+#include "keys/arguments.hpp"
 
 namespace edgepipe {
 namespace {
+
+/// That many frames are held in memory.
+constexpr std::chrono::seconds kLongestDelay{5};
 
 bool needs_own_clock(const Graph& graph, const StageSpec& stage) {
   const std::optional<Timing::OwnClock>& clock = stage.stage.timing.own_clock;
@@ -32,12 +36,47 @@ const StageSpec& giver_for(const Graph& graph, const StageSpec& stage, const Tak
       return other;
   }
   throw UsageError(
-      origin_of(stage.entry, "objects"),
+      origin_of(stage.entry, takes.key),
       fmt::format(
           "stage '{}' needs {} of the same source{}", stage.name,
           takes.kind == Gives::tracks ? "objects from an earlier track stage"
                                       : "objects from an earlier stage",
           takes.stage.empty() ? "" : fmt::format(", which '{}' is not", printable(takes.stage))));
+}
+
+std::vector<std::string> figures_for(const Graph& graph, const StageSpec& stage) {
+  std::vector<std::string> names;
+  for (const std::string& name : graph.upstream_of(stage.name)) {
+    const StageSpec* other = find_named(graph.stages, name);
+    if (other != nullptr && other->stage.figure &&
+        &graph.detector_of(*other) == &graph.detector_of(stage))
+      names.push_back(name);
+  }
+  return names;
+}
+
+/// For a stage that changes pixels by objects.
+void check_objects_fit(const Graph& graph, const StageSpec& stage, const Takes& takes) {
+  const StageSpec& detector = graph.detector_of(stage);
+  const std::set<std::string> seen = graph.upstream_of(detector.name);
+  const std::set<std::string> changed = graph.upstream_of(stage.name);
+  for (const StageSpec& other : graph.stages) {
+    const auto moves_things = other.type->moves_things;
+    if (seen.contains(other.name) == changed.contains(other.name) || moves_things == nullptr ||
+        !moves_things(other.arguments))
+      continue;
+    throw UsageError(origin_of(stage.entry, takes.key),
+                     fmt::format("the boxes of '{0}' would be in the wrong places for '{1}', since "
+                                 "'{2}' moves the picture between them; put '{2}' before '{0}', or "
+                                 "after '{1}'",
+                                 detector.name, stage.name, other.name));
+  }
+  if (graph.delay_of(stage) <= kLongestDelay) return;
+  throw UsageError(origin_of(stage.entry, takes.key),
+                   fmt::format("'{}' would hold frames for {:.3g} s until '{}' has looked, and the "
+                               "limit is {} s; raise that stage's rate",
+                               stage.name, to_seconds(graph.delay_of(stage)), detector.name,
+                               kLongestDelay.count()));
 }
 
 }  // namespace
@@ -52,7 +91,8 @@ void cut_into_lanes(Graph& graph) {
     stage.lane = is_junction || is_sampled ? stage.name : graph.lane_of(input);
     if (const std::optional<Takes>& takes = stage.stage.takes) {
       const StageSpec& giver = giver_for(graph, stage, *takes);
-      stage.takes_from = giver.name;
+      stage.takes_from = takes->as_detected ? graph.detector_of(giver).name : giver.name;
+      if (takes->with_figures) stage.figures = figures_for(graph, stage);
       stage.lane = stage.stage.has_steps() ? stage.name : giver.lane;
     }
   }
@@ -62,6 +102,8 @@ void cut_into_lanes(Graph& graph) {
 void renew_links(Graph& graph) {
   for (StageSpec& stage : graph.stages) {
     if (stage.lane != stage.name) continue;
+    if (const std::optional<Takes>& takes = stage.stage.takes)
+      check_objects_fit(graph, stage, *takes);
     stage.links.clear();
     for (const std::string& input : stage.inputs) {
       const std::string& picture = graph.picture_of(input);

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "graph/masks.hpp"
 #include "graph/optimizer/optimizer.hpp"
+#include "kernels/composition/copy.hpp"
 #include "keys/arguments.hpp"
 #include "outputs/encoding/encoder.hpp"
 #include "stages/support/conversion.hpp"
@@ -147,6 +148,11 @@ class Planner {
     Inputs inputs;
     for (const std::string& name : stage.inputs)
       inputs.push_back({name, pictures_[graph_.picture_of(name)]});
+    for (const std::string& name : stage.figures) {
+      inputs.front().figures.push_back(
+          find_named(graph_.stages, name)->stage.figure.value_or(Figure{}));
+      inputs.front().figures.back().name = name;
+    }
     recipe_.begin(stage.name);
     try {
       plan_.stages.push_back({stage.name, stage.stage.plan(recipe_, inputs)});
@@ -170,16 +176,31 @@ class Planner {
     for (const auto& [picture, taker] : graph_.links_from(lane)) {
       if (find_named(plan_.links, picture) == nullptr)
         plan_.links.push_back({picture, pictures_[picture], masks_over(graph_, picture)});
+      if (taker->stage.timing.window) copy_source_planes(find_named(plan_.links, picture)->picture);
     }
     plan_.keeps_last_picture =
         outputs.empty() && plan_.links.empty() && graph_.picture_of(lane) == lane;
+  }
+
+  /// For a link whose frames wait long: a camera or a decoder may have few buffers.
+  void copy_source_planes(Picture& picture) {
+    for (BufferId& id : picture.planes) {
+      if (recipe_.buffers()[id].role != BufferRole::source) continue;
+      const BufferId source = std::exchange(id, recipe_.add_plane(recipe_.shape_of(id)));
+      recipe_.add_step({"copy for the next lane",
+                        Access::stream,
+                        {source},
+                        {id},
+                        for_each_plane(kernels::copy_in_strips)});
+    }
   }
 
   void add_results(const std::string& lane) {
     std::set<std::string> taken;
     for (const StageSpec& stage : graph_.stages) {
       taken.insert(stage.takes_from);
-      if (stage.type->make_host_stage != nullptr) taken.insert(stage.name);
+      if (stage.type->make_host_stage != nullptr || stage.type->gives == Gives::objects)
+        taken.insert(stage.name);
     }
     for (const OutputSpec& output : graph_.outputs) {
       if (output.results() == nullptr || output.takes_events()) continue;
@@ -190,9 +211,10 @@ class Planner {
       if (find_named(recipe_.results(), output.input) != nullptr) continue;
       throw UsageError(
           origin_of(output.entry, "input"),
-          fmt::format("'{}' gives no results to write to '{}'; make that output's input "
-                      "an analysis stage, such as histogram or motion, as -o STAGE=FILE does",
-                      output.input, output.label));
+          fmt::format(
+              "'{}' gives no results to write to '{}'; make that output's input "
+              "an analysis stage, such as detect, histogram or motion, as -o STAGE=FILE does",
+              output.input, output.label));
     }
     for (const ResultReader& reader : recipe_.results()) {
       if (taken.contains(reader.name)) plan_.results.push_back(reader);
@@ -212,6 +234,16 @@ class Planner {
 
 bool Plan::keeps_state() const {
   return std::ranges::find(buffers, BufferRole::kept, &Buffer::role) != buffers.end();
+}
+
+bool Plan::may_wait() const {
+  return std::ranges::any_of(steps, [](const Step& step) { return !!step.wait_until_ready; });
+}
+
+bool Plan::wait_until_ready(Duration patience) const {
+  return std::ranges::all_of(steps, [&](const Step& step) {
+    return !step.wait_until_ready || step.wait_until_ready(patience);
+  });
 }
 
 Plan make_plan(const Graph& graph, const std::string& source, const VideoFormat& format,

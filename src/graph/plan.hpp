@@ -115,6 +115,10 @@ struct Plan {
 
   /// Whether a frame's result may depend on earlier frames.
   bool keeps_state() const;
+
+  /// Whether it has a step with `wait_until_ready`, and the same for all of those.
+  bool may_wait() const;
+  bool wait_until_ready(Duration patience) const;
 };
 
 /// What the decoder and encoders ask of a plan. A surface is a picture in a hardware codec's own

@@ -40,6 +40,10 @@ Json schema_of(const Flag& /*type*/) { return or_variable({{"type", "boolean"}})
 Json schema_of(const Choice& type) { return or_text_like(type.names, R"(\$\{)"); }
 Json schema_of(const NamedValues& /*type*/) { return {{"type", "object"}}; }
 
+Json schema_of(const NameList& /*type*/) {
+  return {{"anyOf", {list_of(any_text(), 1, NameList::kMaxNames), any_text()}}};
+}
+
 Json schema_of(const Number& type) {
   return or_variable({{"type", "number"}, {"minimum", type.min}, {"maximum", type.max}});
 }

@@ -14,10 +14,6 @@ namespace {
 
 constexpr const char* kChangeOrigin = "the change";
 
-bool hides_something(const Graph& on_disk, const StageSpec& stage) {
-  return !mask_polygons(on_disk, stage.name).empty();
-}
-
 bool pixelates(const StageSpec& stage) { return stage.stage.mask && stage.stage.mask->block > 0; }
 
 bool keeps_places(const StageSpec& stage, const std::string& key) {
@@ -35,6 +31,16 @@ bool joins_around(const Graph& on_disk, const StageSpec& stage, const StageSpec&
   };
   return std::ranges::any_of(stage.inputs, is_masked) &&
          std::ranges::any_of(stage.inputs, goes_around);
+}
+
+/// Whoever can blind a detector uncovers what it would have found.
+std::string lock_on_detection(const Graph& on_disk, const std::string& name) {
+  for (const StageSpec& mask : on_disk.stages) {
+    if (hides_objects(mask) && on_disk.upstream_of(mask.takes_from).contains(name))
+      return fmt::format("only the file can change how the objects that '{}' hides are found",
+                         mask.name);
+  }
+  return "";
 }
 
 void require_fixed_polygons(const Graph& on_disk, const std::string& name, const Polygons& given) {
@@ -65,7 +71,7 @@ void change_source(const Graph& on_disk, const Node& change, Graph& graph) {
       throw Forbidden(kChangeOrigin, "only the file can set a source's keys, but for 'privacy'");
     const Polygons privacy = key.kind == Node::Kind::empty ? Polygons{} : read_privacy(change);
     require_fixed_polygons(on_disk, change.name, privacy);
-    const std::string lock = lock_before_pixelation(on_disk, change.name);
+    const std::string lock = lock_before_masks(on_disk, change.name);
     if (!lock.empty() && privacy != mask_polygons(on_disk, change.name))
       throw Forbidden(kChangeOrigin, lock);
     graph.set_privacy(change.name, privacy);
@@ -85,7 +91,7 @@ void change_stage(const Graph& on_disk, const Node& change, const std::filesyste
   }
   const Arguments arguments =
       read_arguments(entry, parameters, {"type", "name", "input"}, "stage " + original.type->name);
-  if (hides_something(on_disk, original))
+  if (!mask_polygons(on_disk, original.name).empty())
     require_fixed_polygons(on_disk, change.name,
                            arguments.get<Polygons>(mask_key(on_disk, change.name)));
   // A value that is back at the file's is written as the file has it.
@@ -98,10 +104,11 @@ void change_stage(const Graph& on_disk, const Node& change, const std::filesyste
 
 }  // namespace
 
-/// Whoever can blank or tone a part of each block learns the rest's mean, and so the detail.
-std::string lock_before_pixelation(const Graph& on_disk, const std::string& name) {
+std::string lock_before_masks(const Graph& on_disk, const std::string& name) {
+  if (std::string lock = lock_on_detection(on_disk, name); !lock.empty()) return lock;
+  // Whoever can blank or tone a part of each block learns the rest's mean, and so the detail.
   for (const StageSpec& mask : on_disk.stages) {
-    if (mask.name == name || !hides_something(on_disk, mask) || !pixelates(mask)) continue;
+    if (mask.name == name || !hides_something(on_disk, mask.name) || !pixelates(mask)) continue;
     if (on_disk.upstream_of(mask.name).contains(name))
       return fmt::format("only the file can change a picture before '{}' pixelates it", mask.name);
   }
@@ -111,19 +118,22 @@ std::string lock_before_pixelation(const Graph& on_disk, const std::string& name
 std::string lock_on(const Graph& on_disk, const StageSpec& stage, const Parameter& parameter) {
   if (stage.type->is_file_only)
     return fmt::format("only the file can set a {} and its keys", stage.type->name);
-  if (stage.stage.takes && parameter.name == objects_parameter().name)
+  if (parameter.name == objects_parameter().name)
     return "only the file can say which stage it reads";
   if (stage.is_path(parameter.name)) return "only the file can set a path";
+  if (contains(stage.type->file_keys, parameter.name)) return "only the file can set this key";
+  if (std::string lock = lock_on_detection(on_disk, stage.name); !lock.empty()) return lock;
   const std::optional<Mask>& own_mask = stage.stage.mask;
-  if (own_mask && !own_mask->polygons.empty() && contains(own_mask->method_keys, parameter.name))
+  if (hides_objects(stage) ||
+      (own_mask && !own_mask->polygons.empty() && contains(own_mask->method_keys, parameter.name)))
     return "only the file can set how its mask hides";
   if (stage.stage.timing.own_clock && !stage.is_junction() &&
       contains(names_of(clock_parameters()), parameter.name))
     return "only the file can have a stage of one source keep its own time";
   if (keeps_places(stage, parameter.name))
-    return stage.type->gives == Gives::events ? "" : lock_before_pixelation(on_disk, stage.name);
+    return stage.type->gives == Gives::events ? "" : lock_before_masks(on_disk, stage.name);
   for (const StageSpec& mask : on_disk.stages) {
-    if (mask.name == stage.name || !hides_something(on_disk, mask)) continue;
+    if (mask.name == stage.name || !hides_something(on_disk, mask.name)) continue;
     if (on_disk.upstream_of(mask.name).contains(stage.name) || joins_around(on_disk, stage, mask))
       return fmt::format("only the file can change what could move, spread or show what '{}' hides",
                          mask.name);

@@ -17,7 +17,7 @@ class Forbidden : public UsageError {
 std::string lock_on(const Graph& on_disk, const StageSpec& stage, const Parameter& parameter);
 
 /// Why this source's or stage's picture may not be changed at all; empty if it may.
-std::string lock_before_pixelation(const Graph& on_disk, const std::string& name);
+std::string lock_before_masks(const Graph& on_disk, const std::string& name);
 
 /// The running graph with `changes` made: JSON such as {"levels": {"gamma": 2}}, where null takes a
 /// key away. A source has only `privacy`. Throws `Forbidden` or `UsageError`.

@@ -5,6 +5,7 @@
 #include <cfloat>
 #include <climits>
 #include <cmath>
+#include <sstream>
 #include <utility>
 
 #include <fmt/core.h>
@@ -70,6 +71,18 @@ std::string read(const Node& node, const Text& type) {
   }
   throw UsageError(node.origin,
                    fmt::format("'{}' must be {}, best in quotes", node.name, describe(type)));
+}
+
+Names read(const Node& node, NameList type) {
+  Names names;
+  for (const Node& item : node.items) names.push_back(item.text());
+  std::istringstream text(node.text());
+  for (std::string name; std::getline(text >> std::ws, name, ',');)
+    names.push_back(name.erase(name.find_last_not_of(' ') + 1));
+  if (node.kind == Node::Kind::mapping || names.empty() || names.size() > NameList::kMaxNames ||
+      contains(names, ""))
+    node.refuse(describe(type));
+  return names;
 }
 
 Rows read(const Node& node, const Grid& type) {

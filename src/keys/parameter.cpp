@@ -44,6 +44,10 @@ std::string wording(const Text& type) {
   return fmt::format("one line of text, of up to {} bytes", type.max_bytes);
 }
 
+std::string wording(NameList /*list*/) {
+  return fmt::format("a list of 1 to {} names", NameList::kMaxNames);
+}
+
 std::string wording(const Grid& type) {
   return fmt::format("rows of numbers, of odd width and height up to {}", type.max_side);
 }

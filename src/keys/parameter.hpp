@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/time.hpp"
 
 namespace edgepipe {
 
@@ -32,7 +33,8 @@ struct Constant {
 };
 
 using Constants = std::vector<Constant>;
-using Value = std::variant<bool, int, double, std::string, Rows, Polygons, Constants>;
+using Names = std::vector<std::string>;
+using Value = std::variant<bool, int, double, std::string, Rows, Polygons, Constants, Names>;
 
 /// The types of parameter. Unless it says otherwise, each holds what its name suggests.
 struct Flag {};
@@ -81,6 +83,11 @@ struct Text {
   std::size_t max_bytes;
 };
 
+/// `Names`, as a list, or as text with commas.
+struct NameList {
+  static constexpr int kMaxNames = 4096;
+};
+
 /// `Rows` of numbers, odd in number and in length.
 struct Grid {
   int max_side;
@@ -124,7 +131,7 @@ struct Identifier {
 };
 
 using ParameterType = std::variant<Flag, Integer, Number, Quantity, Choice, Text, Grid, Tuples,
-                                   Outlines, Path, Color, NamedValues, Identifier>;
+                                   Outlines, Path, Color, NamedValues, Identifier, NameList>;
 
 /// The one declaration of a key. Parsing, range checks and the reference all follow from it.
 struct Parameter {
@@ -164,6 +171,12 @@ class Arguments {
   std::optional<Type> find(const std::string& name) const {
     if (!values_.contains(name)) return std::nullopt;
     return get<Type>(name);
+  }
+
+  /// For a `Quantity` of seconds.
+  std::optional<Duration> find_duration(const std::string& name) const {
+    const std::optional seconds = find<double>(name);
+    return seconds ? std::optional(from_seconds(*seconds)) : std::nullopt;
   }
 
   /// Of whatever type it is.

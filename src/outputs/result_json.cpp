@@ -41,6 +41,10 @@ Json fields(const Objects& objects) {
   return {{"objects", list}};
 }
 
+Json fields(const Failure& failure) {
+  return {{"objects", Json::array()}, {"error", failure.cause}};
+}
+
 Json fields(const Brightness& brightness) {
   Json json{{"mean", brightness.mean}, {"min", brightness.min}, {"max", brightness.max}};
   for (const auto& [percent, level] : brightness.percentiles)

@@ -46,12 +46,12 @@ struct Executor::Slot {
     writes.clear();
     for (const BufferId id : step.reads) reads.push_back(buffers.to_read(id));
     for (const BufferId id : step.writes) writes.push_back(buffers.to_write(id));
-    step.run({stream->handle(), reads, writes, time, result ? &*result : nullptr});
+    step.run({stream->handle(), reads, writes, time, results, stream.get()});
   }
 
   int index = 0;
   FrameTime time;
-  std::optional<Result> result;
+  std::vector<Result> results;
   FrameMemory memory;  ///< Holds the source's frame until the device is done with it.
   std::vector<ConstPlane> reads;
   std::vector<Plane> writes;
@@ -113,12 +113,12 @@ std::unique_ptr<Executor::Slot> Executor::make_slot(const FrameMemory& common, b
 }
 
 bool Executor::submit(Frame frame, std::vector<Tap> taps, const SurfaceSource& lend,
-                      std::optional<Result> result) {
+                      std::vector<Result> results) {
   Slot* slot = free_.pop().value_or(nullptr);
   if (slot == nullptr) return false;
   const ProfilerRange range("submit frame");
   slot->time = frame.time;
-  slot->result = std::move(result);
+  slot->results = std::move(results);
   slot->memory.set_source(std::move(frame.planes));
   acquire_outputs(*slot, lend);
   slot->taps = std::move(taps);

@@ -59,9 +59,9 @@ class Executor {
 
   /// Waits for a free slot, and queues the frame's steps. The device must be able to read the
   /// frame. Returns false once closed. `lend` is for the outputs that have rings; where it gives no
-  /// planes, the frame is drawn in shared memory. `result` is for a stage that takes one.
+  /// planes, the frame is drawn in shared memory. `results` are for a stage that takes them.
   bool submit(Frame frame, std::vector<Tap> taps = {}, const SurfaceSource& lend = {},
-              std::optional<Result> result = {});
+              std::vector<Result> results = {});
 
   /// Waits for the oldest frame. Returns nothing once closed and drained.
   std::optional<FinishedFrame> collect();

@@ -14,13 +14,20 @@ void Follower::update(const Change& change) {
 }
 
 void Follower::change(const Graph& graph, const StageSpec& stage) {
+  Taking taking{stage.figures, stage.stage.timing.window.value_or(Timing::Window{}).before,
+                graph.delay_of(stage)};
+  if (!stage.takes_from.empty()) taking.stages.push_back(stage.takes_from);
   std::vector<ResultBus::Subscriber> subscribers;
-  if (const StageSpec* giver = find_named(graph.stages, stage.takes_from))
-    subscribers.push_back({results_, giver->name, giver->lane});
+  subscribers.reserve(taking.stages.size());
+  for (const std::string& name : taking.stages)
+    subscribers.push_back({results_, name, find_named(graph.stages, name)->lane});
   bus_->subscribe(this, subscribers);
   update([&] {
-    takes_from_ = stage.takes_from;
+    taking_ = taking;
     most_per_second_ = stage.stage.timing.most_per_second;
+    needs_last_frame_ = std::ranges::any_of(graph.stages, [&](const StageSpec& other) {
+      return other.stage.timing.window && other.takes_from == stage.name;
+    });
   });
 }
 
@@ -28,6 +35,7 @@ Follower::Ticket Follower::connect(const std::string& picture, Pace /*pace*/) {
   const std::scoped_lock lock(mutex_);
   picture_ = picture;
   frames_.clear();
+  passed_by_.reset();
   return ++ticket_;
 }
 
@@ -41,15 +49,29 @@ bool Follower::sample(FrameTime& time) {
   return true;
 }
 
+bool Follower::is_full() const {
+  // A stage that is slow had better work on the newest.
+  if (most_per_second_) return !frames_.empty();
+  // The results that the oldest waits for may be those of a frame or two past its window.
+  const std::size_t spare = taking_.after > Duration{} ? 3 : 2;
+  if (frames_.size() < spare) return false;
+  const FrameTime& oldest = frames_.front().time;
+  const FrameTime& late = frames_[frames_.size() - spare].time;
+  return (live_ ? late.received - oldest.received : late.start - oldest.start) >= taking_.after;
+}
+
 void Follower::write(Ticket link, const Frame& frame) {
   std::unique_lock lock(mutex_);
   FrameTime time = frame.time;
-  if (link != ticket_ || !sample(time)) return;
-  // A stage that is slow had better work on the newest.
-  const std::size_t most = most_per_second_ ? 1 : 2;
-  changed_.wait(lock, [&] { return live_ || interrupted_ || has_ended_ || frames_.size() < most; });
+  if (link != ticket_) return;
+  passed_by_.reset();
+  if (!sample(time)) {
+    if (needs_last_frame_) passed_by_ = frame;
+    return;
+  }
+  changed_.wait(lock, [&] { return live_ || interrupted_ || has_ended_ || !is_full(); });
   if (interrupted_ || has_ended_) return;
-  for (; frames_.size() >= most; frames_.pop_front()) ++dropped_;
+  for (; is_full(); frames_.pop_front()) ++dropped_;
   frames_.emplace_back(frame).time = time;
   changed_.notify_all();
 }
@@ -60,7 +82,12 @@ bool Follower::wants_frames() const {
 }
 
 void Follower::end(Ticket link) {
-  update([&] { has_ended_ = has_ended_ || link == ticket_; });
+  update([&] {
+    if (link != ticket_) return;
+    has_ended_ = true;
+    if (passed_by_ && !interrupted_) frames_.push_back(*passed_by_);
+    passed_by_.reset();
+  });
 }
 
 void Follower::abort(Ticket link) {
@@ -83,6 +110,7 @@ void Follower::interrupt() {
   update([this] {
     interrupted_ = true;
     frames_.clear();
+    passed_by_.reset();
   });
   results_->abort();
 }
@@ -94,26 +122,44 @@ void Follower::note_done() {
 std::optional<LaneFrame> Follower::read() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return interrupted_ || has_ended_ || !frames_.empty(); });
+  // A live frame waits for its window's results by the clock, and then goes on with what has come.
+  while (live_ && !frames_.empty() && Clock::now() < frames_.front().time.received + taking_.after)
+    changed_.wait_until(lock, frames_.front().time.received + taking_.after);
   if (frames_.empty()) return std::nullopt;
   Frame frame = std::move(frames_.front());
   frames_.pop_front();
   latest_link_ = {picture_, frame.masks};
-  const std::string takes_from = takes_from_;
+  const Taking taking = taking_;
   changed_.notify_all();
   lock.unlock();
 
-  if (!takes_from.empty()) {
-    for (Result& result : results_->take_until(frame.time)) latest_result_ = std::move(result);
-  }
-  if (latest_result_ && latest_result_->name != takes_from) latest_result_.reset();
+  take_results(frame.time, taking);
   const InputFormat format{frame.format, false, live_, {part_of(latest_link_.name, frame)}};
-  return LaneFrame{std::move(frame), format, latest_result_};
+  return LaneFrame{std::move(frame), format, known_};
+}
+
+void Follower::take_results(const FrameTime& time, const Taking& taking) {
+  if (!taking.stages.empty()) {
+    FrameTime until = time;
+    until.start += taking.after;
+    std::ranges::move(results_->take_until(until), std::back_inserter(known_));
+  }
+  std::map<std::string, Duration> latest;
+  for (const Result& result : known_) {
+    if (result.time.start <= time.start) latest[result.name] = result.time.start;
+  }
+  std::erase_if(known_, [&](const Result& result) {
+    return !contains(taking.stages, result.name) ||
+           result.time.start < std::min(latest[result.name], time.start - taking.before);
+  });
 }
 
 bool Follower::suits(const Graph& graph, const std::string& lane) const {
   const StageSpec& stage = *find_named(graph.stages, lane);
-  return stage.links.front() == latest_link_ &&
-         (!latest_result_ || latest_result_->name == stage.takes_from);
+  const auto is_taken = [&](const Result& result) {
+    return result.name == stage.takes_from || contains(stage.figures, result.name);
+  };
+  return stage.links.front() == latest_link_ && std::ranges::all_of(known_, is_taken);
 }
 
 }  // namespace edgepipe

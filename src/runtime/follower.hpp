@@ -11,8 +11,8 @@
 namespace edgepipe {
 
 /// The input of a stage that has one link, and keeps its frames' times. It gives all of them or
-/// some each second, with the results that the stage takes. A live link drops its oldest frame
-/// instead of waiting, so a slow lane holds up no other.
+/// some each second, with the results that the stage takes. It holds frames for those of a window.
+/// A live link drops its oldest frame instead of waiting, so a slow lane holds up no other.
 class Follower final : public LinkedInput {
  public:
   Follower(bool live, std::shared_ptr<ResultBus> bus)
@@ -37,8 +37,20 @@ class Follower final : public LinkedInput {
   bool suits(const Graph& graph, const std::string& lane) const override;
 
  private:
+  /// The results that the stage takes.
+  struct Taking {
+    std::vector<std::string> stages;
+    Duration before{};
+    Duration after{};
+  };
+
   /// Whether the stage is to have this frame. It then lasts until the next is due.
   bool sample(FrameTime& time);
+
+  bool is_full() const;
+
+  /// Brings `known_` up to this frame.
+  void take_results(const FrameTime& time, const Taking& taking);
 
   template <typename Change>
   void update(const Change& change);
@@ -49,16 +61,18 @@ class Follower final : public LinkedInput {
 
   // The reader's.
   LinkSpec latest_link_;
-  std::optional<Result> latest_result_;
+  std::vector<Result> known_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::string picture_;
-  std::string takes_from_;
+  Taking taking_;
   std::optional<double> most_per_second_;
   Ticket ticket_ = 0;
   std::deque<Frame> frames_;
   Duration next_due_{};
+  bool needs_last_frame_ = false;   ///< Since another stage's last frames wait for a later result.
+  std::optional<Frame> passed_by_;  ///< For that: the latest, unless the stage has had it.
   std::int64_t dropped_ = 0;
   bool has_ended_ = false;
   bool interrupted_ = false;

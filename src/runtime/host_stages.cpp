@@ -1,16 +1,27 @@
 #include "runtime/host_stages.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 
 namespace edgepipe {
+namespace {
 
-std::vector<HostStages::Entry> HostStages::entries() const {
+void refuse_failure(const Result& result) {
+  const auto* failure = std::get_if<Failure>(&result.value);
+  if (failure != nullptr && failure->ends_file)
+    throw Error(fmt::format("stage '{}': {}", result.name, failure->cause));
+}
+
+}  // namespace
+
+HostStages::Entries HostStages::entries() const {
   const std::scoped_lock lock(mutex_);
   return entries_;
 }
 
 void HostStages::follow(const Graph& graph, const std::string& timeline) {
-  std::vector<Entry> old = entries();
+  std::vector<Entry> old = *entries();
   std::vector<Entry> entries;
   std::map<std::string, const StageType*> types;
   for (const StageSpec& spec : graph.stages) {
@@ -31,21 +42,22 @@ void HostStages::follow(const Graph& graph, const std::string& timeline) {
     if (entry.state) flush(entry, /*is_gone=*/true);
   }
   const std::scoped_lock lock(mutex_);
-  entries_.swap(entries);
+  entries_ = std::make_shared<std::vector<Entry>>(std::move(entries));
   types_.swap(types);
 }
 
 void HostStages::process(const Graph& planned, const std::string& lane, const FrameTime& time,
                          std::vector<Result> results) {
   std::unique_lock current(mutex_);
-  const std::vector<Entry> entries = entries_;
+  const Entries entries = entries_;
   // The frame may have been under way while a reload gave a stage's name to another.
   std::erase_if(results, [&](const Result& result) {
     const auto type = types_.find(result.name);
     return type == types_.end() || type->second != find_named(planned.stages, result.name)->type;
   });
   current.unlock();
-  for (const Entry& entry : entries) {
+  if (!live_) std::ranges::for_each(results, refuse_failure);
+  for (const Entry& entry : *entries) {
     if (entry.lane != lane) continue;
     if (entry.input.empty()) results.push_back({entry.name, time, {}});
     const std::string& input = entry.input.empty() ? entry.name : entry.input;
@@ -55,8 +67,12 @@ void HostStages::process(const Graph& planned, const std::string& lane, const Fr
       // A frame from before the camera's loss may come after the news of that.
       if (result.name != input || result.time.received < lost_at_.load() || !entry.state->stage)
         continue;
-      given =
-          joined(std::move(given), publish_events(entry.name, entry.state->stage->process(result)));
+      HostStage& stage = *entry.state->stage;
+      const bool has_failed = std::holds_alternative<Failure>(result.value);
+      given = joined(
+          std::move(given),
+          publish_events(entry.name, has_failed ? stage.process({input, result.time, Objects{}})
+                                                : stage.process(result)));
     }
     std::erase_if(results, [&](const Result& result) { return result.name == entry.name; });
     results = joined(std::move(results), given);
@@ -86,7 +102,7 @@ void HostStages::flush(const Entry& entry, bool is_gone) const {
 }
 
 void HostStages::flush(const std::string& lane) {
-  for (const Entry& entry : entries()) {
+  for (const Entries all = entries(); const Entry& entry : *all) {
     if (entry.lane == lane) flush(entry);
   }
 }
@@ -94,7 +110,7 @@ void HostStages::flush(const std::string& lane) {
 void HostStages::report(const std::string& source, const SourceChange& change) {
   const bool is_up = change.error.empty();
   if (!is_up) lost_at_ = change.time.received;
-  for (const Entry& entry : entries()) flush(entry);
+  for (const Entries all = entries(); const Entry& entry : *all) flush(entry);
   bus_->publish({source, change.time,
                  Event{.kind = is_up ? Event::Kind::up : Event::Kind::down,
                        .date = date_of(change.time.received),

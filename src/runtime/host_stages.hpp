@@ -49,7 +49,9 @@ class HostStages {
     std::shared_ptr<State> state;
   };
 
-  std::vector<Entry> entries() const;
+  using Entries = std::shared_ptr<const std::vector<Entry>>;
+
+  Entries entries() const;
 
   /// Publishes the events among a stage's results, and returns the rest.
   std::vector<Result> publish_events(const std::string& stage, std::vector<Result> results) const;
@@ -61,7 +63,8 @@ class HostStages {
   std::atomic<Clock::time_point> lost_at_{};
 
   mutable std::mutex mutex_;
-  std::vector<Entry> entries_;                     ///< Each after the one whose result it takes.
+  /// Each after the one whose result it takes.
+  Entries entries_ = std::make_shared<std::vector<Entry>>();
   std::map<std::string, const StageType*> types_;  ///< Of all the timeline's stages.
 };
 

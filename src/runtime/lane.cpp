@@ -109,16 +109,18 @@ void Lane::feed() {
     if (length && !is_past) due_to_end_ = time.received + *length - time.start;
     const std::optional<Setup> setup = setup_for(next->format);
     if (!setup) continue;
+    const Plan& plan = setup->active->plan;
+    if (!is_ready_for_frame(plan)) continue;
     if (!switch_to(*setup)) break;
     // It waits for a slot, and so for the GPU and the delivering thread.
-    const health::MustFinish scope("processing a frame");
-    const Plan& plan = setup->active->plan;
+    std::optional<health::MustFinish> scope;
+    if (!plan.may_wait()) scope.emplace("processing a frame");
     const auto lend = [&, &outputs = *setup->outputs](std::size_t output) {
       return is_past ? Canvas{} : outputs.lend(plan.outputs[output], context_.options.context);
     };
     if (!setup->active->executor->submit(std::move(next->frame),
                                          snapshots_.take(plan, context_.name), lend,
-                                         std::move(next->result)))
+                                         std::move(next->results)))
       break;
     if (!is_past) meter_.count_fed();
     if (setup->outputs->has_enough(is_past)) break;
@@ -126,6 +128,14 @@ void Lane::feed() {
   cut_short_ = stopping_.load();
   end_feeding();
   input_->close();
+}
+
+bool Lane::is_ready_for_frame(const Plan& plan) const {
+  while (!plan.wait_until_ready({})) {
+    if (timeline_.is_live() || stopping_ || aborted_) return false;
+    plan.wait_until_ready(std::chrono::milliseconds(50));
+  }
+  return true;
 }
 
 /// Nothing if the frame may not go through the present graph.

@@ -11,7 +11,7 @@ namespace edgepipe {
 struct LaneFrame {
   Frame frame;
   InputFormat format;
-  std::optional<Result> result = {};  ///< For a first stage that takes one.
+  std::vector<Result> results = {};  ///< For a first stage that takes them.
 };
 
 /// Where a lane's frames come from: a source, or other lanes.

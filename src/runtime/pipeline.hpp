@@ -10,6 +10,13 @@
 
 namespace edgepipe {
 
+/// Of a stage that finds objects.
+struct DetectorStatus {
+  std::string name;
+  std::optional<std::string> provider;  ///< If it has a model; empty until that runs.
+  std::string alarm;
+};
+
 struct PipelineStatus {
   std::string name;
   std::string error;  ///< Why it is restarting or blocked; empty while it runs.
@@ -17,6 +24,7 @@ struct PipelineStatus {
   std::vector<LaneStatus> lanes = {};  ///< One for each timeline, with all its stages and outputs.
   bool is_blocked = false;
   EventCounts events = {};
+  std::vector<DetectorStatus> detectors = {};
 
   const char* state() const {
     if (error.empty()) return "running";
@@ -70,6 +78,7 @@ class Pipeline {
   PipelineStatus status() const;
   PipelineSpec spec() const;
   std::vector<Result> recent_events() const { return bus_->recent_events(); }
+  Objects latest_objects(const std::string& stage) const { return bus_->latest_objects(stage); }
 
   /// The next picture of a stage or source. Returns an invalid future while its source is not up,
   /// and nothing if there is no such name.

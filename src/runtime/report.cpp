@@ -65,6 +65,7 @@ std::string to_json(const Report& report) {
                   {"stages", by_name(report.stages)},
                   {"other_steps", by_name(report.other_steps)},
                   {"geometry", by_name(report.geometry)},
+                  {"providers", report.providers},
                   {"sources", by_name(report.sources)},
                   {"outputs", by_name(report.outputs)},
                   {"fallbacks", report.fallbacks},

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -57,6 +58,7 @@ struct Report {
   std::vector<std::string> losses;      ///< Of outputs that lack frames. These end `damage` too.
   std::vector<std::string> shortfalls;  ///< Of those that end before their `duration`.
   std::vector<Result> geometry;
+  std::map<std::string, std::string> providers;  ///< By stage: what has run its model.
   std::vector<TimeReport> stages;
   std::vector<TimeReport> other_steps;  ///< Transfers, and conversions for outputs.
 

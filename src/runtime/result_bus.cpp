@@ -2,10 +2,17 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
+#include "base/log.hpp"
+
 namespace edgepipe {
 namespace {
 
 constexpr std::size_t kRecentEvents = 20;
+
+/// Longer than the time between two looks, and than Prometheus usually takes to ask again.
+constexpr std::chrono::seconds kAlarmLength{15};
 
 void tell(ResultBus::Subscriber& subscriber, const Result& event) {
   try {
@@ -49,6 +56,9 @@ void ResultBus::check(const void* owner) {
 void ResultBus::publish(const Result& result) {
   std::unique_lock lock(mutex_);
   if (const Event* event = result.event()) return publish_event(result, event->kind);
+  if (std::holds_alternative<Objects>(result.value)) objects_[result.name] = result;
+  if (const auto* failure = std::get_if<Failure>(&result.value))
+    note_failure(result.name, *failure);
   std::vector<std::shared_ptr<ResultSink>> sinks;
   for (const auto& [owner, subscribers] : subscribers_) {
     for (const Subscriber& subscriber : subscribers) {
@@ -58,6 +68,32 @@ void ResultBus::publish(const Result& result) {
   }
   lock.unlock();  // A link may wait for a lane that has results of its own to publish.
   for (const std::shared_ptr<ResultSink>& sink : sinks) sink->write(result);
+}
+
+void ResultBus::note_failure(const std::string& stage, const Failure& failure) {
+  Alarm& alarm = alarms_[stage];
+  alarm.cause = failure.cause;
+  alarm.raised_at = Clock::now();
+  if (is_due(alarm.next_warning, std::chrono::minutes(1)))
+    log::warning(fmt::format("stage '{}': {}, so frames count as empty", stage, failure.cause));
+}
+
+std::string ResultBus::alarm_of(const std::string& stage) {
+  const std::scoped_lock lock(mutex_);
+  const auto alarm = alarms_.find(stage);
+  const bool is_on =
+      alarm != alarms_.end() && Clock::now() < alarm->second.raised_at + kAlarmLength;
+  return is_on ? alarm->second.cause : "";
+}
+
+Objects ResultBus::latest_objects(const std::string& stage) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = objects_.find(stage);
+  if (found == objects_.end()) return {};
+  const Result& result = found->second;
+  return result.is_stale_after(Clock::now() - result.time.received)
+             ? Objects{}
+             : std::get<Objects>(result.value);
 }
 
 void ResultBus::publish_event(const Result& result, Event::Kind kind) {

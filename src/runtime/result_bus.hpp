@@ -51,7 +51,20 @@ class ResultBus {
 
   EventCounts event_counts();
 
+  /// What the stage last found, unless that is stale.
+  Objects latest_objects(const std::string& stage);
+
+  /// Why the stage has lately failed to look at a frame; empty if it has not.
+  std::string alarm_of(const std::string& stage);
+
  private:
+  struct Alarm {
+    std::string cause;
+    Clock::time_point raised_at;
+    Clock::time_point next_warning;
+  };
+
+  void note_failure(const std::string& stage, const Failure& failure);
   void publish_event(const Result& result, Event::Kind kind);
   bool takes(Subscriber& subscriber, const Result& result, Event::Kind kind) const;
   void tell_states(const Subscriber& subscriber) const;
@@ -62,6 +75,8 @@ class ResultBus {
   std::map<std::string, Result> starts_;  ///< By stage, until their ends.
   std::deque<Result> recent_;
   EventCounts counts_;
+  std::map<std::string, Result> objects_;  ///< By stage, as are the alarms.
+  std::map<std::string, Alarm> alarms_;
 };
 
 }  // namespace edgepipe

@@ -108,7 +108,11 @@ Report Run::finish(const BeforePublishing& before_publishing) {
   while (!wait_for(std::chrono::hours(1))) continue;
   pipeline_->check();
   report_.elapsed = Clock::now() - started_;
-  for (const LaneStatus& lane : pipeline_->status().lanes) {
+  const PipelineStatus status = pipeline_->status();
+  for (const auto& [name, provider, alarm] : status.detectors) {
+    if (provider) report_.providers[name] = *provider;
+  }
+  for (const LaneStatus& lane : status.lanes) {
     if (lane.is_source) add_source_to(report_, lane);
     add_to(report_, lane);
     // An endless source has no end to be stopped before.

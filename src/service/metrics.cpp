@@ -133,6 +133,10 @@ std::string to_metrics(const ServiceStatus& status, const Telemetry& telemetry) 
     out.add("pipeline_up", "Whether the pipeline runs.", {name}, pipeline.error.empty());
     out.add("pipeline_restarts_total", "Times that it was restarted.", {name}, pipeline.restarts);
     for (const LaneStatus& lane : pipeline.lanes) add_lane(out, name, lane);
+    for (const DetectorStatus& detector : pipeline.detectors) {
+      out.add("stage_alarm", "Whether the detector has lately failed to look at a frame.",
+              {name, label("stage", detector.name)}, !detector.alarm.empty());
+    }
     for (const auto& [key, count] : pipeline.events) {
       const auto& [stage, kind, direction] = key;
       Labels labels{name, label("stage", stage), label("event", std::string(name_of(kind)))};

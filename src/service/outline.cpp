@@ -20,8 +20,11 @@ Json control_for(const Flag& /*type*/) { return {{"kind", "flag"}}; }
 Json control_for(const Color& /*type*/) { return {{"kind", "color"}, {"names", Color::by_name()}}; }
 Json control_for(const Outlines& /*type*/) { return {{"kind", "polygons"}}; }
 Json control_for(const Grid& /*type*/) { return {{"kind", "rows"}}; }
-Json control_for(const Tuples& /*type*/) { return {{"kind", "rows"}}; }
 Json control_for(const Choice& type) { return {{"kind", "choice"}, {"names", type.names}}; }
+
+Json control_for(const Tuples& type) {
+  return {{"kind", type.count.max == 2 && type.length == 2 ? "line" : "rows"}};
+}
 
 Json control_for(const Number& type) {
   return {{"kind", "number"}, {"min", type.min}, {"max", type.max}};
@@ -66,7 +69,7 @@ Json source_outline(const SourceSpec& source, const Graph& on_disk) {
   const Polygons fixed = mask_polygons(on_disk, source.name);
   Json privacy = key_entry(privacy_parameter(), source.privacy, fixed);
   privacy["fixed"] = fixed;
-  if (const std::string lock = lock_before_pixelation(on_disk, source.name); !lock.empty())
+  if (const std::string lock = lock_before_masks(on_disk, source.name); !lock.empty())
     privacy["lock"] = lock;
   return {{"name", source.name}, {"uri", source.label()}, {"keys", Json::array({privacy})}};
 }
@@ -86,10 +89,18 @@ Json stage_outline(const StageSpec& stage, const Graph& on_disk) {
           {"type", stage.type->name},
           {"summary", stage.type->summary},
           {"inputs", stage.inputs},
+          {"has_objects", !objects_shown_at(on_disk, stage.name).empty()},
           {"keys", std::move(keys)}};
 }
 
 }  // namespace
+
+std::string objects_shown_at(const Graph& graph, const std::string& stage) {
+  const StageSpec* spec = find_named(graph.stages, stage);
+  if (spec == nullptr) return "";
+  if (Takes{Gives::objects}.is_met_by(spec->type->gives)) return stage;
+  return spec->stage.figure ? spec->takes_from : "";
+}
 
 std::string outline_json(const PipelineState& state, const HttpSpec& rules) {
   const PipelineSpec& spec = state.spec;

@@ -8,6 +8,7 @@
 #include "graph/masks.hpp"
 #include "graph/pipeline_text.hpp"
 #include "graph/tuning.hpp"
+#include "outputs/result_json.hpp"
 #include "service/outline.hpp"
 #include "service/page_files.hpp"
 #include "service/snapshot.hpp"
@@ -36,6 +37,15 @@ Answer page_file(std::string_view name) {
 }
 
 Answer unknown_route() { return Answer::text(404, "there is no such route; see /"); }
+
+std::optional<Answer> refusal_to_show(const PipelineSpec& pipeline, const std::string& picture,
+                                      const HttpSpec& rules) {
+  const std::string mask = mask_missing_from(pipeline, picture);
+  if (mask.empty() || rules.allows_unmasked) return std::nullopt;
+  return Answer::text(403, fmt::format("this picture would show what '{}' hides; that needs "
+                                       "'allow_unmasked: true' under the service file's 'http'",
+                                       mask));
+}
 
 }  // namespace
 
@@ -74,6 +84,7 @@ Answer Routes::answer_for(const std::string& pipeline, const std::string& route,
   const std::optional state = api_.state_of(pipeline);
   if (!state) return unknown_pipeline();
   if (route == "/snapshot.jpg") return snapshot(state->spec, request, rules);
+  if (route == "/objects") return objects(state->spec, request.parameter("stage"), rules);
   if (route != "/pipeline.yaml") return unknown_route();
   return {200, "text/yaml; charset=utf-8", running_yaml(state->spec)};
 }
@@ -84,17 +95,22 @@ Answer Routes::outline(const std::string& pipeline, const HttpSpec& rules) const
   return {200, "application/json", outline_json(*state, rules)};
 }
 
+Answer Routes::objects(const PipelineSpec& pipeline, const std::string& stage,
+                       const HttpSpec& rules) const {
+  const std::string giver = objects_shown_at(*pipeline.graph, stage);
+  if (giver.empty())
+    return Answer::text(404, "'stage' must name one that gives or watches objects");
+  if (const std::optional refusal = refusal_to_show(pipeline, giver, rules)) return *refusal;
+  return {200, "application/json",
+          json_text(fields_of(api_.latest_objects(pipeline.name, giver))) + '\n'};
+}
+
 Answer Routes::snapshot(const PipelineSpec& pipeline, const Request& request,
                         const HttpSpec& rules) {
   if (!pipeline.blocked.empty()) return Answer::text(503, pipeline.blocked);
   std::string picture = request.parameter("stage");
   if (picture.empty()) picture = pipeline.graph->last_picture;
-  if (const std::string mask = mask_missing_from(pipeline, picture);
-      !mask.empty() && !rules.allows_unmasked) {
-    return Answer::text(403, fmt::format("this picture would show what '{}' hides; that needs "
-                                         "'allow_unmasked: true' under the service file's 'http'",
-                                         mask));
-  }
+  if (const std::optional refusal = refusal_to_show(pipeline, picture, rules)) return *refusal;
   const std::string width = request.parameter("width");
   const double pixels = width.empty() ? kMaxPictureSide : to_number(width);
   if (pixels != std::floor(pixels) || pixels < kNarrowestSnapshot || pixels > kMaxPictureSide) {

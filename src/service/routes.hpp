@@ -21,6 +21,8 @@ class Routes {
   Answer answer_for(const std::string& pipeline, const std::string& route, const Request& request,
                     const HttpSpec& rules);
   Answer outline(const std::string& pipeline, const HttpSpec& rules) const;
+  Answer objects(const PipelineSpec& pipeline, const std::string& stage,
+                 const HttpSpec& rules) const;
   Answer snapshot(const PipelineSpec& pipeline, const Request& request, const HttpSpec& rules);
   Answer take_snapshot(const std::string& pipeline, const std::string& picture, int width);
 

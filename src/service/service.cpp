@@ -208,6 +208,12 @@ std::optional<PipelineState> Service::state_of(const std::string& pipeline) cons
   return PipelineState{running->spec(), running->recent_events(), !state_folder_.empty()};
 }
 
+Objects Service::latest_objects(const std::string& pipeline, const std::string& stage) const {
+  const std::scoped_lock lock(mutex_);
+  const std::shared_ptr<Pipeline> running = find(pipeline);
+  return running ? running->latest_objects(stage) : Objects{};
+}
+
 std::optional<std::shared_future<Frame>> Service::snapshot(const std::string& pipeline,
                                                            const std::string& picture) const {
   const std::scoped_lock lock(mutex_);

@@ -38,6 +38,7 @@ class Service final : public ServiceApi {
 
   ServiceStatus status() const override;
   std::optional<PipelineState> state_of(const std::string& pipeline) const override;
+  Objects latest_objects(const std::string& pipeline, const std::string& stage) const override;
   std::optional<std::shared_future<Frame>> snapshot(const std::string& pipeline,
                                                     const std::string& picture) const override;
   bool revise(const std::string& pipeline, const Revision& revision) override;

@@ -33,6 +33,8 @@ class ServiceApi {
   virtual std::optional<std::shared_future<Frame>> snapshot(const std::string& pipeline,
                                                             const std::string& picture) const = 0;
 
+  virtual Objects latest_objects(const std::string& pipeline, const std::string& stage) const = 0;
+
   /// If it throws, nothing has changed.
   virtual bool revise(const std::string& pipeline, const Revision& revision) = 0;
 };

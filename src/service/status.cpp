@@ -26,6 +26,10 @@ std::vector<std::string> troubles_of(const PipelineStatus& pipeline) {
       if (!output.status.alarm.empty()) troubles.push_back(output.name + " has an alarm");
     }
   }
+  for (const DetectorStatus& detector : pipeline.detectors) {
+    if (detector.provider == "") troubles.push_back(detector.name + " has no model running yet");
+    if (!detector.alarm.empty()) troubles.push_back(detector.name + " has an alarm");
+  }
   return troubles;
 }
 
@@ -86,6 +90,12 @@ Json pipeline_entry(const PipelineStatus& pipeline) {
                                      {"frames", stage.frames}};
     }
     for (const auto& output : lane.outputs) entry["outputs"][output.name] = output_entry(output);
+  }
+  for (const auto& [name, provider, alarm] : pipeline.detectors) {
+    Json& stage = entry["stages"][name];
+    if (stage.is_null()) stage = {{"mean_ms", 0}, {"frames", 0}};
+    stage["alarm"] = text_or_null(alarm);
+    if (provider) stage["provider"] = text_or_null(*provider);
   }
   return entry;
 }

@@ -39,13 +39,13 @@ void read_shared_keys(const Arguments& arguments, SourceSpec& spec) {
   spec.height = arguments.find<int>("height");
   spec.matrix = arguments.find<ColorMatrix>("matrix");
   spec.range = arguments.find<ColorRange>("range");
-  spec.excerpt_length = find_duration(arguments, "duration");
+  spec.excerpt_length = arguments.find_duration("duration");
   spec.realtime = arguments.find<bool>("realtime");
   spec.loop = arguments.find<bool>("loop") == true;
   spec.deinterlace = arguments.get<bool>("deinterlace");
   spec.audio = arguments.get<bool>("audio");
   spec.decoder = arguments.find<CodecChoice>("decoder").value_or(spec.decoder);
-  if (const std::optional first_frame = find_duration(arguments, "first_frame_timeout")) {
+  if (const std::optional first_frame = arguments.find_duration("first_frame_timeout")) {
     spec.timeouts = {*first_frame, from_seconds(arguments.get<double>("read_timeout")),
                      from_seconds(arguments.get<double>("max_retry_delay"))};
   }
@@ -86,11 +86,6 @@ std::vector<Parameter> video_mode_parameters(std::optional<Value> width,
   return {{"width", Integer{1, kMaxPictureSide}, std::move(width), "In pixels."},
           {"height", Integer{1, kMaxPictureSide}, std::move(height), "In pixels."},
           {"fps", Number{0.1, 1000}, std::move(fps), "Frames a second."}};
-}
-
-std::optional<Duration> find_duration(const Arguments& arguments, const std::string& key) {
-  const std::optional seconds = arguments.find<double>(key);
-  return seconds ? std::optional(from_seconds(*seconds)) : std::nullopt;
 }
 
 SourceRegistration::SourceRegistration(SourceType type) {

@@ -97,7 +97,4 @@ std::vector<Parameter> timeout_parameters();
 std::vector<Parameter> video_mode_parameters(std::optional<Value> width,
                                              std::optional<Value> height, std::optional<Value> fps);
 
-/// The value of a `Quantity::seconds`.
-std::optional<Duration> find_duration(const Arguments& arguments, const std::string& key);
-
 }  // namespace edgepipe

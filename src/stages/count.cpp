@@ -28,13 +28,14 @@ class LineCounter final : public HostStage {
       if (object.came_from) has_crossed(passage, *object.came_from);
       if (!has_crossed(passage, object.bounds)) continue;
       const bool is_forward = across(position_of(object.bounds, anchor_)) > 0;
-      ++(is_forward ? forward_ : back_);
+      ++(is_forward ? activity_.forward : activity_.back);
       activity_.latest = {now, now};
-      results.push_back({{},
-                         input.time,
-                         Event{.kind = Event::Kind::cross,
-                               .object = object,
-                               .crossing = Crossing{is_forward, forward_, back_}}});
+      results.push_back(
+          {{},
+           input.time,
+           Event{.kind = Event::Kind::cross,
+                 .object = object,
+                 .crossing = Crossing{is_forward, activity_.forward, activity_.back}}});
     }
     activity_.next_from = now;
     results.push_back({{}, input.time, activity_});
@@ -90,8 +91,6 @@ class LineCounter final : public HostStage {
   Rows line_;
   Anchor anchor_ = Anchor::center;
   ByTrack<std::optional<Passage>> passages_;
-  std::int64_t forward_ = 0;
-  std::int64_t back_ = 0;
   Activity activity_;
 };
 
@@ -103,7 +102,9 @@ Stage configure_count(const Arguments& arguments) {
       throw ArgumentError("line",
                           "nothing can cross a 'line' on the picture's edge; move it inward");
   }
-  return takes_only<Gives::tracks>(arguments);
+  Stage stage = takes_only<Gives::tracks>(arguments);
+  stage.figure = Figure{.line = line};
+  return stage;
 }
 
 const StageRegistration kCountStage({
@@ -126,7 +127,7 @@ const StageRegistration kCountStage({
     .keeps_places = true,
     .gives = Gives::events,
     .make_host_stage = make_host<LineCounter>,
-    .example_after = {"objects", "track"},
+    .example_after = {"detect", "track"},
 });
 
 }  // namespace

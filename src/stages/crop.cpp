@@ -48,6 +48,7 @@ const StageRegistration kCropStage({
             {"height", Integer{1, kMaxPictureSide}, {}, "If left out, all that is below y."},
         },
     .configure = configure_crop,
+    .moves_things = always,
 });
 
 }  // namespace

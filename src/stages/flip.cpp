@@ -23,6 +23,7 @@ const StageRegistration kFlipStage({
              "horizontal swaps left and right."},
         },
     .configure = configure_flip,
+    .moves_things = always,
 });
 
 }  // namespace

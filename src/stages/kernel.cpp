@@ -101,6 +101,7 @@ const StageRegistration kKernelStage({
         },
     .configure = configure_kernel,
     .needs_gpu = true,
+    .moves_things = always,
     .is_file_only = true,
 });
 

@@ -1,52 +1,140 @@
+#include <fmt/core.h>
+
+#include "base/log.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/layout.hpp"
 #include "stages/support/polygons.hpp"
+#include "stages/support/sketch.hpp"
 #include "stages/support/stage.hpp"
+#include "stages/tracking/hidden_areas.hpp"
 
 namespace edgepipe {
 namespace {
 
-Picture pixelate(Recipe& recipe, const Picture& input, const Mask& mask) {
-  const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
-  const int columns = divide_up(source.format.width, mask.block);
-  const int rows = divide_up(source.format.height, mask.block);
+/// A face that has many more across it can be recognised.
+constexpr int kMostBlocksAcross = 10;
+
+BufferIds add_block_means(Recipe& recipe, const Picture& source, int block) {
+  const int columns = divide_up(source.format.width, block);
+  const int rows = divide_up(source.format.height, block);
   // Chroma gets as many blocks as luma, so that each has one colour.
   std::vector<PlaneShape> blocks = plane_shapes(source.format);
   for (PlaneShape& shape : blocks) shape = {columns, rows, shape.channels};
-  return cover_polygons(recipe, source, mask.polygons,
-                        add_filter(recipe, "means of blocks", source.planes, blocks, area_means()));
+  return add_filter(recipe, "means of blocks", source.planes, blocks, area_means());
 }
 
+/// Makes two masks: of all the areas to hide, and of those that are larger than `large`.
+class ObjectMasks {
+ public:
+  ObjectMasks(const VideoFormat& picture, HidingRules rules, int large)
+      : picture_(picture), rules_(rules), large_(large) {}
+
+  void operator()(const Launch& launch) const {
+    const std::optional known = areas_to_hide(launch.results, launch.time.start, rules_);
+    if (!known && !launch.results.empty() && is_due(*next_warning_, std::chrono::minutes(1))) {
+      log::warning(fmt::format(
+          "frame {} is hidden whole, since '{}' failed, found over {} objects, or did not look "
+          "soon enough; for a slow or sparse detector, raise the mask's 'lookahead'",
+          launch.time.index, launch.results.front().name, HidingRules::kMostObjects));
+    }
+    std::vector<kernels::Corners> areas;
+    for (const Bounds& area : known.value_or(std::vector{Bounds{0, 0, 1, 1}}))
+      areas.push_back(corners_of(area, picture_));
+    kernels::mask_areas(launch.stream, launch.out[0], areas);
+    if (launch.out.size() == 1) return;
+    std::erase_if(areas, [this](const kernels::Corners& area) {
+      return std::max(area.right - area.left, area.bottom - area.top) <= large_;
+    });
+    kernels::mask_areas(launch.stream, launch.out[1], areas);
+  }
+
+ private:
+  VideoFormat picture_;
+  HidingRules rules_;
+  int large_;
+  std::shared_ptr<Clock::time_point> next_warning_ = std::make_shared<Clock::time_point>();
+};
+
+struct Hide {
+  Mask mask;
+  Color::Rgb color;
+  HidingRules rules;
+
+  Picture operator()(Recipe& recipe, const Picture& input) const {
+    if (!mask.hides_objects && mask.block == 0)
+      return fill_polygons(recipe, input, mask.polygons, color);
+    const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
+    const VideoFormat& format = source.format;
+    const BufferIds cover = mask.block == 0 ? add_plain_cover(recipe, format, color)
+                                            : add_block_means(recipe, source, mask.block);
+    if (!mask.hides_objects)
+      return covered(recipe, source, add_block_mask(recipe, format, mask.polygons), cover);
+
+    const int coarse = divide_up(std::max(format.width, format.height), kMostBlocksAcross);
+    BufferIds masks{recipe.add_plane(block_mask_shape(format), BufferRole::data)};
+    if (mask.block > 0 && coarse > mask.block)
+      masks.push_back(recipe.add_plane(block_mask_shape(format), BufferRole::data));
+    recipe.add_step({"mark objects",
+                     Access::stream,
+                     {},
+                     masks,
+                     ObjectMasks(format, rules, kMostBlocksAcross * mask.block)});
+    Picture hidden = covered(recipe, source, masks[0], cover);
+    if (masks.size() == 1) return hidden;
+    return covered(recipe, hidden, masks[1], add_block_means(recipe, source, coarse));
+  }
+};
+
 Stage configure_mask(const Arguments& arguments) {
+  const std::optional polygons = arguments.find<Polygons>("polygons");
+  const bool hides_objects = arguments.value("objects").has_value();
+  if (polygons.has_value() == hides_objects) {
+    throw ArgumentError(
+        "objects", hides_objects ? "give either 'polygons' or 'objects'; for both, use two masks"
+                                 : "stage mask needs 'polygons', or 'objects' with the name of "
+                                   "the stage that finds them");
+  }
   const bool fills = arguments.get<std::string>("method") == "fill";
-  const Mask mask{arguments.get<Polygons>("polygons"),
+  const Mask mask{polygons.value_or(Polygons{}),
                   fills ? 0 : arguments.get<int>("block"),
-                  "polygons",
-                  {"method", "block"}};
-  Stage stage = [=, color = arguments.color("color")](Recipe& recipe, const Picture& input) {
-    return fills ? fill_polygons(recipe, input, mask.polygons, color)
-                 : pixelate(recipe, input, mask);
-  };
+                  hides_objects ? "" : "polygons",
+                  {"method", "block"},
+                  hides_objects};
+  const Duration lookahead = from_seconds(arguments.get<double>("lookahead"));
+  Stage stage = Hide{mask, arguments.color("color"), {arguments.get<double>("margin"), lookahead}};
   stage.mask = mask;
+  if (!hides_objects) return stage;
+  stage.takes = takes_from_key(arguments, Gives::objects);
+  stage.takes->as_detected = true;
+  stage.timing.window = {from_seconds(arguments.get<double>("hold")), lookahead};
   return stage;
 }
 
 const StageRegistration kMaskStage({
     .name = "mask",
-    .summary = "Hides polygons, in one branch.",
+    .summary = "Hides polygons or objects, in one branch.",
     .details =
         "Acts on every plane, and replaces each 2x2 block of pixels that a polygon touches. To "
         "hide something from every output and snapshot, use [privacy](pipelines.md#privacy) on the "
-        "source instead. Pixelation still shows what moves behind it.",
+        "source instead. Pixelation still shows what moves behind it. "
+        "With `objects`, it hides the whole picture [whenever it cannot tell](detection.md#mask) "
+        "where they are.",
     .example = "polygons: [[[0.6, 0], [1, 0], [1, 0.5]]], method: pixelate",
     .parameters =
         {
-            {"polygons", Outlines{}, {}, "In fractions of the picture.", true},
+            {"polygons", Outlines{}, {}, "In fractions of the picture."},
+            {"objects", Text{256}, {}, "In place of those: the stage that finds what to hide."},
             {"method", Choice{{"fill", "pixelate"}}, "fill",
              "pixelate shows the mean of each block."},
             {"color", Color{}, "black", "For fill."},
             {"block", Integer{2, 512}, 32,
              "For pixelate: about how many pixels a block is across."},
+            {"margin", Number{0, 4}, 0.3,
+             "For objects: what is added on each side, in sizes of the box."},
+            {"hold", Quantity::seconds(0, 10), 1.0,
+             "How long one stays hidden after it was last found."},
+            {"lookahead", Quantity::seconds(0.01, 4), 0.4,
+             "How long it is hidden before it is found. Live video is delayed by this much."},
         },
     .configure = configure_mask,
     .keeps_places = true,

@@ -162,6 +162,7 @@ const StageRegistration kMosaicStage({
     .configure = configure_mosaic,
     .inputs = {1, kMaxTiles},
     .has_first_inputs_size = false,
+    .moves_things = always,
 });
 
 }  // namespace

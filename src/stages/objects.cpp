@@ -32,16 +32,22 @@ class ObjectReader final : public HostStage {
     if (!heard_at_) heard_at_ = now.start;
     std::vector<Result> results;
     for (int turn = 0; turn < kMostLinesAtOnce && !unanswered_.empty(); ++turn) {
-      if (!waiting_) waiting_ = next_line(now.index);
+      try {
+        if (!waiting_) waiting_ = next_line(now.index);
+      } catch (const ObjectLines::BadLine& error) {
+        if (!context_.live) throw;  // A live pipeline goes on, since it may be recording.
+        if (is_due(next_warning_, std::chrono::minutes(1)))
+          log::warning(fmt::format("{}; such lines are left out", error.what()));
+        continue;
+      }
       if (!waiting_ || waiting_->frame > now.index) break;
       ObjectLines::Line line = std::move(*waiting_);
       waiting_.reset();
       while (unanswered_.front().index < line.frame) unanswered_.pop_front();
       if (unanswered_.front().index != line.frame) continue;  // That frame was dropped, or is old.
-      results.push_back({{}, unanswered_.front(), std::move(line.objects)});
+      results.push_back({{}, unanswered_.front(), std::move(line.found)});
       unanswered_.pop_front();
       heard_at_ = now.start;
-      is_silent_ = false;
     }
     give_up_on_old_frames(now.start, now.start - heard_at_.value_or(now.start), results);
     return results;
@@ -53,39 +59,29 @@ class ObjectReader final : public HostStage {
   /// A pipe's line for a frame this far off must be meant for an earlier start of the pipeline.
   static constexpr std::int64_t kMostFramesAhead = 1000;
 
-  /// After a long silence they count as empty, or an event would never end.
+  /// After a long silence they count as failures, or an event would never end.
   void give_up_on_old_frames(Duration now, Duration silence, std::vector<Result>& results) {
     const Duration patience = context_.live ? timeout_ : Duration{};
     for (; !unanswered_.empty() && now - unanswered_.front().start >= patience;
          unanswered_.pop_front()) {
-      if (silence > timeout_) results.push_back({{}, unanswered_.front(), Objects{}});
+      if (silence <= timeout_) continue;
+      results.push_back(
+          {{},
+           unanswered_.front(),
+           Failure{fmt::format("'{}' has had no line for {:g} s", path_, to_seconds(timeout_))}});
     }
-    if (silence <= timeout_ || std::exchange(is_silent_, true)) return;
-    warn(fmt::format("'{}' has had no line for {:g} s, so frames count as empty until it has",
-                     path_, to_seconds(timeout_)));
   }
 
-  /// A live pipeline goes on without a bad line, since it may be recording.
   std::optional<ObjectLines::Line> next_line(std::int64_t frame) {
-    try {
-      std::optional<ObjectLines::Line> line = lines_->next();
-      if (!line) return line;
-      if (context_.live && lines_->is_pipe() && line->frame > frame + kMostFramesAhead)
-        lines_->refuse(fmt::format("frame {} is far off; the source is at {}", line->frame, frame));
-      if (const std::int64_t last = std::exchange(last_frame_, line->frame); line->frame <= last) {
-        lines_->refuse(fmt::format("frame {} follows frame {}; give each frame one line, in order",
-                                   line->frame, last));
-      }
-      return line;
-    } catch (const ObjectLines::BadLine& error) {
-      if (!context_.live) throw;
-      warn(fmt::format("{}; such lines are left out", error.what()));
-      return std::nullopt;
+    std::optional<ObjectLines::Line> line = lines_->next();
+    if (!line) return line;
+    if (context_.live && lines_->is_pipe() && line->frame > frame + kMostFramesAhead)
+      lines_->refuse(fmt::format("frame {} is far off; the source is at {}", line->frame, frame));
+    if (const std::int64_t last = std::exchange(last_frame_, line->frame); line->frame <= last) {
+      lines_->refuse(fmt::format("frame {} follows frame {}; give each frame one line, in order",
+                                 line->frame, last));
     }
-  }
-
-  void warn(const std::string& message) {
-    if (is_due(next_warning_, std::chrono::minutes(1))) log::warning(message);
+    return line;
   }
 
   HostContext context_;
@@ -96,7 +92,6 @@ class ObjectReader final : public HostStage {
   std::int64_t last_frame_ = -1;
   Duration timeout_{};
   std::optional<Duration> heard_at_;
-  bool is_silent_ = false;
   Clock::time_point next_warning_;
 };
 
@@ -120,7 +115,7 @@ const StageRegistration kObjectsStage({
         {
             {"file", Path{}, {}, "JSON lines, in the order of their frames.", true},
             {"timeout", Quantity::seconds(0.1, 600), 10.0,
-             "After this long without a line, frames count as empty."},
+             "After this long without a line, it has an alarm, and frames count as empty."},
             {"excerpt", Flag{}, false,
              "Says that the lines count their frames from the source's `start`."},
         },

@@ -91,6 +91,7 @@ const StageRegistration kResizeStage({
         },
     .configure = configure_resize,
     .gives = Gives::measurements,
+    .moves_things = [](const Arguments& keys) { return keys.get<Fit>("fit") != Fit::stretch; },
 });
 
 }  // namespace

@@ -45,6 +45,7 @@ const StageRegistration kRotateStage({
             border_color_parameter(),
         },
     .configure = configure_rotate,
+    .moves_things = always,
 });
 
 }  // namespace

@@ -40,7 +40,7 @@ const StageRegistration kTrackStage({
     .keeps_places = true,
     .gives = Gives::tracks,
     .make_host_stage = make_host<Tracking>,
-    .example_after = {"objects"},
+    .example_after = {"detect"},
 });
 
 }  // namespace

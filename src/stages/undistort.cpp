@@ -69,6 +69,7 @@ const StageRegistration kUndistortStage({
         },
     .configure = configure_undistort,
     .gives = Gives::measurements,
+    .moves_things = always,
 });
 
 }  // namespace

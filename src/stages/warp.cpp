@@ -94,6 +94,7 @@ const StageRegistration kWarpStage({
             border_color_parameter(),
         },
     .configure = configure_warp,
+    .moves_things = always,
 });
 
 }  // namespace

@@ -81,6 +81,12 @@ class ZoneWatcher final : public HostStage {
   std::unique_ptr<HostStage> events_ = make_event_detector();
 };
 
+Stage configure_zone(const Arguments& arguments) {
+  Stage stage = takes_only<Gives::objects>(arguments);
+  stage.figure = Figure{.zones = arguments.find<Polygons>("zones").value_or(Polygons{})};
+  return stage;
+}
+
 const StageRegistration kZoneStage({
     .name = "zone",
     .summary = "Gives events while objects are in a zone, and passes the picture on.",
@@ -97,11 +103,11 @@ const StageRegistration kZoneStage({
             {"parked_after", Quantity::seconds(1, 604800), 60.0,
              "A tracked object that has not moved for this long no longer counts."},
         },
-    .configure = takes_only<Gives::objects>,
+    .configure = configure_zone,
     .keeps_places = true,
     .gives = Gives::events,
     .make_host_stage = make_host<ZoneWatcher>,
-    .example_after = {"objects", "track"},
+    .example_after = {"detect", "track"},
 });
 
 }  // namespace

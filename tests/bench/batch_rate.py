@@ -8,7 +8,7 @@ from pathlib import Path
 
 from offline import Command, bare_decoder, median_seconds
 
-# It gives findings, since an encoder or a disk would set the pace.
+# It gives results, since an encoder or a disk would set the pace.
 PIPELINE = """
 stages:
   - {type: gaussian, size: 5}

@@ -32,7 +32,9 @@ class Reading:
 
     time: float
     frames: int
+    detected: int
     dropped: int
+    cpu_copied_bytes: int
     cpu_seconds: float
     host_mib: float
     gpu_mib: float
@@ -47,13 +49,13 @@ def gpu_mib_in_use() -> float:
 
 
 class Service:
-    def __init__(self, video: Path, folder: Path) -> None:
+    def __init__(self, video: Path, folder: Path, model: Path | None) -> None:
         with socket.create_server(("127.0.0.1", 0)) as spare:
             self.address = f"127.0.0.1:{spare.getsockname()[1]}"
         self.file, self.log = folder / "service.yaml", folder / "log"
         pipeline = {
             "sources": {"camera": {"uri": str(video.resolve())}},
-            "stages": STAGES,
+            "stages": [{"type": "detect", "model": str(model.resolve())}] if model else STAGES,
             "outputs": {"nowhere": {"uri": "null://"}},
         }
         (folder / "stream.yaml").write_text(json.dumps(pipeline))
@@ -89,10 +91,11 @@ class Service:
         while self.process.poll() is None and time.monotonic() < deadline:
             time.sleep(0.25)
             try:
-                cameras = [each["sources"]["camera"] for each in self.pipelines()]
+                status = self.status()
             except urllib.error.URLError:
                 continue
-            if sum(camera["frames_out"] > 0 for camera in cameras) == streams:
+            cameras = [each["sources"]["camera"] for each in status["pipelines"].values()]
+            if status["healthy"] and sum(each["frames_out"] > 0 for each in cameras) == streams:
                 time.sleep(SECONDS_TO_SETTLE)
                 return
         raise SystemExit(f"{streams} streams did not start:\n{self.log.read_text()[-2000:]}")
@@ -111,6 +114,8 @@ class Service:
         return Reading(
             time=time.monotonic(),
             frames=sum(end.get("frames_out", 0) for end in ends),
+            detected=sum(each["stages"].get("detect", {}).get("frames", 0) for each in pipelines),
+            cpu_copied_bytes=sum(end.get("cpu_copied_bytes", 0) for end in ends),
             dropped=sum(end["frames_dropped"] for end in ends),
             cpu_seconds=ticks / os.sysconf("SC_CLK_TCK"),
             host_mib=pages * os.sysconf("SC_PAGE_SIZE") / 2**20,
@@ -118,9 +123,9 @@ class Service:
         )
 
 
-def measure(edgepipe: Path, video: Path, streams: int, seconds: float) -> None:
+def measure(edgepipe: Path, video: Path, streams: int, seconds: float, model: Path | None) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        service = Service(video, Path(folder))
+        service = Service(video, Path(folder), model)
         with service.running(edgepipe):
             alone = service.read()
             service.grow_to(streams)
@@ -134,6 +139,9 @@ def measure(edgepipe: Path, video: Path, streams: int, seconds: float) -> None:
     gpu = (ended.gpu_mib - alone.gpu_mib) / (streams - 1)
     print(f"{streams} streams on {device}, for {elapsed:.1f} s once all had started")
     print(f"  each runs at  {(ended.frames - begun.frames) / streams / elapsed:.1f} fps")
+    if model:
+        print(f"  detected at   {(ended.detected - begun.detected) / streams / elapsed:.1f} fps")
+    print(f"  CPU copied    {ended.cpu_copied_bytes} bytes")
     print(f"  dropped       {ended.dropped - begun.dropped}, and {begun.dropped} while starting")
     print(f"  cores busy    {(ended.cpu_seconds - begun.cpu_seconds) / elapsed:.2f}")
     print(f"  one alone     {alone.host_mib:.0f} MiB of host, {alone.gpu_mib:.0f} of GPU memory")
@@ -146,6 +154,7 @@ def main() -> None:
     parser.add_argument("video", type=Path)
     parser.add_argument("--streams", type=int, default=128)
     parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--model", type=Path, help="detects with it, in place of the filters")
     arguments = parser.parse_args()
     if arguments.streams < 2:
         parser.error("--streams must be at least 2")

@@ -169,6 +169,7 @@ class Peers {
       return nppiNV12ToRGB_8u_P2C3R_Ctx(planes.data(), c.in_step, c.out, c.out_step, c.size,
                                         c.context);
     });
+    add_tensor();
     add("rgb to nv12", "NPP", {}, [](const Call& c) {
       const Plane& chroma = c.launch.out[1];
       std::array planes{c.out, chroma.data, chroma.data + chroma.samples() / 2};
@@ -187,6 +188,34 @@ class Peers {
   }
 
  private:
+  /// It is spared the bars, which could be painted once, and has the cheaper analogue YUV.
+  void add_tensor() {
+    const PlaneShape plane = operations_.front().reads[0];
+    constexpr int kPlane = kTensorSide * kTensorSide;
+    const auto memory = [&](std::size_t bytes) {
+      return rig_.device().allocate(3 * bytes, MemoryKind::device);
+    };
+    add("nv12 to tensor", "NPP", {},
+        [rgb = memory(plane.samples()), small = memory(kPlane),
+         planar = memory(kPlane)](const Call& c) {
+          const Rectangle area = tensor_area(c.launch.in[0]);
+          const NppiSize size{area.width, area.height};
+          const std::array planes{c.in, c.launch.in[1].data};
+          Npp8u* first = planar.get() + area.y * kTensorSide;
+          const std::array split{first, first + kPlane, first + 2 * kPlane};
+          check_npp(nppiNV12ToRGB_8u_P2C3R_Ctx(planes.data(), c.in_step, rgb.get(), 3 * c.in_step,
+                                               c.in_size, c.context));
+          check_npp(nppiResize_8u_C3R_Ctx(rgb.get(), 3 * c.in_step, c.in_size, c.whole, small.get(),
+                                          3 * kTensorSide, size, {0, 0, size.width, size.height},
+                                          NPPI_INTER_LINEAR, c.context));
+          check_npp(nppiCopy_8u_C3P3R_Ctx(small.get(), 3 * kTensorSide, split.data(), kTensorSide,
+                                          size, c.context));
+          return nppiScale_8u32f_C1R_Ctx(planar.get(), kTensorSide, c.launch.out_as<Npp32f>(0),
+                                         c.out_step, {kTensorSide, 3 * kTensorSide}, 0, 1,
+                                         c.context);
+        });
+  }
+
   void add(const std::string& operation, const std::string& name, std::optional<double> tolerance,
            const std::function<NppStatus(const Call&)>& call) {
     const auto run = [call, context = context_](const Launch& launch) {

@@ -4,6 +4,7 @@
 
 #include "kernels/color/color.hpp"
 #include "kernels/composition/copy.hpp"
+#include "kernels/detection/tensor.hpp"
 #include "kernels/filters/convolve.hpp"
 #include "kernels/filters/gaussian.hpp"
 #include "kernels/filters/sobel.hpp"
@@ -116,6 +117,19 @@ void add_conversions(Operations& operations, cv::Size size) {
   operations.push_back({"nv12 to rgb", shapes(nv12), shapes(rgb), [](const Launch& launch) {
                           kernels::nv12_to_rgb(launch.stream, {launch.in[0], launch.in[1]},
                                                launch.out[0], kHd);
+                        }});
+  constexpr PlaneShape kTensor{4 * kTensorSide, 3 * kTensorSide};
+  operations.push_back({"nv12 to tensor", shapes(nv12), {kTensor}, [](const Launch& launch) {
+                          constexpr float kShare = 1 / 255.F;
+                          kernels::make_tensor(launch.stream, {launch.in[0], launch.in[1], kHd},
+                                               tensor_area(launch.in[0]),
+                                               {kTensorSide,
+                                                kTensorSide,
+                                                kernels::NumberType::float32,
+                                                false,
+                                                114,
+                                                {kShare, kShare, kShare}},
+                                               launch.out[0].data);
                         }});
   operations.push_back({"rgb to nv12", shapes(rgb), shapes(nv12), [](const Launch& launch) {
                           kernels::rgb_to_nv12(launch.stream, launch.in[0],

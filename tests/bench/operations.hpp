@@ -73,6 +73,13 @@ inline constexpr int kCannyHigh = 150;
 inline constexpr kernels::Homography kKeystone{
     {{0.9F, 0.05F, 40}, {0.01F, 0.95F, 20}, {0, 2e-5F, 1}}};
 
+inline constexpr int kTensorSide = 640;
+
+inline Rectangle tensor_area(const PlaneShape& picture) {
+  const int height = std::min(kTensorSide, kTensorSide * picture.height / picture.width);
+  return {0, (kTensorSide - height) / 2, kTensorSide, height};
+}
+
 /// Where a barrel-shaped lens shows a pixel.
 kernels::Point through_lens(kernels::Point pixel, const PlaneShape& picture);
 

@@ -24,7 +24,7 @@ Size = tuple[int, int]
 
 SIZES = [(640, 480), (1283, 723), (1920, 1080), (3840, 2160)]
 PIXELS = ("gray", "i420", "nv12", "rgba")
-FINDINGS = ("histogram", "motion")
+WITH_RESULTS = ("histogram", "motion")
 JUNCTIONS = ("blend", "mosaic")
 
 
@@ -89,7 +89,7 @@ def pipeline_of(group: list[Case]) -> dict[str, object]:
             inputs.append(f"mirrored_{case.pixels}")
             stages[inputs[1]] = {"type": "flip", "input": case.pixels}
         stages[case.label] = {"type": case.type, "input": inputs, **case.keys}
-        uri = f"{case.label}.jsonl" if case.type in FINDINGS else "null://"
+        uri = f"{case.label}.jsonl" if case.type in WITH_RESULTS else "null://"
         outputs[f"{case.label}_result"] = {"input": case.label, "uri": uri}
     return {
         "sources": {"clip": {"uri": "gray.y4m" if is_gray else "color.y4m"}},

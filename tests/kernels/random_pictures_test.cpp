@@ -8,6 +8,9 @@
 #include "kernels/color/color.hpp"
 #include "kernels/color/grade.hpp"
 #include "kernels/composition/copy.hpp"
+#include "kernels/composition/marks.hpp"
+#include "kernels/detection/boxes.hpp"
+#include "kernels/detection/tensor.hpp"
 #include "kernels/edges/canny.hpp"
 #include "kernels/filters/bilateral.hpp"
 #include "kernels/filters/box.hpp"
@@ -398,6 +401,89 @@ TEST_P(RandomPictures, Color) {
     for (kernels::CubeNode& node : nodes) node = kernels::CubeNode::of(level(), level(), level());
     kernels::grade(trial.stream(), source, graded, encoding,
                    {trial.table(&axes), trial.table(nodes.data(), nodes.size()), size});
+  });
+}
+
+/// Gray, nv12 or rgba.
+std::pair<Plane, Plane> whole_picture(Trial& trial) {
+  const PlaneShape shape = trial.shape(trial.one_in(3) ? 4 : 1);
+  const Plane first = trial.picture(shape);
+  if (shape.channels == 4 || trial.one_in(3)) return {first, {}};
+  return {first, trial.picture({divide_up(shape.width, 2), divide_up(shape.height, 2), 2})};
+}
+
+TEST_P(RandomPictures, ModelInput) {
+  check([](Trial& trial) {
+    const auto [first, chroma] = whole_picture(trial);
+    const kernels::TensorFormat format{
+        trial.from(1, 200),
+        trial.from(1, 100),
+        trial.one_in(2) ? kernels::NumberType::float16 : kernels::NumberType::float32,
+        trial.one_in(2),
+        114,
+        {0.017F, 1, 0.004F},
+        {-2.1F, 0, 0.3F}};
+    const int x = trial.from(0, format.width - 1);
+    const int y = trial.from(0, format.height - 1);
+    const Rectangle area{x, y, trial.from(1, format.width - x), trial.from(1, format.height - y)};
+    kernels::make_tensor(trial.stream(), {first, chroma, {ColorMatrix::bt709, ColorRange::limited}},
+                         area, format, trial.zeros({12 * format.width * format.height, 1}).data);
+  });
+}
+
+TEST_P(RandomPictures, Boxes) {
+  check([](Trial& trial) {
+    constexpr int kColumns = 9;
+    const int rows = trial.from(2, trial.one_in(8) ? 4000 : 300);
+    std::vector<float> table(static_cast<std::size_t>(rows) * kColumns);
+    for (float& number : table) number = static_cast<float>(trial.from(0, 64)) / 64;  // With ties.
+    if (trial.one_in(10)) table[4] = std::numeric_limits<float>::quiet_NaN();
+    const float* data = trial.table(table.data(), table.size());
+    const auto head = [&](int first, int count) {
+      const auto columns = [&](int column) {
+        return kernels::Columns{
+            0, kernels::NumberType::float32, first * kColumns + column, kColumns, 1, data};
+      };
+      return kernels::Head{count, columns(0), columns(5), columns(4), {}, 8, 20};
+    };
+    const kernels::Decoding decoding{{head(0, rows / 2), head(rows / 2, rows - rows / 2)},
+                                     3,
+                                     static_cast<kernels::BoxCoding>(trial.from(0, 2)),
+                                     static_cast<kernels::ScoreCoding>(trial.from(0, 3))};
+    const std::array<std::uint8_t, 2> wanted{0, 1};
+    const kernels::Selection selection{static_cast<float>(trial.between(0.01, 0.6)),
+                                       static_cast<float>(trial.between(0.1, 1.1)), 0.7F,
+                                       trial.table(wanted.data(), 2), trial.one_in(4) ? 2 : 0};
+    const Plane scratch =
+        trial.zeros({rows * static_cast<int>(kernels::kBoxScratchBytes), 1}, false);
+    const Plane found = trial.zeros({sizeof(kernels::FoundBoxes), 1});
+    kernels::find_boxes(trial.stream(), decoding, selection, scratch.data,
+                        reinterpret_cast<kernels::FoundBoxes*>(found.data));
+  });
+}
+
+TEST_P(RandomPictures, Marks) {
+  check([](Trial& trial) {
+    const auto [first, chroma] = whole_picture(trial);
+    const auto number = [&](int least, int most) {
+      return static_cast<std::int16_t>(trial.from(least, most));
+    };
+    std::vector<kernels::Mark> marks(trial.from(0, 600));
+    std::vector<kernels::Corners> areas;
+    for (kernels::Mark& mark : marks) {
+      const std::int16_t x = number(-20, first.width + 20);
+      const std::int16_t y = number(-20, first.height + 20);
+      const auto shape = static_cast<kernels::Mark::Shape>(trial.from(0, 2));
+      const int least = shape == kernels::Mark::Shape::line ? -30 : 0;
+      mark = {
+          {x, y, number(x + least, x + 30), number(y + least, y + 30)},
+          {kernels::saturate(x), kernels::saturate(y), kernels::saturate(trial.from(0, 255)), 255},
+          shape,
+          static_cast<std::uint16_t>(trial.from(1, 9))};
+      if (x >= 0) areas.push_back(mark.corners);
+    }
+    kernels::paint_marks(trial.stream(), {first, chroma, trial.picture({40, 30})}, marks);
+    kernels::mask_areas(trial.stream(), trial.picture(trial.shape(1)), areas);
   });
 }
 

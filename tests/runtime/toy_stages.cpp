@@ -39,7 +39,7 @@ Stage configure_paint(const Arguments& /*arguments*/) {
     picture.planes[0] = recipe.add_plane(recipe.shape_of(picture.planes[0]));
     const auto paint = [](const Launch& launch) {
       const double score =
-          launch.result != nullptr ? std::get<Objects>(launch.result->value).at(0).score : 0;
+          launch.results.empty() ? 0 : std::get<Objects>(launch.results.back().value).at(0).score;
       kernels::fill(launch.stream, launch.out[0],
                     {static_cast<std::uint8_t>(std::min(score, 255.0))});
     };

@@ -14,8 +14,8 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   # These are about scripts and docs. test_changes and test_preview take the page's routes.
   list(FILTER files EXCLUDE REGEX "test_(manual|page)\\.py$")
 endif()
-set(racy_files test_changes test_composition test_events test_masks test_objects test_reconnection
-               test_reload test_saved_changes test_viewers)
+set(racy_files test_changes test_composition test_events test_hiding test_masks test_objects
+               test_reconnection test_reload test_saved_changes test_viewers)
 
 foreach(file IN LISTS files)
   cmake_path(GET file STEM name)

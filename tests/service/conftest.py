@@ -1,6 +1,9 @@
 """Fixtures that start things, and end them when the test is over."""
 
 import contextlib
+import functools
+import os
+import subprocess
 
 import pytest
 
@@ -34,6 +37,17 @@ def keep(tmp_path):
         yield stack.enter_context
 
 
+@functools.cache
+def has_gpu():
+    command = [os.environ["EDGEPIPE_PROGRAM"], "check", "edges", "--device", "cuda"]
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    return request.param if request.param == "cpu" or has_gpu() else pytest.skip("needs a GPU")
+
+
 @pytest.fixture
 def camera(keep):
     return keep(Camera())
@@ -48,9 +62,9 @@ def edgepipe(keep, tmp_path):
 def run(edgepipe, tmp_path):
     """Starts `edgepipe run` on a pipeline."""
 
-    def start(pipeline, *arguments, **options):
+    def start(pipeline, *arguments, device="cpu", **options):
         path = write_yaml(tmp_path / "pipeline.yaml", pipeline)
-        return edgepipe("run", path, "--device", "cpu", *arguments, **options)
+        return edgepipe("run", path, "--device", device, *arguments, **options)
 
     return start
 
@@ -59,8 +73,8 @@ def run(edgepipe, tmp_path):
 def serve(keep, tmp_path):
     """Starts a service with the pipeline `main` and any `others`, and waits for its HTTP port."""
 
-    def start(main, others=None, *, http=(), **options):
-        files = ServiceFiles(tmp_path, {"main": main, **(others or {})}, http)
+    def start(main, others=None, *, http=(), device="cpu", **options):
+        files = ServiceFiles(tmp_path, {"main": main, **(others or {})}, http, device)
         service = keep(Service(files, **options))
         if http is not None:
             service.wait_until_ready()

@@ -54,10 +54,10 @@ def segments(path):
 class Process:
     """One run of edgepipe, with both of its output streams in one log."""
 
-    def __init__(self, folder, *arguments, environment=None, launcher=()):
+    def __init__(self, folder, *arguments, environment=None, launcher=(), program=None):
         self.folder = folder
         self._log = folder / f"edgepipe-{next(_log_numbers)}.log"
-        program = Path(os.environ["EDGEPIPE_PROGRAM"]).resolve()
+        program = program or Path(os.environ["EDGEPIPE_PROGRAM"]).resolve()
         inherited = {k: v for k, v in os.environ.items() if not _DESKTOP_AND_SYSTEMD.fullmatch(k)}
         with self._log.open("w") as log:
             self._process = subprocess.Popen(
@@ -138,7 +138,8 @@ class Tally(NamedTuple):
 class ServiceFiles:
     """A service file and its pipelines, with HTTP on a free port."""
 
-    def __init__(self, folder, pipelines, http=()):
+    def __init__(self, folder, pipelines, http=(), device="cpu"):
+        self._device = device
         self.path = folder / "service.yaml"
         self.port = free_port()
         self.http = None if http is None else {"listen": f"{LOOPBACK}:{self.port}", **dict(http)}
@@ -149,7 +150,7 @@ class ServiceFiles:
         for name, content in pipelines.items():
             write_yaml(self.path.parent / files[name], content)
         http = {"http": self.http} if self.http else {}
-        write_yaml(self.path, {"device": "cpu", "pipelines": files, **http})
+        write_yaml(self.path, {"device": self._device, "pipelines": files, **http})
 
 
 class Service(Process):

@@ -6,6 +6,7 @@ import threading
 import pytest
 import yaml
 
+import boxes
 import video
 from browser import PHONE, Page, chromium
 from program import pattern, pipeline
@@ -114,6 +115,21 @@ def test_on_a_phone_a_zone_is_drawn_and_its_events_are_shown(serve, visit):
     page.wait_for_text("#yaml", "zones:")
     page.wait_for_text("#events", "motion start")
     assert page.driver.execute_script("return document.documentElement.scrollWidth") == PHONE[0]
+
+
+def test_boxes_are_shown_and_a_line_is_drawn(serve, visit, tmp_path):
+    objects = boxes.write(tmp_path / "in.jsonl", [[boxes.box(0.5, 0.5, 0.2, MARKUP)]] * 3000)
+    count = {"type": "count", "line": [[0, 0.5], [1, 0.5]]}
+    service = serve(pipeline(pattern(), objects, {"type": "track"}, count), http=TUNABLE)
+    page = visit(service)
+    page.wait_for_text(".box", f"{MARKUP} #1")
+    style = page.driver.execute_script("return document.querySelector('.box').style.cssText")
+    assert style == "left: 40%; top: 40%; width: 20%; height: 20%;"
+    page.press("Draw on the picture")
+    page.click_corners((0.2, 0.3), (0.8, 0.7))
+    wait_for(lambda: service.values("count")["line"] != count["line"], "the line")
+    first, second = service.values("count")["line"]
+    assert first + second == pytest.approx([0.2, 0.3, 0.8, 0.7], abs=0.01)
 
 
 def test_names_are_text_and_nothing_comes_from_elsewhere(serve, visit):

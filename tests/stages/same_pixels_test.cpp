@@ -16,7 +16,7 @@ namespace {
 using enum PixelFormat;
 
 /// Adds a .jsonl output for each stage that has findings.
-Graph with_findings(const std::string& yaml) {
+Graph with_results(const std::string& yaml) {
   Overrides overrides{{"test://"}, {"null://"}, {}};
   for (const StageSpec& stage : graph_of(yaml).stages) {
     const Node* method = find_named(stage.entry.items, "method");
@@ -36,7 +36,10 @@ std::vector<std::string> pipelines() {
   std::vector<std::string> texts;
   for (const StageCase& row : cases()) texts.push_back("stages: [" + row.yaml() + "]");
   for (const auto& file : std::filesystem::directory_iterator(source_dir() / "pipelines")) {
-    if (!file.is_regular_file()) continue;
+    // Those with a model have tests of their own.
+    if (file.path().extension() != ".yaml" ||
+        read_file(file).find("type: detect") != std::string::npos)
+      continue;
     std::string& text = texts.emplace_back(read_file(file));
     // Those that need a lens get one.
     if (const std::size_t view = text.find("view: crop"); view != std::string::npos)
@@ -58,7 +61,7 @@ class SamePixels : public OnBackend {
 
   void expect_all_same(const std::vector<Image>& inputs, int padding) {
     for (const std::string& yaml : pipelines()) {
-      const Graph graph = with_findings(yaml);
+      const Graph graph = with_results(yaml);
       for (const Image& input : inputs) expect_same(graph, input, padding, yaml);
     }
   }
@@ -76,7 +79,8 @@ TEST(StageTable, HasEveryStage) {
   for (const StageType& type : stage_types()) {
     if (type.name.starts_with("toy_")) continue;
     if (type.needs_gpu) continue;  // It has no CPU back end to equal.
-    if (contains({"objects", "track", "count", "zone"}, type.name)) continue;  // Nor these a GPU's.
+    // These work on objects, across lanes. Whole runs compare them.
+    if (contains({"detect", "objects", "track", "count", "zone", "draw"}, type.name)) continue;
     EXPECT_THAT(cases(), testing::Contains(testing::Field(&StageCase::type, type.name)));
   }
 }

@@ -27,6 +27,11 @@ foreach(kind jetson desktop)
   set_target_properties(gststandin${kind} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${built}/${kind})
 endforeach()
 
+add_library(stand_in_onnxruntime MODULE onnx_runtime.cpp)
+target_link_libraries(stand_in_onnxruntime PRIVATE edgepipe_options ${CMAKE_DL_LIBS})
+set_target_properties(stand_in_onnxruntime PROPERTIES OUTPUT_NAME onnxruntime
+                      LIBRARY_OUTPUT_DIRECTORY ${built}/onnxruntime)
+
 # GStreamer's plugin scanner cannot load code that is built for a sanitizer.
 foreach(target stand_in_core stand_in_elements stand_in_jetpack6 stand_in_jetpack7 gststandinjetson
                gststandindesktop)
@@ -42,4 +47,5 @@ target_compile_definitions(edgepipe-on-stand-ins PRIVATE OPEN_CUDA_DEVICE="${ope
 target_link_options(edgepipe-on-stand-ins PRIVATE
                     LINKER:--wrap=${open_cuda_device},--wrap=${lookup},--wrap=connect)
 target_link_libraries(edgepipe-on-stand-ins PRIVATE edgepipe_main stand_in_jetpack6)
-add_dependencies(edgepipe-on-stand-ins stand_in_jetpack7 gststandinjetson gststandindesktop)
+add_dependencies(edgepipe-on-stand-ins stand_in_jetpack7 gststandinjetson gststandindesktop
+                 stand_in_onnxruntime)

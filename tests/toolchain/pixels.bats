@@ -13,6 +13,7 @@ arm64() { "$CROSS_BUILD/emulated/edgepipe" "$@"; }
 same_bytes() {
   local pipeline machine lens
   for pipeline in "$checkout"/pipelines/*.yaml; do
+    ! grep -q "type: detect" "$pipeline" || continue # A model's numbers differ between CPUs.
     lens=()
     [[ $pipeline != */undistort.yaml ]] || lens=(--set undistort.field_of_view=100)
     for machine in x86_64 arm64; do

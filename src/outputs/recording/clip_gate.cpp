@@ -12,7 +12,7 @@ constexpr std::chrono::seconds kLatestStart{75};
 }  // namespace
 
 void ClipGate::follow(Duration time, const Activity& activity, Duration shift) {
-  const auto& [event, is_ongoing, next_from] = activity;
+  const auto& [event, is_ongoing, next_from, forward, back] = activity;
   next_event_from_ = next_from + shift;
   is_event_ongoing_ = is_ongoing;
   if (!event) return;

@@ -247,10 +247,7 @@ std::optional<OutputSetup> configure_recording(const OutputRequest& request, Con
                                                EncoderKeys encoder) {
   using namespace std::chrono_literals;
   const std::optional when = request.arguments.find<std::string>("when");
-  const auto time = [&](const char* key) {
-    const std::optional seconds = request.arguments.find<double>(key);
-    return seconds ? std::optional(from_seconds(*seconds)) : std::nullopt;
-  };
+  const auto time = [&](const char* key) { return request.arguments.find_duration(key); };
   for (const char* roll : {"pre_roll", "post_roll"}) {
     if (when || !time(roll)) continue;
     throw UsageError(origin_of(request.entry, roll),

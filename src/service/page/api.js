@@ -33,6 +33,11 @@ export class PipelineApi {
     return createImageBitmap(await response.blob());
   }
 
+  async objects(stage) {
+    const response = await ask(`${this.url}/objects?stage=${encodeURIComponent(stage)}`);
+    return (await response.json()).objects;
+  }
+
   async outline() {
     return (await ask(this.url)).json();
   }

@@ -64,12 +64,15 @@ function showTimes(outline, now, before) {
     ]);
   const max = Math.max(1e-6, ...times.map(([, time]) => time));
   const cells = times.flatMap(([name, time]) => [
-    make("span", { title: name }, name),
+    make("span", { title: name }, [name, now.stages[name].provider].filter(Boolean).join(" on ")),
     make("progress", { max, value: time }),
     time > 0
       ? make("span", {}, milliseconds(time))
       : make("span", { className: "faint", title: "Folded into another, or unused" }, "no kernel"),
   ]);
+  for (const [name, { alarm }] of Object.entries(now.stages)) {
+    if (alarm) cells.push(make("p", { className: "error" }, `${name}: ${alarm}`));
+  }
   fill(byId("times"), ...(cells.length > 0 ? cells : [nothing("No stage is running.")]));
 }
 

@@ -108,6 +108,12 @@ function rowsField(_key, { change }) {
   });
 }
 
+function lineField(key, actions) {
+  const field = rowsField(key, actions);
+  const nodes = [...field.nodes, button("Draw on the picture", actions.draw)];
+  return { ...field, nodes: [make("div", { className: "polygons" }, ...nodes)] };
+}
+
 function polygonsField(key, { change, draw }) {
   const list = make("ul");
   const drawButton = button("Draw on the picture", draw);
@@ -138,5 +144,6 @@ export const FIELDS = {
   color: colorField,
   text: textField,
   rows: rowsField,
+  line: lineField,
   polygons: polygonsField,
 };

@@ -3,7 +3,7 @@ import { button, make, makeSvg, same } from "./dom.js";
 const SNAP_TO_EDGE = 0.015;
 const SAME_PLACE_PIXELS = 12;
 
-export const isFixed = (key, polygon) => key.fixed.some((fixed) => same(fixed, polygon));
+export const isFixed = (key, polygon) => key.fixed?.some((fixed) => same(fixed, polygon));
 
 /** A sliver beside a mask is never meant, so what is near an edge goes to it. */
 function snapped(fraction) {
@@ -19,7 +19,9 @@ function shape(tag, points, className) {
 const corner = ([x, y], className) =>
   makeSvg("circle", { cx: `${100 * x}%`, cy: `${100 * y}%`, r: 7, class: className });
 
-/** Shows the polygons of one source or stage over its picture, to draw new ones and move corners. */
+const isLine = (key) => key?.kind === "line";
+
+/** Shows the polygons or the line of a source or stage over its picture, to draw and move them. */
 export class PolygonEditor {
   #change;
   #keys = [];
@@ -28,10 +30,11 @@ export class PolygonEditor {
   #drag = null;
   #sheet = makeSvg("svg", { class: "sheet" });
   #finishButton = button("Done", () => this.#finish(), { className: "primary" });
+  #hint = make("span");
   #bar = make(
     "div",
     { className: "drawing-bar", hidden: true },
-    make("span", {}, "Click each corner"),
+    this.#hint,
     button("Cancel", () => this.cancel()),
     this.#finishButton,
   );
@@ -53,7 +56,7 @@ export class PolygonEditor {
   }
 
   show(keys, mayChange) {
-    const polygonKeys = keys.filter((key) => key.kind === "polygons" && !key.lock);
+    const polygonKeys = keys.filter((key) => ["polygons", "line"].includes(key.kind) && !key.lock);
     if (this.#drag || (same(polygonKeys, this.#keys) && mayChange === this.#mayChange)) return;
     this.#keys = structuredClone(polygonKeys);
     this.#mayChange = mayChange;
@@ -61,7 +64,10 @@ export class PolygonEditor {
   }
 
   begin(keyName) {
-    this.#draft = { keyName, points: [] };
+    const line = isLine(this.#keys.find((key) => key.name === keyName));
+    this.#draft = { keyName, line, points: [] };
+    this.#hint.textContent = line ? "Click both ends" : "Click each corner";
+    this.#finishButton.hidden = line;
     this.#draw();
     this.node.scrollIntoView({ block: "nearest" });
   }
@@ -85,15 +91,15 @@ export class PolygonEditor {
       point && Math.hypot((point[0] - x) * width, (point[1] - y) * height) < SAME_PLACE_PIXELS;
     if (isHere(points[0]) || isHere(points.at(-1))) return this.#finish();
     points.push([x, y]);
-    this.#draw();
+    this.#draft.line && points.length === 2 ? this.#finish() : this.#draw();
   }
 
   #finish() {
-    const { keyName, points } = this.#draft;
-    if (points.length < 3) return;
+    const { keyName, line, points } = this.#draft;
+    if (points.length < (line ? 2 : 3)) return;
     const key = this.#keys.find((each) => each.name === keyName);
     if (key) {
-      key.value = [...(key.value ?? []), points];
+      key.value = line ? points : [...(key.value ?? []), points];
       this.#change(keyName, structuredClone(key.value));
     }
     this.cancel();
@@ -122,7 +128,7 @@ export class PolygonEditor {
   #draw() {
     const [shapes, handles] = [[], []];
     for (const key of this.#keys) {
-      for (const polygon of key.value ?? []) {
+      for (const polygon of isLine(key) ? [key.value] : (key.value ?? [])) {
         const fixed = isFixed(key, polygon);
         shapes.push(shape("polygon", polygon, fixed ? "fixed" : key.name));
         if (fixed || !this.#mayChange || this.#draft) continue;

@@ -1,3 +1,4 @@
+import { Boxes } from "./boxes.js";
 import { make, pause, untilVisible } from "./dom.js";
 import { Histogram } from "./histogram.js";
 
@@ -11,12 +12,14 @@ class Pane {
   #stage;
   #canvas = make("canvas", { width: 640, height: 360 });
   #note = make("p", { className: "note" }, "waiting for a picture");
+  #boxes;
   #histogram = new Histogram();
 
-  constructor(api, label, stage) {
+  constructor(api, label, stage, hasObjects = false) {
     this.#api = api;
     this.#stage = stage;
-    this.frame = make("div", { className: "frame" }, this.#canvas, this.#note);
+    this.#boxes = hasObjects ? new Boxes() : null;
+    this.frame = make("div", { className: "frame" }, this.#canvas, this.#boxes?.node, this.#note);
     const link = make("a", { href: api.pictureUrl(stage), target: "_blank" }, "Full size");
     const caption = make("figcaption", {}, make("b", {}, label), make("span", {}, stage), link);
     this.node = make("figure", { className: "card" }, caption, this.frame, this.#histogram.node);
@@ -26,6 +29,7 @@ class Pane {
   async update() {
     try {
       this.#draw(await this.#api.picture(this.#stage, this.#width()));
+      this.#boxes?.show(await this.#api.objects(this.#stage));
       this.#note.hidden = true;
     } catch (error) {
       this.#note.textContent = error.message.split(";")[0];
@@ -62,7 +66,7 @@ export class Viewer {
    * whose input is `withheld`, has the same shape after.
    */
   show(api, part, withheld, overlay) {
-    this.#panes = [new Pane(api, part.inputs ? "After" : "Source", part.name)];
+    this.#panes = [new Pane(api, part.inputs ? "After" : "Source", part.name, part.has_objects)];
     if (part.inputs && !withheld) this.#panes.unshift(new Pane(api, "Before", part.inputs[0]));
     this.#panes[0].frame.append(overlay);
     this.#root.replaceChildren(...this.#panes.map((pane) => pane.node));

@@ -99,7 +99,7 @@ std::unique_ptr<SourceSettings> configure_csi(const SourceEntry& entry, SourceSp
   settings->format = spec.likely_format({});
   settings->format.frame_rate = {static_cast<int>(fps), 1};
   settings->mode = entry.arguments.find<int>("mode");
-  settings->exposure = find_duration(entry.arguments, "exposure");
+  settings->exposure = entry.arguments.find_duration("exposure");
   settings->gain = entry.arguments.find<double>("gain");
   settings->flip = entry.arguments.find<Flip>("flip");
   return settings;

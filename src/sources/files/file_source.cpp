@@ -18,7 +18,7 @@ std::unique_ptr<SourceSettings> configure_file(const SourceEntry& entry, SourceS
   std::error_code ignored;
   spec.is_sequence = entry.purpose != Purpose::batch && has_picture_extension(spec.path) &&
                      NumberedName::parse(spec.path) && !std::filesystem::exists(spec.path, ignored);
-  spec.excerpt_start = find_duration(entry.arguments, "start");
+  spec.excerpt_start = entry.arguments.find_duration("start");
   if (const std::optional fps = entry.arguments.find<double>("fps"))
     spec.file_rate = as_frame_rate(*fps);
   auto settings = std::make_unique<FileSettings>();

@@ -40,8 +40,8 @@ NetworkUri NetworkSettings::read(const SourceEntry& entry, SourceSpec& spec, int
   tls.ca_file = entry.arguments.find<std::string>("ca_file");
   tls.fingerprint = read_fingerprint(entry, tls.ca_file.has_value());
   address = tls.is_required ? url.certified : url.address;
-  connect_timeout = find_duration(entry.arguments, "connect_timeout").value_or(Duration{});
-  latency = find_duration(entry.arguments, "latency").value_or(Duration{});
+  connect_timeout = entry.arguments.find_duration("connect_timeout").value_or(Duration{});
+  latency = entry.arguments.find_duration("latency").value_or(Duration{});
   spec.identity = spec.location = scheme + address.text() + url.path;
   spec.shown_uri = without_likely_secrets(spec.location);
   return url;

@@ -1,7 +1,6 @@
 #include "stages/custom/kernel_cache.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -10,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "base/cache.hpp"
 #include "base/log.hpp"
 #include "base/pending_file.hpp"
 #include "base/text.hpp"
@@ -23,17 +23,6 @@ constexpr const char* kCachedExtension = ".kernel";
 
 /// What a file holds. It is part of the key, so that a file with another layout is never read.
 constexpr const char* kLayout = "key, digest of the rest, entry, null, log, null, code";
-
-std::optional<fs::path> cache_folder() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return fs::path(value != nullptr ? value : "");
-  };
-  for (const fs::path& base : {variable("XDG_CACHE_HOME"), variable("HOME") / ".cache"}) {
-    if (base.is_absolute()) return base / "edgepipe/kernels";
-  }
-  return std::nullopt;
-}
 
 std::string digest_of(const std::string& text) {
   return fmt::format("{:016x}", std::hash<std::string>{}(text));
@@ -64,18 +53,6 @@ std::optional<Compiled> recall(const fs::path& file, const std::string& key) {
   return compiled;
 }
 
-void forget_longest_unused(const fs::path& folder) {
-  std::vector<std::pair<fs::file_time_type, fs::path>> files;
-  std::error_code ignored;  // Another process may be doing the same.
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.path().extension() == kCachedExtension)
-      files.emplace_back(entry.last_write_time(ignored), entry.path());
-  }
-  std::ranges::sort(files, std::greater{});
-  for (std::size_t i = kMaxCachedKernels; i < files.size(); ++i)
-    fs::remove(files[i].second, ignored);
-}
-
 void store(const fs::path& path, const std::string& key, const Compiled& compiled) {
   try {
     fs::create_directories(path.parent_path());
@@ -85,7 +62,7 @@ void store(const fs::path& path, const std::string& key, const Compiled& compile
         compiled.image.entry + '\0' + compiled.log + '\0' + compiled.image.code;
     file.write(key + digest_of(rest) + rest);
     file.publish();
-    forget_longest_unused(path.parent_path());
+    forget_longest_unused(path.parent_path(), kCachedExtension, kMaxCachedKernels);
   } catch (const std::runtime_error& error) {
     log::note(fmt::format("the compiled kernel is not cached: {}", error.what()));
   }
@@ -94,7 +71,7 @@ void store(const fs::path& path, const std::string& key, const Compiled& compile
 }  // namespace
 
 Compiled compile_or_recall(const Compilation& compilation) {
-  const std::optional<fs::path> folder = cache_folder();
+  const std::optional<fs::path> folder = cache_folder("kernels");
   if (!folder) return compile_with_nvrtc(compilation);
   const std::string key = key_of(compilation);
   const fs::path file = *folder / (digest_of(key) + kCachedExtension);

@@ -4,18 +4,14 @@
 #include <ctime>
 
 #include <fmt/core.h>
-#include <opencv2/imgproc.hpp>
 
 #include "stages/support/conversion.hpp"
+#include "stages/support/pen.hpp"
 
 namespace edgepipe {
 namespace {
 
 using kernels::Lettering;
-
-constexpr int kFont = cv::FONT_HERSHEY_SIMPLEX;
-constexpr int kLeastHeight = 12;
-constexpr int kMostHeight = 1024;
 
 /// Of one length for each face.
 std::string clock_text(ClockFace face, const FrameTime& time) {
@@ -35,55 +31,6 @@ std::string clock_text(ClockFace face, const FrameTime& time) {
 }
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-/// OpenCV's stroke font at one size. Its digits are all of one width.
-class Pen {
- public:
-  explicit Pen(int line_height)
-      : height_(line_height),
-        scale_(line_height / 40.0),
-        thickness_(std::max(1, line_height / 16)) {}
-
-  int margin() const { return height_ / 4; }
-
-  int width(std::string_view text) const {
-    int sum = 0;
-    for (const char letter : text) sum += advance(letter);
-    return sum;
-  }
-
-  /// Returns where the next letter goes.
-  int draw(const cv::Mat& line, int x, char letter) const {
-    const int baseline = height_ * 29 / 40;
-    if (letter == '-') {  // The font's own is a long minus.
-      const int y = baseline - height_ / 4;
-      cv::line(line, {x + advance(letter) / 4, y}, {x + advance(letter) * 3 / 4, y}, 255,
-               thickness_, cv::LINE_AA);
-    } else {
-      cv::putText(line, std::string(1, letter), {x, baseline}, kFont, scale_, 255, thickness_,
-                  cv::LINE_AA);
-    }
-    return x + advance(letter);
-  }
-
- private:
-  int advance(char letter) const {
-    const std::string measured(1, letter == '-' ? 'r' : letter);
-    return cv::getTextSize(measured, kFont, scale_, 0, nullptr).width + thickness_ / 2;
-  }
-
-  int height_;
-  double scale_;
-  int thickness_;
-};
-
-std::string in_ascii(const std::string& text) {
-  std::string ascii;
-  for (const unsigned char byte : text) {
-    if ((byte & 0xc0) != 0x80) ascii += byte < 0x7f ? static_cast<char>(byte) : '?';
-  }
-  return ascii;
-}
 
 Rectangle place(const Rectangle& room, int width, int height, Corner corner) {
   const auto offset = [&](int spare, bool is_far) {
@@ -112,18 +59,19 @@ Caption::Caption(Recipe& recipe, const VideoFormat& canvas, const Rectangle& roo
     return round_up(Pen(height).width(label + gap + clock) + 2 * Pen(height).margin(), 2);
   };
   int height = std::clamp(2 * static_cast<int>(std::lround(style.size * room.height / 2)),
-                          kLeastHeight, kMostHeight);
-  while (height > kLeastHeight && width_at(height) > room.width) height -= 2;
+                          Pen::kLeastHeight, Pen::kMostHeight);
+  while (height > Pen::kLeastHeight && width_at(height) > room.width) height -= 2;
   while (!label.empty() && !clock.empty() && width_at(height) > room.width) label.pop_back();
   const int width = width_at(height);
   area_ = place(room, width, height, style.position);
 
   const Pen pen(height);
   const int lines = clock.empty() ? 1 : 10;
-  const cv::Mat ink = cv::Mat::zeros(lines * height, width, CV_8U);
+  const PlaneShape shape{width, lines * height};
+  std::vector<std::uint8_t> ink(shape.samples());
   std::vector<std::uint8_t> digit_of_column(width);
   for (int digit = 0; digit < lines; ++digit) {
-    const cv::Mat line = ink.rowRange(digit * height, (digit + 1) * height);
+    const Plane line{{width, height}, &ink[shape.samples() / lines * digit], width};
     int x = pen.margin();
     for (const char letter : label + gap) x = pen.draw(line, x, letter);
     for (std::uint8_t place = 0; const char letter : clock) {
@@ -132,7 +80,7 @@ Caption::Caption(Recipe& recipe, const VideoFormat& canvas, const Rectangle& roo
       x = end;
     }
   }
-  buffers_ = {recipe.add_constant({width, ink.rows}, {ink.datastart, ink.dataend}),
+  buffers_ = {recipe.add_constant(shape, std::move(ink)),
               recipe.add_constant({width, 1}, digit_of_column)};
 
   const auto colors = samples_of(style.color, canvas);

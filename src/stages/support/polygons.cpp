@@ -18,7 +18,7 @@ class BlockMask {
   explicit BlockMask(const VideoFormat& format)
       : width_(format.width / 2.0),
         height_(format.height / 2.0),
-        shape_{divide_up(format.width, 16), divide_up(format.height, 2)},
+        shape_(block_mask_shape(format)),
         bits_(shape_.samples()) {}
 
   void add(const Rows& polygon) {
@@ -79,10 +79,17 @@ std::vector<bool> touched_cells(const Polygons& polygons, const PlaneShape& grid
   return touched;
 }
 
-Picture cover_polygons(Recipe& recipe, const Picture& picture, const Polygons& polygons,
-                       const BufferIds& cover) {
-  BlockMask mask(picture.format);
+PlaneShape block_mask_shape(const VideoFormat& format) {
+  return {divide_up(format.width, 16), divide_up(format.height, 2)};
+}
+
+BufferId add_block_mask(Recipe& recipe, const VideoFormat& format, const Polygons& polygons) {
+  BlockMask mask(format);
   for (const Rows& polygon : polygons) mask.add(polygon);
+  return mask.add_to(recipe);
+}
+
+Picture covered(Recipe& recipe, const Picture& picture, BufferId mask, const BufferIds& cover) {
   const auto run = [](const FilterLaunch& launch) {
     const auto hiding = [](std::span<const ConstPlane> extras) {
       return extras.empty() ? kernels::Hiding{} : kernels::Hiding{extras[0], extras[1]};
@@ -90,23 +97,26 @@ Picture cover_polygons(Recipe& recipe, const Picture& picture, const Polygons& p
     kernels::hide(launch.stream, launch.jobs,
                   {hiding(launch.extras.main), hiding(launch.extras.chroma)});
   };
-  const BufferId bits = mask.add_to(recipe);
-  return filtered(recipe, "hide polygons", picture, picture.format,
-                  {.run = run, .access = Access::stream},
-                  [&](std::size_t plane) { return FilterBuffers{{bits, cover[plane]}}; });
+  return filtered(recipe, "hide", picture, picture.format, {.run = run, .access = Access::stream},
+                  [&](std::size_t plane) { return FilterBuffers{{mask, cover[plane]}}; });
+}
+
+BufferIds add_plain_cover(Recipe& recipe, const VideoFormat& format, const Color::Rgb& color) {
+  const std::vector<kernels::Samples> samples = samples_of(color, format);
+  BufferIds cover;
+  for (const PlaneShape& shape : plane_shapes(format)) {
+    const std::uint8_t* pixel = samples[cover.size()].channels;
+    cover.push_back(recipe.add_constant({1, 1, shape.channels}, {pixel, pixel + shape.channels}));
+  }
+  return cover;
 }
 
 Picture fill_polygons(Recipe& recipe, const Picture& picture, const Polygons& polygons,
                       const Color::Rgb& color) {
   if (polygons.empty()) return picture;
   const Picture source = as_one_of(recipe, picture, kAnyWorkingFormat);
-  const std::vector<kernels::Samples> samples = samples_of(color, source.format);
-  BufferIds cover;
-  for (const PlaneShape& shape : plane_shapes(source.format)) {
-    const std::uint8_t* pixel = samples[cover.size()].channels;
-    cover.push_back(recipe.add_constant({1, 1, shape.channels}, {pixel, pixel + shape.channels}));
-  }
-  return cover_polygons(recipe, source, polygons, cover);
+  const BufferIds cover = add_plain_cover(recipe, source.format, color);
+  return covered(recipe, source, add_block_mask(recipe, source.format, polygons), cover);
 }
 
 }  // namespace edgepipe

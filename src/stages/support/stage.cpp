@@ -16,6 +16,11 @@ Parameter objects_parameter() {
   return {"objects", Text{256}, {}, "The stage that gives them; the nearest above if left out."};
 }
 
+Takes takes_from_key(const Arguments& arguments, Gives kind) {
+  const std::string key = objects_parameter().name;
+  return {kind, arguments.find<std::string>(key).value_or(""), key};
+}
+
 const std::vector<StageType>& stage_types() { return registry(); }
 
 std::vector<Parameter> clock_parameters() {

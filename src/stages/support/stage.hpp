@@ -13,9 +13,17 @@
 
 namespace edgepipe {
 
+/// Where a stage watches objects.
+struct Figure {
+  std::string name = {};  ///< The graph sets it to the stage's.
+  Rows line = {};
+  Polygons zones = {};
+};
+
 struct Input {
   std::string name;
-  Picture picture;  ///< Without planes while its camera is dead.
+  Picture picture;                   ///< Without planes while its camera is dead.
+  std::vector<Figure> figures = {};  ///< For a stage that takes those.
 };
 
 using Inputs = std::vector<Input>;
@@ -30,17 +38,31 @@ struct Timing {
     Duration timeout;            ///< A camera that gives no frame for this long is dead.
   };
 
+  /// The results that a stage takes, from before and after each frame. Its frames wait for them.
+  struct Window {
+    Duration before;
+    Duration after;  ///< The time from one result to the next is added to this.
+  };
+
+  static constexpr double kEveryFrame = 1e6;
+
   /// It then works in a lane of its own, and its input's picture passes it by at the full rate.
   std::optional<double> most_per_second = {};
 
   /// How it keeps time if it has a rate, or its inputs are of several sources.
   std::optional<OwnClock> own_clock = {};
+
+  std::optional<Window> window = {};
 };
 
 /// The objects or tracks that a stage takes.
 struct Takes {
   Gives kind;
   std::string stage = {};  ///< If empty, the nearest above that gives them.
+  std::string key = {};    ///< The one that names it.
+
+  bool as_detected = false;   ///< Whether it takes what that stage's objects were made of.
+  bool with_figures = false;  ///< Whether it also takes the activity of the stages that watch them.
 
   bool is_met_by(Gives given) const { return given == kind || given == Gives::tracks; }
 };
@@ -51,6 +73,7 @@ struct Mask {
   int block = 0;  ///< The size of what it averages; 0 if it shows nothing.
   std::string polygons_key;
   std::vector<std::string> method_keys;  ///< Those that say how it hides.
+  bool hides_objects = false;            ///< Those that its stage takes, and then no polygons.
 };
 
 struct HostContext {
@@ -97,6 +120,8 @@ class Stage {
   Timing timing;
   std::optional<Takes> takes;
   std::optional<Mask> mask;
+  std::optional<Figure> figure;
+  std::function<std::string()> provider;  ///< What runs its model; empty until something does.
   bool needs_first_frame = false;  ///< Whether it goes by the numbers of a whole file's frames.
   std::vector<std::filesystem::path> included_files;  ///< Read besides those that its keys name.
   std::vector<std::string> warnings;                  ///< About those files, or the ones named.
@@ -119,18 +144,27 @@ struct StageType {
   Gives gives = Gives::nothing;
   std::unique_ptr<HostStage> (*make_host_stage)(const HostContext&) = nullptr;
   bool needs_gpu = false;
+
+  /// Whether a thing may end up at other fractions of the picture.
+  bool (*moves_things)(const Arguments&) = nullptr;
+
+  std::vector<std::string> file_keys = {};      ///< Those that the page may not change.
   bool is_file_only = false;                    ///< Whether the page may change none of its keys.
   std::vector<std::string> example_after = {};  ///< The stages that its example needs first.
 };
 
 /// For a stage that takes objects: the key that names their stage.
 Parameter objects_parameter();
+Takes takes_from_key(const Arguments& arguments, Gives kind);
+
+/// For `moves_things`.
+inline bool always(const Arguments& /*arguments*/) { return true; }
 
 /// The `configure` of one that has no steps.
 template <Gives Kind>
 Stage takes_only(const Arguments& arguments) {
   Stage stage;
-  stage.takes = Takes{Kind, arguments.find<std::string>("objects").value_or("")};
+  stage.takes = takes_from_key(arguments, Kind);
   return stage;
 }
 

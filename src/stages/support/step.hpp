@@ -15,6 +15,7 @@
 namespace edgepipe {
 
 class Device;
+class Stream;
 
 /// An index into a recipe's buffers. One step at most writes a buffer, so any number can share it.
 using BufferId = std::size_t;
@@ -27,9 +28,11 @@ struct Launch {
   std::span<const Plane> out;
   FrameTime time = {};
 
-  /// For a stage that takes results: the latest up to this frame, or null. Pass what it needs of
-  /// them to kernels by value.
-  const Result* result = nullptr;
+  /// For a stage that takes results: each stage's latest up to this frame, or all in its window.
+  /// Pass what it needs of them to kernels by value.
+  std::span<const Result> results = {};
+
+  const Stream* queue = nullptr;  ///< What `stream` belongs to; null while launches are counted.
 
   template <typename Data>
   const Data* in_as(std::size_t index) const {
@@ -91,8 +94,13 @@ struct Step {
   BufferIds reads;
   BufferIds writes;
   Work work;
-  bool follows_time = false;  ///< Whether it looks at `Launch::time` or `Launch::result`.
+  bool follows_time = false;  ///< Whether it looks at `Launch::time` or `Launch::results`.
   std::function<void(Device&)> prepare = {};  ///< Called before the first frame.
+
+  /// For a step that gets ready in the background: whether it is, within this time. A file's frames
+  /// wait for that, and live ones pass it by. Unlike other steps, it may also wait as it runs.
+  std::function<bool(Duration)> wait_until_ready = {};
+
   int passes = 1;            ///< How often it goes over all that it reads and writes.
   bool is_transfer = false;  ///< If so, it copies each plane that it reads to one that it writes.
   std::string owner = {};    ///< The stage that asked for it, if one did.

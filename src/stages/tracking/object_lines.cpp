@@ -17,7 +17,7 @@ namespace {
 using nlohmann::json;
 
 constexpr std::size_t kLongestLine = 4'000'000;
-constexpr std::size_t kLongestClass = 100;
+constexpr std::size_t kLongestCause = 500;
 
 const json& field(const json& owner, const char* key) {
   if (!owner.is_object() || !owner.contains(key)) throw Error(fmt::format("'{}' is missing", key));
@@ -60,9 +60,14 @@ ObjectLines::Line line_of(const std::string& text) {
   const json& entries = field(whole, "objects");
   if (!entries.is_array() || entries.size() > kMostObjects)
     throw Error(fmt::format("'objects' must be a list of at most {}", kMostObjects));
-  ObjectLines::Line line{static_cast<std::int64_t>(frame), {}};
-  for (const json& entry : entries) line.objects.push_back(object_of(entry));
-  return line;
+  const auto index = static_cast<std::int64_t>(frame);
+  if (const json cause = whole.value("error", json()); !cause.is_null()) {
+    const std::string words = cause.is_string() ? cause.get<std::string>() : "its detector failed";
+    return {index, Failure{words.substr(0, kLongestCause)}};
+  }
+  Objects objects;
+  for (const json& entry : entries) objects.push_back(object_of(entry));
+  return {index, objects};
 }
 
 }  // namespace

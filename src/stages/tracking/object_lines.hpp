@@ -13,7 +13,7 @@ class ObjectLines {
  public:
   struct Line {
     std::int64_t frame;
-    Objects objects;
+    ResultValue found;  ///< Objects, or a failure.
   };
 
   /// A line that cannot be read or used. The next call goes on after it.

@@ -1,0 +1,115 @@
+#include "stages/detection/runtime.hpp"
+
+#include <cstdlib>
+#include <regex>
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <glob.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace edgepipe {
+namespace {
+
+constexpr int kLogFatalOnly = 4;  // Errors come back from the calls.
+
+constexpr const char* kHowToGetIt =
+    "install it with 'sudo pip install --no-deps --target /opt/onnxruntime WHEEL', where WHEEL is "
+    "onnxruntime-gpu on a PC with an NVIDIA GPU, onnxruntime on one without, and on JetPack 6 or "
+    "7.2 a wheel that was built for that JetPack (see docs/detection.md); or set "
+    "EDGEPIPE_ONNXRUNTIME to the library's path";
+
+/// Its makers' builds report home without this. It is set before `main` starts any thread.
+[[maybe_unused]] const int kWithoutTelemetry = setenv("ORT_DISABLE_TELEMETRY", "1", 1);
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::vector<std::string> likely_libraries() {
+  std::vector<std::string> folders{"/opt/onnxruntime"};
+  for (const auto& [variable, below] : {std::pair{"VIRTUAL_ENV", ""}, {"HOME", "/.local"}}) {
+    if (const std::string prefix = environment_variable(variable); prefix.starts_with('/'))
+      folders.push_back(prefix + below + "/lib/python3*/site-packages");
+  }
+  folders.emplace_back("/usr/local/lib/python3*/*-packages");
+  std::vector<std::string> files;
+  for (const std::string& folder : folders) {
+    glob_t found{};
+    glob((folder + "/onnxruntime/capi/libonnxruntime.so.*").c_str(), 0, nullptr, &found);
+    // Pip leaves an older version's file beside the new one.
+    for (std::size_t i = found.gl_pathc; i > 0; --i) files.emplace_back(found.gl_pathv[i - 1]);
+    globfree(&found);
+  }
+  return joined(files, {"libonnxruntime.so.1", "libonnxruntime.so"});
+}
+
+const ort::ApiBase& open_onnx_runtime() {
+  const std::string chosen = environment_variable("EDGEPIPE_ONNXRUNTIME");
+  std::string cause;
+  for (const std::string& file : chosen.empty() ? likely_libraries() : std::vector{chosen}) {
+    void* library = dlopen(file.c_str(), RTLD_NOW);
+    if (void* entry = library != nullptr ? dlsym(library, "OrtGetApiBase") : nullptr)
+      return *reinterpret_cast<const ort::ApiBase* (*)()>(entry)();
+    if (cause.empty()) cause = dlerror();
+  }
+  throw Error(fmt::format("ONNX Runtime runs the models, and it cannot be loaded ({}); {}", cause,
+                          kHowToGetIt));
+}
+
+/// On one line, and without the places in the library's source.
+std::string without_source_places(const std::string& message) {
+  static const std::regex kPlace(
+      R"(/\S+\.(cc|h):\d+ [^(]*\([^)]*\)( const)? ?|\s*\[with [^\]]*\])");
+  static const std::regex kSpaces(R"(\s+)");
+  const std::string line = std::regex_replace(message.substr(0, 2000), kSpaces, " ");
+  const std::string plain = std::regex_replace(line, kPlace, "");
+  return plain.substr(0, plain.find_last_not_of(". ") + 1);
+}
+
+}  // namespace
+
+std::string describe(Provider provider) {
+  return std::array{"TensorRT", "CUDA", "the CPU"}.at(static_cast<std::size_t>(provider));
+}
+
+OnnxRuntime::OnnxRuntime() {
+  const ort::ApiBase& base = open_onnx_runtime();
+  version_ = base.version();
+  table_ = base.api(ort::kApiVersion);
+  if (table_ == nullptr) {
+    throw Error(fmt::format("ONNX Runtime {} is older than 1.{}; {}", version_, ort::kApiVersion,
+                            kHowToGetIt));
+  }
+  call(ort::kCreateEnv, kLogFatalOnly, "edgepipe", &environment_);
+  call(ort::kDisableTelemetryEvents, environment_);
+}
+
+const OnnxRuntime& OnnxRuntime::get() {
+  static const OnnxRuntime kRuntime;
+  return kRuntime;
+}
+
+void OnnxRuntime::check(ort::Status* status) const {
+  if (status == nullptr) return;
+  const Owned<ort::Status> owned(status, (*this)[ort::kReleaseStatus]);
+  throw Error(without_source_places((*this)[ort::kGetErrorMessage](status)));
+}
+
+std::vector<Provider> OnnxRuntime::providers() const {
+  char** names = nullptr;
+  int count = 0;
+  call(ort::kGetAvailableProviders, &names, &count);
+  const std::vector<std::string> listed(names, names + count);
+  call(ort::kReleaseAvailableProviders, names, count);
+  std::vector<Provider> found;
+  if (contains(listed, "TensorrtExecutionProvider")) found.push_back(Provider::tensorrt);
+  if (contains(listed, "CUDAExecutionProvider")) found.push_back(Provider::cuda);
+  found.push_back(Provider::cpu);
+  return found;
+}
+
+}  // namespace edgepipe
