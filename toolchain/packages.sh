@@ -18,7 +18,7 @@ plugins=(gstreamer1.0-plugins-{base,good,bad,ugly} gstreamer1.0-libav glib-netwo
 # The unit reloads with kill, and the package makes its user with systemd-sysusers.
 service_helpers=(procps 'systemd | systemd-standalone-sysusers | systemd-sysusers')
 test_tools=(
-  ffmpeg python3-{pytest,numpy,scipy,yaml,jsonschema,pil,pip,onnx} openssl parallel faketime xvfb
+  ffmpeg python3-{pytest,numpy,scipy,yaml,jsonschema,pil,pip} openssl parallel faketime xvfb
   gstreamer1.0-{x,tools} libheif-examples
 )
 # Debian's. Ubuntu has Chromium only as a snap, so the page's tests are skipped there.

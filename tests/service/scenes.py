@@ -28,6 +28,13 @@ def make(path, seconds, *moves):
     return path
 
 
+def plain(path, level, frames, size=(160, 120)):
+    """Writes a Y4M file of one gray."""
+    header = f"YUV4MPEG2 W{size[0]} H{size[1]} F{FPS}:1 Ip Cmono XCOLORRANGE=FULL\n"
+    path.write_bytes(header.encode() + (b"FRAME\n" + bytes([level]) * size[0] * size[1]) * frames)
+    return path
+
+
 def luma(path, size=(160, 120)):
     command = [*video.FFMPEG, "-i", path, "-vsync", "0", "-pix_fmt", "gray", "-f", "rawvideo", "-"]
     pixels = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout

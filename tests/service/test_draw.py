@@ -5,10 +5,11 @@ import pytest
 from PIL import Image
 
 import boxes
+import scenes
 from boxes import box
-from program import pattern, pipeline
+from program import pipeline
 
-YELLOW, RED = (255, 225, 60), (255, 90, 80)
+YELLOW = (255, 225, 60)
 
 
 @pytest.fixture
@@ -16,9 +17,12 @@ def drawn(run, tmp_path):
     """Returns each frame as RGB."""
 
     def pictures(frames, *stages, device="cpu", size=(400, 300), **keys):
-        source = pattern(pattern="black", width=size[0], height=size[1], fps=25, frames=len(frames))
+        source = scenes.plain(tmp_path / "black.y4m", 0, len(frames), size)
         objects = boxes.write(tmp_path / "in.jsonl", frames)
-        content = pipeline(source, objects, *stages, {"type": "draw", **keys}, out="%03d.png")
+        colors = {"type": "convert", "name": "colors", "format": "nv12"}
+        content = pipeline(
+            source, colors, objects, *stages, {"type": "draw", **keys}, out="%03d.png"
+        )
         assert run(content, "--overwrite", device=device).wait() == 0
         files = sorted(tmp_path.glob("*.png"))[: len(frames)]
         return np.array([np.array(Image.open(file).convert("RGB")) for file in files]).astype(int)
@@ -52,11 +56,11 @@ def test_a_line_shows_its_counts_and_a_zone_its_events(drawn):
     line = {"type": "count", "line": [[0, 0.5], [1, 0.5]]}
     zone = {"type": "zone", "zones": [[[0.1, 0.7], [0.9, 0.7], [0.9, 0.98], [0.1, 0.98]]]}
     pictures = drawn(boxes.drive((0, 0.7, 0.2), (50, 0.7, 0.9)), {"type": "track"}, line, zone)
-    assert pictures[0, 150, 390] == pytest.approx(YELLOW, abs=12)
+    assert pictures[0, 150, 390, :2] == pytest.approx(YELLOW[:2], abs=25)
     assert pictures[0, 160, 200].max() > 200 > pictures[0, 140, 200].max()
     changes = np.diff(pictures[:, 134:150, :190], axis=0).any((1, 2, 3))
     assert np.flatnonzero(changes).tolist() == [21]
-    assert pictures[0, 250, 40] == pytest.approx(YELLOW, abs=70)
+    assert pictures[0, 250, 40, :2] == pytest.approx(YELLOW[:2], abs=25)
     assert pictures[-1, 250, 40, 1] < 0.7 * pictures[0, 250, 40, 1]
 
 

@@ -17,12 +17,13 @@ MASK = {"type": "mask", "objects": "objects"}
 TUNABLE = {"user": "ann", "password": "made-up", "allow_changes": True}
 
 
-def white(**keys):
-    return pattern(pattern="white", width=160, height=120, fps=boxes.FPS, **keys)
+@pytest.fixture
+def white(tmp_path):
+    return lambda frames=50: scenes.plain(tmp_path / "white.y4m", 255, frames)
 
 
 @pytest.fixture
-def hidden(run, tmp_path):
+def hidden(run, tmp_path, white):
     """Returns, for each frame and pixel, whether it is covered."""
 
     def covered(frames, *stages, device="cpu", **keys):
@@ -85,7 +86,7 @@ def test_all_is_hidden_in_a_crowd_past_the_limit(hidden):
     assert not covered.all()
 
 
-def test_all_is_hidden_around_a_line_that_tells_of_a_failure(run, tmp_path):
+def test_all_is_hidden_around_a_line_that_tells_of_a_failure(run, tmp_path, white):
     lines = [{"frame": n, "objects": []} for n in range(0, 9, 2)]
     lines[2]["error"] = "it failed"
     (tmp_path / "in.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
@@ -97,9 +98,10 @@ def test_all_is_hidden_around_a_line_that_tells_of_a_failure(run, tmp_path):
 def test_a_large_object_gets_few_blocks(run, tmp_path):
     objects = boxes.write(tmp_path / "in.jsonl", [[box(0.7, 0.5, 0.4), box(0.1, 0.5, 0.1)]])
     mask = MASK | {"method": "pixelate", "block": 4, "margin": 0}
-    source = white(frames=1) | {"pattern": "snow"}
+    source = pattern(pattern="noise", width=160, height=120, frames=1)
     assert run(pipeline(source, objects, mask, out="out.y4m")).wait() == 0
-    edges = np.flatnonzero(np.diff(scenes.luma(tmp_path / "out.y4m")[0, 50:70], axis=1).any(0)) + 1
+    rows = scenes.luma(tmp_path / "out.y4m")[0, 54:66]
+    edges = np.flatnonzero(np.diff(rows, axis=1).any(0)) + 1
     assert [x for x in edges if 8 < x < 24] == [12, 16, 20]
     assert [x for x in edges if 80 < x < 144] == [96, 112, 128]
 
@@ -116,7 +118,9 @@ MOVING = {
 
 @pytest.mark.parametrize("taker", [MASK, {"type": "draw"}], ids=["mask", "draw"])
 @pytest.mark.parametrize("kind", MOVING)
-def test_a_stage_that_moves_the_picture_away_from_its_boxes_is_refused(run, tmp_path, kind, taker):
+def test_a_stage_that_moves_the_picture_away_from_its_boxes_is_refused(
+    run, tmp_path, white, kind, taker
+):
     objects, moving = boxes.write(tmp_path / "in.jsonl", [[]]), {"type": kind, **MOVING[kind]}
     beside = taker | {"input": "cam", "objects": "objects"}
     for stages in ([objects, moving, taker], [moving, objects, beside]):
@@ -126,7 +130,7 @@ def test_a_stage_that_moves_the_picture_away_from_its_boxes_is_refused(run, tmp_
     assert run(pipeline(white(frames=1), moving, objects, taker)).wait() == 0
 
 
-def test_a_camera_is_shown_only_while_its_detector_keeps_up(serve, tmp_path):
+def test_a_camera_is_shown_only_while_its_detector_keeps_up(serve, tmp_path, white):
     os.mkfifo(tmp_path / "pipe")
     stages = {"type": "objects", "file": "pipe", "timeout": "1s"}, MASK
     service = serve(pipeline(white(), *stages))
@@ -145,7 +149,7 @@ def test_a_camera_is_shown_only_while_its_detector_keeps_up(serve, tmp_path):
     assert not levels().any()
 
 
-def test_nothing_over_http_uncovers_an_object(serve, tmp_path):
+def test_nothing_over_http_uncovers_an_object(serve, tmp_path, white):
     objects = boxes.write(tmp_path / "in.jsonl", [[]])
     stages = {"type": "levels"}, objects, MASK | {"input": "cam"}, {"type": "gaussian"}
     service = serve(pipeline(white(), *stages), http=TUNABLE)

@@ -1,121 +1,145 @@
 #include "stages/tracking/hidden_areas.hpp"
 
 #include <cmath>
-#include <ranges>
 
 #include "stages/tracking/boxes.hpp"
 
 namespace edgepipe {
 namespace {
 
-constexpr double kStillThere = 0.4;  ///< The overlap at which two boxes are taken for one object's.
-
-// In sizes of its box each second. A runner's face moves by 25.
+// Distances are in sizes of a box, and speeds in those each second. A runner's face has 25.
 constexpr double kFastest = 25;
+constexpr double kFastestFollowed = 10;  ///< A faster object leaves a trail of hidden places.
 constexpr double kUnseenDrift = 1;
+
+constexpr std::size_t kMostMisses = 4;
+constexpr double kCostOfMiss = 0.3;
 
 struct Sighting {
   Bounds box;
-  double age;  ///< In seconds from the frame, either way.
-  bool is_paired = false;
+  double time;  ///< In seconds after the frame.
+  const Sighting* previous = nullptr;
+  const Sighting* next = nullptr;
 
   double width() const { return std::max(box.width(), 1e-3); }
   double height() const { return std::max(box.height(), 1e-3); }
 };
 
-using Sightings = std::vector<Sighting>;
+using Look = std::vector<Sighting>;
 
-/// Of each object on one side of the frame, the sighting that is nearest to it. The results begin
-/// there. Nothing if there are too many.
-template <typename Results>
-std::optional<Sightings> nearest_sightings(const Results& results, Duration time) {
-  Sightings kept;
-  std::vector<Bounds> nearer;
-  for (const Result& result : results) {
-    const auto* objects = std::get_if<Objects>(&result.value);
-    if (objects == nullptr) continue;
-    if (objects->size() > HidingRules::kMostObjects) return std::nullopt;
-    for (const Sighting& sighting : kept) nearer.push_back(sighting.box);
-    for (const Object& object : *objects) {
-      const auto is_same = [&](const Bounds& box) {
-        return overlap(box, object.bounds) >= kStillThere;
-      };
-      if (std::ranges::none_of(nearer, is_same))
-        kept.push_back({object.bounds, std::abs(to_seconds(result.time.start - time))});
-    }
-    if (kept.size() > 2 * HidingRules::kMostObjects) return std::nullopt;
-    nearer.clear();
-    for (const Object& object : *objects) nearer.push_back(object.bounds);
-  }
-  return kept;
-}
-
-/// In sizes of the first.
+/// How far the edge that moves most is from one to the other.
 double distance_between(const Sighting& from, const Sighting& to) {
-  const Position a = position_of(from.box, Anchor::center);
-  const Position b = position_of(to.box, Anchor::center);
-  return std::max(std::abs(a.x - b.x) / from.width(), std::abs(a.y - b.y) / from.height());
+  const Bounds& a = from.box;
+  const Bounds& b = to.box;
+  const double across = std::max(std::abs(a.left - b.left), std::abs(a.right - b.right));
+  const double down = std::max(std::abs(a.top - b.top), std::abs(a.bottom - b.bottom));
+  return std::max(across / std::min(from.width(), to.width()),
+                  down / std::min(from.height(), to.height()));
 }
 
-/// All the way from one to the other.
+/// Joins the sightings that are likely of one object, the nearest first.
+void link_sightings(std::vector<Look>& looks) {
+  struct Step {
+    double cost;
+    Sighting* from;
+    Sighting* to;
+  };
+  std::vector<Step> steps;
+  const auto add_steps = [&](Look& earlier, Look& later, std::size_t misses) {
+    for (Sighting& from : earlier) {
+      for (Sighting& to : later) {
+        const double distance = distance_between(from, to);
+        if (distance <= 0.5 + kFastestFollowed * std::min(to.time - from.time, 0.5))
+          steps.push_back({distance + kCostOfMiss * static_cast<double>(misses), &from, &to});
+      }
+    }
+  };
+  for (std::size_t first = 0; first < looks.size(); ++first) {
+    for (std::size_t misses = 0; misses <= kMostMisses && first + misses + 1 < looks.size();
+         ++misses)
+      add_steps(looks[first], looks[first + misses + 1], misses);
+  }
+  std::ranges::stable_sort(steps, {}, &Step::cost);
+  for (const auto& [cost, from, to] : steps) {
+    if (from->next != nullptr || to->previous != nullptr) continue;
+    from->next = to;
+    to->previous = from;
+  }
+}
+
+/// All the way from one to the other, and as far as it may have strayed while it was unseen.
 Bounds way_between(const Sighting& from, const Sighting& to, double margin) {
+  const double reach = margin + kUnseenDrift * std::min(std::abs(from.time), std::abs(to.time));
   Bounds both = from.box;
   both.include(to.box);
-  return both.widened(margin * std::max(from.width(), to.width()),
-                      margin * std::max(from.height(), to.height()));
+  return both.widened(reach * std::max(from.width(), to.width()),
+                      reach * std::max(from.height(), to.height()));
 }
 
-/// One that is not in its place on the other side may have gone to the nearest that is new there.
-Bounds area_of_unpaired(const Sighting& sighting, const Sightings& others, double margin) {
-  const Sighting* nearest = nullptr;
-  for (const Sighting& other : others) {
-    const double distance = distance_between(sighting, other);
-    if (other.is_paired || distance > 1 + kFastest * (sighting.age + other.age)) continue;
-    if (nearest == nullptr || distance < distance_between(sighting, *nearest)) nearest = &other;
+/// For an object's last sighting before the frame, or its first after. It may be too fast to
+/// follow, and be the nearest of the `others`, which are those on the far side.
+Bounds area_around(const Sighting& end, const std::vector<const Sighting*>& others, double margin) {
+  const Sighting* nearest = &end;
+  double least = INFINITY;
+  for (const Sighting* other : others) {
+    const double distance = distance_between(end, *other);
+    if (distance >= least || distance > 1 + kFastest * std::abs(other->time - end.time)) continue;
+    nearest = other;
+    least = distance;
   }
-  Bounds area = way_between(sighting, sighting, margin + kUnseenDrift * sighting.age);
-  if (nearest != nullptr) area.include(way_between(sighting, *nearest, margin));
+  Bounds area = way_between(end, end, margin);
+  area.include(way_between(end, *nearest, margin));
   return area;
 }
 
-std::vector<Bounds> areas_between(Sightings& before, Sightings& after, double margin) {
+std::vector<Bounds> areas_among(const std::vector<Look>& looks, double margin) {
   std::vector<Bounds> areas;
-  for (Sighting& early : before) {
-    Bounds area;
-    for (Sighting& late : after) {
-      if (overlap(early.box, late.box) < kStillThere) continue;
-      early.is_paired = late.is_paired = true;
-      area.include(way_between(early, late, margin));
+  std::vector<const Sighting*> lasts;
+  std::vector<const Sighting*> firsts;
+  for (const Look& look : looks) {
+    for (const Sighting& each : look) {
+      if (each.time == 0) areas.push_back(way_between(each, each, margin));
+      if (each.time > 0 && each.previous == nullptr) firsts.push_back(&each);
+      if (each.time >= 0) continue;
+      if (each.next == nullptr) {
+        lasts.push_back(&each);
+      } else if (each.next->time > 0) {
+        areas.push_back(way_between(each, *each.next, margin));
+      }
     }
-    if (early.is_paired) areas.push_back(area);
   }
-  for (const auto& [side, others] : {std::pair{&before, &after}, {&after, &before}}) {
-    for (const Sighting& sighting : *side) {
-      if (!sighting.is_paired) areas.push_back(area_of_unpaired(sighting, *others, margin));
-    }
-  }
+  for (const Sighting* last : lasts) areas.push_back(area_around(*last, firsts, margin));
+  for (const Sighting* first : firsts) areas.push_back(area_around(*first, lasts, margin));
   return areas;
+}
+
+bool has_looked_around(std::span<const Result> results, Duration time, Duration lookahead) {
+  const auto start = [](const Result& result) { return result.time.start; };
+  const auto after = std::ranges::upper_bound(results, time, {}, start);
+  const auto next = std::ranges::lower_bound(results, time, {}, start);
+  if (after == results.begin() || next == results.end()) return false;
+  const Result& last = *std::prev(after);
+  return std::holds_alternative<Objects>(last.value) &&
+         std::holds_alternative<Objects>(next->value) &&
+         time - last.time.start <= last.time.duration + lookahead;
 }
 
 }  // namespace
 
 std::optional<std::vector<Bounds>> areas_to_hide(std::span<const Result> results, Duration time,
                                                  const HidingRules& rules) {
-  const auto start = [](const Result& result) { return result.time.start; };
-  const std::span past(results.begin(), std::ranges::upper_bound(results, time, {}, start));
-  const std::span future(std::ranges::lower_bound(results, time, {}, start), results.end());
-  if (past.empty() || future.empty()) return std::nullopt;
-  const Result& last = past.back();
-  if (!std::holds_alternative<Objects>(last.value) ||
-      !std::holds_alternative<Objects>(future.front().value) ||
-      time - last.time.start > last.time.duration + rules.lookahead)
-    return std::nullopt;
-
-  const std::vector<std::reference_wrapper<const Result>> backward(past.rbegin(), past.rend());
-  std::optional before = nearest_sightings(backward, time);
-  std::optional after = nearest_sightings(future, time);
-  if (!before || !after) return std::nullopt;
-  return areas_between(*before, *after, rules.margin);
+  if (!has_looked_around(results, time, rules.lookahead)) return std::nullopt;
+  std::vector<Look> looks;
+  for (const Result& result : results) {
+    const auto* objects = std::get_if<Objects>(&result.value);
+    if (objects == nullptr) continue;
+    if (objects->size() > HidingRules::kMostObjects) return std::nullopt;
+    Look& look = looks.emplace_back();
+    for (const Object& object : *objects)
+      look.push_back({object.bounds, to_seconds(result.time.start - time)});
+  }
+  link_sightings(looks);
+  return areas_among(looks, rules.margin);
 }
 
 }  // namespace edgepipe
