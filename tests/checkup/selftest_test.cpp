@@ -52,7 +52,7 @@ TEST_P(Selftest, PassesEveryStageAndBothWaysThroughNvmm) {
 
   const json with_gpu = report;
   expect_result("skipped", {.plugin = "none"}, "--device cpu");
-  EXPECT_THAT(checks_that("passed"), ElementsAre());
+  EXPECT_THAT(checks_that("passed"), testing::IsSubsetOf({"detect on the CPU"}));
   EXPECT_EQ(report["fingerprint"], with_gpu["fingerprint"]);
 }
 

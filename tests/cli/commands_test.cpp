@@ -151,6 +151,7 @@ TEST_F(Docs, ExamplePipelinesAreValid) {
       start += 8;
       const std::string yaml = text.substr(start, text.find("```", start) - start);
       if (yaml.find("type: kernel") != std::string::npos) continue;  // KernelChecks has NVRTC.
+      if (yaml.find("type: detect") != std::string::npos) continue;  // test_manual.py has models.
       EXPECT_NO_THROW(dry_plans(at_720p(build_graph(completed(yaml), path(""))), MemoryMode::copy))
           << yaml;
     }
@@ -240,7 +241,10 @@ TEST_P(WholeProgram, TracesEachStepOfEachFrame) {
 TEST_P(WholeProgram, ShippedPipelinesWriteTheCpusBytes) {
   make_clip("in.mp4", 12);
   for (const auto& pipeline : std::filesystem::directory_iterator(source_dir() / "pipelines")) {
-    if (pipeline.is_directory()) continue;
+    // Those with a model have tests of their own.
+    if (pipeline.path().extension() != ".yaml" ||
+        read_file(pipeline).find("type: detect") != std::string::npos)
+      continue;
     const bool has_lens = read_file(pipeline).find("type: undistort") != std::string::npos;
     const auto outputs = [&](const std::string& options) {
       succeed(fmt::format("edgepipe run '{}' -i in.mp4 --overwrite -o a.y4m -o a.png -o a.jpg {}{}",

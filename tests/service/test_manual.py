@@ -52,6 +52,7 @@ def test_an_example_runs(edgepipe, tmp_path, name):
         if stage["type"] == "detect":
             models = pytest.importorskip("models")
             names = "{0: person, 1: car, 2: face}"
+            (tmp_path / "coco.txt").write_text("person\ncar\nface\n")
             models.of_kind(tmp_path / stage["model"], metadata={"names": names})
     (tmp_path / "look.cube").write_text("LUT_1D_SIZE 2\n0 0 0\n1 1 1\n")
     (tmp_path / "boxes.jsonl").write_text('{"frame": 0, "objects": []}\n')

@@ -43,9 +43,10 @@ using Release = Function<void(Object*)>;
 
 using Text = const char*;
 using Size = std::size_t;
+using Logger = void(void* data, int severity, Text category, Text id, Text place, Text message);
 
 inline constexpr Function<Text(const Status*)> kGetErrorMessage{2};
-inline constexpr Call<int, Text, Environment**> kCreateEnv{3};
+inline constexpr Call<Logger*, void*, int, Text, Environment**> kCreateEnvWithCustomLogger{4};
 inline constexpr Call<const Environment*> kDisableTelemetryEvents{6};
 inline constexpr Call<const Environment*, Text, const SessionOptions*, Session**> kCreateSession{7};
 inline constexpr Call<Session*, const RunOptions*, const Text*, const Value* const*, Size,

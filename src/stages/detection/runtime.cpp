@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <regex>
+#include <utility>
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -13,7 +14,18 @@
 namespace edgepipe {
 namespace {
 
-constexpr int kLogFatalOnly = 4;  // Errors come back from the calls.
+constexpr int kLogErrors = 3;
+
+/// Which library a provider lacks is only logged, and not in the error that follows.
+thread_local std::string missing_library;
+
+void note_missing_library(void* /*data*/, int /*severity*/, ort::Text /*category*/,
+                          ort::Text /*id*/, ort::Text /*place*/, ort::Text message) {
+  constexpr std::string_view kBefore = "with error: ";
+  const std::string_view text = message;
+  if (const std::size_t at = text.find(kBefore); at != std::string_view::npos)
+    missing_library = text.substr(at + kBefore.size());
+}
 
 constexpr const char* kHowToGetIt =
     "install it with 'sudo pip install --no-deps --target /opt/onnxruntime WHEEL', where WHEEL is "
@@ -84,7 +96,8 @@ OnnxRuntime::OnnxRuntime() {
     throw Error(fmt::format("ONNX Runtime {} is older than 1.{}; {}", version_, ort::kApiVersion,
                             kHowToGetIt));
   }
-  call(ort::kCreateEnv, kLogFatalOnly, "edgepipe", &environment_);
+  call(ort::kCreateEnvWithCustomLogger, note_missing_library, nullptr, kLogErrors, "edgepipe",
+       &environment_);
   call(ort::kDisableTelemetryEvents, environment_);
 }
 
@@ -96,7 +109,9 @@ const OnnxRuntime& OnnxRuntime::get() {
 void OnnxRuntime::check(ort::Status* status) const {
   if (status == nullptr) return;
   const Owned<ort::Status> owned(status, (*this)[ort::kReleaseStatus]);
-  throw Error(without_source_places((*this)[ort::kGetErrorMessage](status)));
+  const std::string cause = std::exchange(missing_library, {});
+  throw Error(
+      without_source_places(cause.empty() ? (*this)[ort::kGetErrorMessage](status) : cause));
 }
 
 std::vector<Provider> OnnxRuntime::providers() const {
