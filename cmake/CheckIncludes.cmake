@@ -1,6 +1,6 @@
 # Fails the build if a file includes one of a folder that is not below its own. From the bottom up:
 set(layers base kernels device keys stages media sources outputs graph runtime
-           calibrate checkup batch service cli)
+           calibrate checkup footage batch service cli)
 cmake_policy(VERSION 3.22)
 
 set(above ${layers})

@@ -57,11 +57,14 @@ edgepipe_library(edgepipe_calibrate FOLDER calibrate
   PUBLIC edgepipe_runtime opencv
   PRIVATE opencv_calib3d PkgConfig::yaml)
 edgepipe_library(edgepipe_checkup FOLDER checkup PUBLIC edgepipe_runtime)
+edgepipe_library(edgepipe_footage FOLDER footage
+  PUBLIC edgepipe_checkup
+  PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer)
 edgepipe_library(edgepipe_batch FOLDER batch PUBLIC edgepipe_runtime)
 add_subdirectory(service)
 
 edgepipe_library(edgepipe_cli FOLDER cli EXCEPT /main.cpp
-  PUBLIC edgepipe_batch edgepipe_calibrate edgepipe_checkup edgepipe_service)
+  PUBLIC edgepipe_batch edgepipe_calibrate edgepipe_footage edgepipe_service)
 cmake_path(ABSOLUTE_PATH EDGEPIPE_PIPELINES_DIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
            OUTPUT_VARIABLE pipelines)
 file(RELATIVE_PATH pipelines_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${pipelines})
@@ -69,7 +72,8 @@ target_compile_definitions(edgepipe_cli PRIVATE EDGEPIPE_PIPELINES_FROM_BIN="${p
 
 edgepipe_unite(edgepipe_base edgepipe_keys edgepipe_stage_support edgepipe_custom_kernels edgepipe_detection
                edgepipe_stages edgepipe_media edgepipe_sources edgepipe_outputs edgepipe_graph edgepipe_runtime
-               edgepipe_calibrate edgepipe_checkup edgepipe_batch edgepipe_service edgepipe_cli)
+               edgepipe_calibrate edgepipe_checkup edgepipe_footage edgepipe_batch edgepipe_service
+               edgepipe_cli)
 
 edgepipe_library(edgepipe_main OBJECT SOURCES cli/main.cpp PUBLIC edgepipe_cli PRIVATE CLI11::CLI11)
 

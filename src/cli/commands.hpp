@@ -80,6 +80,14 @@ struct RepairArguments {
   bool dry_run = false;
 };
 
+struct ExportArguments {
+  std::string recording;
+  std::string from;
+  std::string to;
+  std::string output;
+  bool overwrite = false;
+};
+
 int run(const RunArguments& arguments);
 int preview(const RunArguments& arguments);
 int run_batch(const BatchArguments& arguments);
@@ -90,6 +98,7 @@ int schema(const SchemaArguments& arguments);
 int doctor(const DoctorArguments& arguments);
 int selftest(const SelftestArguments& arguments);
 int run_calibrate(const CalibrateArguments& arguments);
+int run_export(const ExportArguments& arguments);
 int repair(const RepairArguments& arguments);
 
 }  // namespace edgepipe::cli

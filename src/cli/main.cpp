@@ -230,6 +230,25 @@ void add_calibrate(CLI::App& app, Command& chosen) {
   command->footer("Example:\n  edgepipe calibrate photos/ --board 9x6 -o lens.yaml");
 }
 
+void add_export(CLI::App& app, Command& chosen) {
+  const auto [command, arguments] = add_command(
+      app, chosen, "export", "Joins a stretch of a recording into one file", run_export);
+  command
+      ->add_option("RECORDING", arguments->recording,
+                   "Its output's uri, such as /var/lib/edgepipe/front.mp4")
+      ->required()
+      ->type_name("");
+  command
+      ->add_option("--from", arguments->from, "As in 2026-12-25T14:05; local unless it has a zone")
+      ->required()
+      ->type_name("TIME");
+  command->add_option("--to", arguments->to, "Likewise")->required()->type_name("TIME");
+  command->add_option("-o,--output", arguments->output, "A .mp4, .mkv or .ts file")
+      ->required()
+      ->type_name("FILE");
+  command->add_flag("--overwrite", arguments->overwrite, "Replaces that file if it exists");
+}
+
 void add_repair(CLI::App& app, Command& chosen) {
   const auto [command, arguments] =
       add_command(app, chosen, "repair", "Mends MP4s that were recorded on GStreamer 1.20", repair);
@@ -246,7 +265,7 @@ int dispatch(int argc, char** argv) {
   app.get_formatter()->column_width(34);
   Command chosen;
   for (const auto add : {add_run, add_batch, add_serve, add_check, add_stages, add_schema,
-                         add_doctor, add_selftest, add_calibrate, add_repair})
+                         add_doctor, add_selftest, add_calibrate, add_export, add_repair})
     add(app, chosen);
   app.footer(kExample);  // Last, or every command would inherit it.
 

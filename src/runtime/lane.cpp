@@ -108,26 +108,26 @@ void Lane::feed() {
     if (is_past && !timeline_.goes_on) break;
     if (length && !is_past) due_to_end_ = time.received + *length - time.start;
     const std::optional<Setup> setup = setup_for(next->format);
-    if (!setup) continue;
-    const Plan& plan = setup->active->plan;
-    if (!is_ready_for_frame(plan)) continue;
-    if (!switch_to(*setup)) break;
-    // It waits for a slot, and so for the GPU and the delivering thread.
-    std::optional<health::MustFinish> scope;
-    if (!plan.may_wait()) scope.emplace("processing a frame");
-    const auto lend = [&, &outputs = *setup->outputs](std::size_t output) {
-      return is_past ? Canvas{} : outputs.lend(plan.outputs[output], context_.options.context);
-    };
-    if (!setup->active->executor->submit(std::move(next->frame),
-                                         snapshots_.take(plan, context_.name), lend,
-                                         std::move(next->results)))
-      break;
+    if (!setup || !is_ready_for_frame(setup->active->plan)) continue;
+    if (!switch_to(*setup) || !submit(*setup, std::move(*next), is_past)) break;
     if (!is_past) meter_.count_fed();
     if (setup->outputs->has_enough(is_past)) break;
   }
   cut_short_ = stopping_.load();
   end_feeding();
   input_->close();
+}
+
+bool Lane::submit(const Setup& setup, LaneFrame next, bool is_past) {
+  const Plan& plan = setup.active->plan;
+  // It waits for a slot, and so for the GPU and the delivering thread.
+  std::optional<health::MustFinish> scope;
+  if (!plan.may_wait()) scope.emplace("processing a frame");
+  const auto lend = [&](std::size_t output) {
+    return is_past ? Canvas{} : setup.outputs->lend(plan.outputs[output], context_.options.context);
+  };
+  return setup.active->executor->submit(std::move(next.frame), snapshots_.take(plan, context_.name),
+                                        lend, std::move(next.results));
 }
 
 bool Lane::is_ready_for_frame(const Plan& plan) const {

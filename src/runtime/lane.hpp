@@ -73,6 +73,7 @@ class Lane {
 
   std::shared_future<void> spawn(void (Lane::*work)());
   void feed();
+  bool submit(const Setup& setup, LaneFrame next, bool is_past);
   bool is_ready_for_frame(const Plan& plan) const;
   std::optional<Setup> setup_for(const InputFormat& format);
   std::shared_ptr<ActivePlan> plan(const std::shared_ptr<const Graph>& graph,

@@ -12,6 +12,7 @@
 #include <mutex>
 #include <string>
 #include <thread>
+#include <type_traits>
 
 #include <dlfcn.h>
 
@@ -116,7 +117,7 @@ void* const* table(std::uint32_t /*version*/) {
   static std::array<void*, kCuda.update_with_value.place + 1> functions;
   std::copy_n(real_base().api(kApiVersion), functions.size(), functions.begin());
   const auto set = []<typename Signature>(Function<Signature> function,
-                                          typename Function<Signature>::Pointer own) {
+                                          std::type_identity_t<Signature*> own) {
     functions.at(function.place) = reinterpret_cast<void*>(own);
   };
   const auto succeed = [](auto... /*values*/) -> Status* { return nullptr; };

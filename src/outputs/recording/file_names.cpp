@@ -7,6 +7,11 @@
 
 namespace edgepipe {
 namespace fs = std::filesystem;
+namespace {
+
+constexpr const char* kDateFormat = "%Y-%m-%d_%H-%M-%SZ";
+
+}  // namespace
 
 FileNames::FileNames(fs::path path)
     : path_(std::move(path)), folder_(path_.has_parent_path() ? path_.parent_path() : ".") {}
@@ -15,7 +20,7 @@ fs::path FileNames::unused_name(Date first_frame) const {
   const std::time_t seconds = std::chrono::system_clock::to_time_t(first_frame);
   std::tm utc{};
   std::array<char, 64> date{};
-  std::strftime(date.data(), date.size(), "%Y-%m-%d_%H-%M-%SZ", gmtime_r(&seconds, &utc));
+  std::strftime(date.data(), date.size(), kDateFormat, gmtime_r(&seconds, &utc));
   for (int number = 1;; ++number) {
     fs::path name = name_with(date.data(), number);
     std::error_code ignored;
@@ -50,6 +55,12 @@ bool FileNames::is_own(const std::string& name) const {
 
 bool FileNames::is_dated(const std::string& name) const {
   return name.find('Z', path_.stem().string().size()) != std::string::npos;
+}
+
+Date FileNames::date_in(const std::string& name) const {
+  std::tm utc{};
+  strptime(&name[path_.stem().string().size() + 1], kDateFormat, &utc);
+  return std::chrono::system_clock::from_time_t(timegm(&utc));
 }
 
 }  // namespace edgepipe

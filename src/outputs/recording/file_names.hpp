@@ -28,6 +28,9 @@ class FileNames {
   /// Of one that is its own: whether it is by date.
   bool is_dated(const std::string& name) const;
 
+  /// Of one that is dated.
+  Date date_in(const std::string& name) const;
+
  private:
   std::filesystem::path name_with(const std::string& time, int number) const;
 

@@ -30,7 +30,6 @@ struct ApiBase {
 
 template <typename Signature>
 struct Function {
-  using Pointer = Signature*;
   int place;
 };
 
