@@ -173,7 +173,7 @@ std::string shown(const Node& node) {
   constexpr std::size_t kLongestQuote = 60;
   switch (node.kind) {
     case Node::Kind::empty: return "nothing";
-    case Node::Kind::list: return "a list";
+    case Node::Kind::list: return node.items.empty() ? "an empty list" : "a list";
     case Node::Kind::mapping: return "a mapping";
     case Node::Kind::scalar: break;
   }

@@ -1,6 +1,7 @@
 #include "graph/lanes.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include <fmt/core.h>
@@ -79,6 +80,28 @@ void check_objects_fit(const Graph& graph, const StageSpec& stage, const Takes& 
                                kLongestDelay.count()));
 }
 
+void find_early_links(Graph& graph) {
+  std::map<std::string, Duration> lags;  // By lane: how far its frames are behind its source's.
+  for (StageSpec& stage : graph.stages) {
+    if (stage.lane != stage.name) continue;
+    std::vector<std::pair<std::string, Duration>> needs;
+    for (const LinkSpec& link : stage.links)
+      needs.emplace_back(link.name, lags[graph.lane_of(link.name)]);
+    if (const StageSpec* giver = find_named(graph.stages, stage.takes_from))
+      needs.emplace_back(giver->name, lags[giver->lane]);
+    stage.early_links.clear();
+    for (const auto& [name, lag] : needs) {
+      lags[stage.name] = std::max(lags[stage.name], lag + graph.delay_of(stage));
+      const std::set<std::string> sources = graph.sources_of(name);
+      const auto is_shared = [&](const std::string& source) { return sources.contains(source); };
+      for (const auto& [other, other_lag] : needs) {
+        if (other_lag > lag && std::ranges::any_of(graph.sources_of(other), is_shared))
+          stage.early_links.insert(name);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void cut_into_lanes(Graph& graph) {
@@ -111,6 +134,7 @@ void renew_links(Graph& graph) {
         stage.links.push_back({picture, masks_over(graph, picture)});
     }
   }
+  find_early_links(graph);
 }
 
 }  // namespace edgepipe

@@ -1,6 +1,8 @@
 #include "runtime/follower.hpp"
 
+#include <array>
 #include <cmath>
+#include <map>
 
 #include "base/text.hpp"
 
@@ -15,7 +17,8 @@ void Follower::update(const Change& change) {
 
 void Follower::change(const Graph& graph, const StageSpec& stage) {
   Taking taking{stage.figures, stage.stage.timing.window.value_or(Timing::Window{}).before,
-                graph.delay_of(stage)};
+                graph.delay_of(stage),
+                graph.detector_of(stage).stage.timing.most_per_second.has_value()};
   if (!stage.takes_from.empty()) taking.stages.push_back(stage.takes_from);
   std::vector<ResultBus::Subscriber> subscribers;
   subscribers.reserve(taking.stages.size());
@@ -24,6 +27,7 @@ void Follower::change(const Graph& graph, const StageSpec& stage) {
   bus_->subscribe(this, subscribers);
   update([&] {
     taking_ = taking;
+    is_early_ = stage.early_links.contains(stage.links.front().name);
     most_per_second_ = stage.stage.timing.most_per_second;
     needs_last_frame_ = std::ranges::any_of(graph.stages, [&](const StageSpec& other) {
       return other.stage.timing.window && other.takes_from == stage.name;
@@ -60,32 +64,44 @@ bool Follower::is_full() const {
   return (live_ ? late.received - oldest.received : late.start - oldest.start) >= taking_.after;
 }
 
+/// It lasts no time, by which other stages know its results.
+void Follower::add_extra_look() {
+  if (!passed_by_ || interrupted_) return;
+  frames_.emplace_back(*passed_by_).time.duration = {};
+  changed_.notify_all();
+}
+
 void Follower::write(Ticket link, const Frame& frame) {
   std::unique_lock lock(mutex_);
   FrameTime time = frame.time;
   if (link != ticket_) return;
+  const bool follows_gap = !live_ && passed_by_ && most_per_second_ &&
+                           to_seconds(time.start - passed_by_->time.start) * *most_per_second_ > 1;
+  if (follows_gap) add_extra_look();
   passed_by_.reset();
   if (!sample(time)) {
     if (needs_last_frame_) passed_by_ = frame;
     return;
   }
-  changed_.wait(lock, [&] { return live_ || interrupted_ || has_ended_ || !is_full(); });
+  changed_.wait(lock, [&] {
+    return live_ || interrupted_ || has_ended_ || !is_full() || (is_early_ && waits_for_results_);
+  });
   if (interrupted_ || has_ended_) return;
-  for (; is_full(); frames_.pop_front()) ++dropped_;
+  for (; live_ && is_full(); frames_.pop_front()) ++dropped_;
   frames_.emplace_back(frame).time = time;
   changed_.notify_all();
 }
 
 bool Follower::wants_frames() const {
   const std::scoped_lock lock(mutex_);
-  return !interrupted_ && !most_per_second_;  // Its results alone are no reason to go on.
+  return !interrupted_;
 }
 
 void Follower::end(Ticket link) {
   update([&] {
     if (link != ticket_) return;
     has_ended_ = true;
-    if (passed_by_ && !interrupted_) frames_.push_back(*passed_by_);
+    add_extra_look();
     passed_by_.reset();
   });
 }
@@ -119,21 +135,30 @@ void Follower::note_done() {
   update([this] { is_done_ = true; });
 }
 
+/// A live frame waits for its window's results by the clock, and then goes on with what has come.
+bool Follower::wait_for_frame(std::unique_lock<std::mutex>& lock) {
+  while (true) {
+    changed_.wait(lock, [this] { return interrupted_ || has_ended_ || !frames_.empty(); });
+    if (frames_.empty()) return false;
+    const Clock::time_point due = frames_.front().time.received + taking_.after;
+    if (!live_ || Clock::now() >= due) return true;
+    changed_.wait_until(lock, due);
+  }
+}
+
 std::optional<LaneFrame> Follower::read() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return interrupted_ || has_ended_ || !frames_.empty(); });
-  // A live frame waits for its window's results by the clock, and then goes on with what has come.
-  while (live_ && !frames_.empty() && Clock::now() < frames_.front().time.received + taking_.after)
-    changed_.wait_until(lock, frames_.front().time.received + taking_.after);
-  if (frames_.empty()) return std::nullopt;
+  if (!wait_for_frame(lock)) return std::nullopt;
   Frame frame = std::move(frames_.front());
   frames_.pop_front();
   latest_link_ = {picture_, frame.masks};
   const Taking taking = taking_;
+  waits_for_results_ = true;
   changed_.notify_all();
   lock.unlock();
 
   take_results(frame.time, taking);
+  update([this] { waits_for_results_ = false; });
   const InputFormat format{frame.format, false, live_, {part_of(latest_link_.name, frame)}};
   return LaneFrame{std::move(frame), format, known_};
 }
@@ -142,15 +167,22 @@ void Follower::take_results(const FrameTime& time, const Taking& taking) {
   if (!taking.stages.empty()) {
     FrameTime until = time;
     until.start += taking.after;
-    std::ranges::move(results_->take_until(until), std::back_inserter(known_));
+    for (Result& result : results_->take_until(until)) {
+      // Without a window, whether an extra look has come yet would depend on the threads' speed.
+      if (taking.after > Duration{} || !taking.has_extra_looks || result.time.duration > Duration{})
+        known_.push_back(std::move(result));
+    }
   }
-  std::map<std::string, Duration> latest;
+  // By stage, the times of its last two up to this frame. A window has both, however old.
+  std::map<std::string, std::array<Duration, 2>> latest;
   for (const Result& result : known_) {
-    if (result.time.start <= time.start) latest[result.name] = result.time.start;
+    std::array<Duration, 2>& times = latest[result.name];
+    if (result.time.start <= time.start) times = {result.time.start, times[0]};
   }
   std::erase_if(known_, [&](const Result& result) {
+    const Duration kept = latest[result.name].at(taking.after > Duration{} ? 1 : 0);
     return !contains(taking.stages, result.name) ||
-           result.time.start < std::min(latest[result.name], time.start - taking.before);
+           result.time.start < std::min(kept, time.start - taking.before);
   });
 }
 

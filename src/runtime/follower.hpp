@@ -42,12 +42,15 @@ class Follower final : public LinkedInput {
     std::vector<std::string> stages;
     Duration before{};
     Duration after{};
+    bool has_extra_looks = false;
   };
 
   /// Whether the stage is to have this frame. It then lasts until the next is due.
   bool sample(FrameTime& time);
 
   bool is_full() const;
+  void add_extra_look();
+  bool wait_for_frame(std::unique_lock<std::mutex>& lock);
 
   /// Brings `known_` up to this frame.
   void take_results(const FrameTime& time, const Taking& taking);
@@ -71,7 +74,9 @@ class Follower final : public LinkedInput {
   Ticket ticket_ = 0;
   std::deque<Frame> frames_;
   Duration next_due_{};
-  bool needs_last_frame_ = false;   ///< Since another stage's last frames wait for a later result.
+  bool is_early_ = false;
+  bool waits_for_results_ = false;
+  bool needs_last_frame_ = false;   ///< Before a gap or the end, for a stage with a window.
   std::optional<Frame> passed_by_;  ///< For that: the latest, unless the stage has had it.
   std::int64_t dropped_ = 0;
   bool has_ended_ = false;

@@ -37,6 +37,7 @@ bool Junction::Queue::has_run_out(Duration time) const {
 void Junction::change(const Graph& /*graph*/, const StageSpec& stage) {
   const std::scoped_lock lock(mutex_);
   links_ = stage.links;
+  early_links_ = stage.early_links;
   std::erase_if(queues_,
                 [&](const auto& queue) { return find_named(links_, queue.first) == nullptr; });
   for (const LinkSpec& link : links_) queues_.try_emplace(link.name);
@@ -69,7 +70,10 @@ void Junction::write(Ticket link, const Frame& frame) {
   Queue* queue = nullptr;
   changed_.wait(lock, [&] {
     queue = queue_of(link);
-    return queue == nullptr || queue->ahead.size() < kFramesAhead;
+    // An early link need not wait, since its source does so for the link that is behind it.
+    const auto is_this = [&](const std::string& name) { return &queues_.at(name) == queue; };
+    return queue == nullptr || queue->ahead.size() < kFramesAhead ||
+           std::ranges::any_of(early_links_, is_this);
   });
   if (queue == nullptr) return;
   queue->ahead.push_back(frame);

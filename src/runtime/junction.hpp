@@ -67,6 +67,7 @@ class Junction final : public LinkedInput {
   std::condition_variable changed_;
   std::map<std::string, Queue> queues_;
   std::vector<LinkSpec> links_;
+  std::set<std::string> early_links_;
   Ticket tickets_ = 0;
   std::string leader_;  ///< The input, if any, without whose size there can be no first frame.
   std::optional<double> asked_rate_;

@@ -254,10 +254,11 @@ PipelineStatus Pipeline::status() const {
   PipelineStatus status{name_, is_blocked ? spec_.blocked : error_, restarts_, {}, is_blocked};
   status.events = bus_->event_counts();
   for (const StageSpec& spec : spec_.graph->stages) {
-    if (spec.type->gives != Gives::objects) continue;
+    const std::shared_ptr<const Alarm>& alarm = spec.stage.alarm;
+    if (spec.type->gives != Gives::objects && !alarm) continue;
     const auto& provider = spec.stage.provider;
-    status.detectors.push_back({spec.name, provider ? std::optional(provider()) : std::nullopt,
-                                bus_->alarm_of(spec.name)});
+    status.stages.push_back({spec.name, provider ? std::optional(provider()) : std::nullopt,
+                             alarm ? alarm->cause() : bus_->alarm_of(spec.name)});
   }
   for (const Member& member : members_) {
     if (LaneStatus* first = find_named(status.lanes, member.first)) {

@@ -10,8 +10,8 @@
 
 namespace edgepipe {
 
-/// Of a stage that finds objects.
-struct DetectorStatus {
+/// Of a stage that finds or hides objects.
+struct StageStatus {
   std::string name;
   std::optional<std::string> provider;  ///< If it has a model; empty until that runs.
   std::string alarm;
@@ -24,7 +24,7 @@ struct PipelineStatus {
   std::vector<LaneStatus> lanes = {};  ///< One for each timeline, with all its stages and outputs.
   bool is_blocked = false;
   EventCounts events = {};
-  std::vector<DetectorStatus> detectors = {};
+  std::vector<StageStatus> stages = {};
 
   const char* state() const {
     if (error.empty()) return "running";

@@ -11,9 +11,6 @@ namespace {
 
 constexpr std::size_t kRecentEvents = 20;
 
-/// Longer than the time between two looks, and than Prometheus usually takes to ask again.
-constexpr std::chrono::seconds kAlarmLength{15};
-
 void tell(ResultBus::Subscriber& subscriber, const Result& event) {
   try {
     if (!subscriber.failure) subscriber.sink->write(event);
@@ -71,19 +68,13 @@ void ResultBus::publish(const Result& result) {
 }
 
 void ResultBus::note_failure(const std::string& stage, const Failure& failure) {
-  Alarm& alarm = alarms_[stage];
-  alarm.cause = failure.cause;
-  alarm.raised_at = Clock::now();
-  if (is_due(alarm.next_warning, std::chrono::minutes(1)))
+  if (alarms_[stage].raise(failure.cause))
     log::warning(fmt::format("stage '{}': {}, so frames count as empty", stage, failure.cause));
 }
 
 std::string ResultBus::alarm_of(const std::string& stage) {
   const std::scoped_lock lock(mutex_);
-  const auto alarm = alarms_.find(stage);
-  const bool is_on =
-      alarm != alarms_.end() && Clock::now() < alarm->second.raised_at + kAlarmLength;
-  return is_on ? alarm->second.cause : "";
+  return alarms_[stage].cause();
 }
 
 Objects ResultBus::latest_objects(const std::string& stage) {

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/alarm.hpp"
 #include "outputs/output.hpp"
 
 namespace edgepipe {
@@ -58,12 +59,6 @@ class ResultBus {
   std::string alarm_of(const std::string& stage);
 
  private:
-  struct Alarm {
-    std::string cause;
-    Clock::time_point raised_at;
-    Clock::time_point next_warning;
-  };
-
   void note_failure(const std::string& stage, const Failure& failure);
   void publish_event(const Result& result, Event::Kind kind);
   bool takes(Subscriber& subscriber, const Result& result, Event::Kind kind) const;

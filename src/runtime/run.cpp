@@ -109,7 +109,7 @@ Report Run::finish(const BeforePublishing& before_publishing) {
   pipeline_->check();
   report_.elapsed = Clock::now() - started_;
   const PipelineStatus status = pipeline_->status();
-  for (const auto& [name, provider, alarm] : status.detectors) {
+  for (const auto& [name, provider, alarm] : status.stages) {
     if (provider) report_.providers[name] = *provider;
   }
   for (const LaneStatus& lane : status.lanes) {

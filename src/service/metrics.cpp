@@ -133,9 +133,9 @@ std::string to_metrics(const ServiceStatus& status, const Telemetry& telemetry) 
     out.add("pipeline_up", "Whether the pipeline runs.", {name}, pipeline.error.empty());
     out.add("pipeline_restarts_total", "Times that it was restarted.", {name}, pipeline.restarts);
     for (const LaneStatus& lane : pipeline.lanes) add_lane(out, name, lane);
-    for (const DetectorStatus& detector : pipeline.detectors) {
-      out.add("stage_alarm", "Whether the detector has lately failed to look at a frame.",
-              {name, label("stage", detector.name)}, !detector.alarm.empty());
+    for (const StageStatus& stage : pipeline.stages) {
+      out.add("stage_alarm", "Whether the detector or mask needs attention.",
+              {name, label("stage", stage.name)}, !stage.alarm.empty());
     }
     for (const auto& [key, count] : pipeline.events) {
       const auto& [stage, kind, direction] = key;

@@ -26,9 +26,9 @@ std::vector<std::string> troubles_of(const PipelineStatus& pipeline) {
       if (!output.status.alarm.empty()) troubles.push_back(output.name + " has an alarm");
     }
   }
-  for (const DetectorStatus& detector : pipeline.detectors) {
-    if (detector.provider == "") troubles.push_back(detector.name + " has no model running yet");
-    if (!detector.alarm.empty()) troubles.push_back(detector.name + " has an alarm");
+  for (const StageStatus& stage : pipeline.stages) {
+    if (stage.provider == "") troubles.push_back(stage.name + " has no model running yet");
+    if (!stage.alarm.empty()) troubles.push_back(stage.name + " has an alarm");
   }
   return troubles;
 }
@@ -91,7 +91,7 @@ Json pipeline_entry(const PipelineStatus& pipeline) {
     }
     for (const auto& output : lane.outputs) entry["outputs"][output.name] = output_entry(output);
   }
-  for (const auto& [name, provider, alarm] : pipeline.detectors) {
+  for (const auto& [name, provider, alarm] : pipeline.stages) {
     Json& stage = entry["stages"][name];
     if (stage.is_null()) stage = {{"mean_ms", 0}, {"frames", 0}};
     stage["alarm"] = text_or_null(alarm);

@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include <fmt/core.h>
 
 #include "base/log.hpp"
@@ -23,23 +25,47 @@ BufferIds add_block_means(Recipe& recipe, const Picture& source, int block) {
   return add_filter(recipe, "means of blocks", source.planes, blocks, area_means());
 }
 
+/// Tells why whole frames are hidden.
+class HidingLog {
+ public:
+  explicit HidingLog(std::string detector) : detector_(std::move(detector)) {}
+
+  void note(Doubt doubt) {
+    if (doubt == Doubt::not_begun) {
+      if (has_waited_.exchange(true)) return;
+      return log::note(fmt::format("frames are hidden whole until '{}' has looked", detector_));
+    }
+    std::string cause =
+        "looks too seldom or too late; if that goes on, raise the mask's 'lookahead'";
+    if (doubt == Doubt::failure) cause = "has failed";
+    if (doubt == Doubt::crowd)
+      cause = fmt::format("finds over {} objects", HidingRules::kMostObjects);
+    cause = fmt::format("frames are hidden whole, since '{}' {}", detector_, cause);
+    if (alarm.raise(cause)) log::warning(cause);
+  }
+
+  Alarm alarm;
+
+ private:
+  std::string detector_;
+  std::atomic<bool> has_waited_ = false;
+};
+
 /// Makes two masks: of all the areas to hide, and of those that are larger than `large`.
 class ObjectMasks {
  public:
-  ObjectMasks(const VideoFormat& picture, HidingRules rules, int large)
-      : picture_(picture), rules_(rules), large_(large) {}
+  ObjectMasks(const VideoFormat& picture, HidingRules rules, int large,
+              std::shared_ptr<HidingLog> log)
+      : picture_(picture), rules_(rules), large_(large), log_(std::move(log)) {}
 
   void operator()(const Launch& launch) const {
-    const std::optional known = areas_to_hide(launch.results, launch.time.start, rules_);
-    if (!known && !launch.results.empty() && is_due(*next_warning_, std::chrono::minutes(1))) {
-      log::warning(fmt::format(
-          "frame {} is hidden whole, since '{}' failed, found over {} objects, or did not look "
-          "soon enough; for a slow or sparse detector, raise the mask's 'lookahead'",
-          launch.time.index, launch.results.front().name, HidingRules::kMostObjects));
+    std::variant known = areas_to_hide(launch.results, launch.time.start, rules_);
+    if (const Doubt* doubt = std::get_if<Doubt>(&known)) {
+      if (launch.queue != nullptr) log_->note(*doubt);
+      known = std::vector{Bounds{0, 0, 1, 1}};
     }
     std::vector<kernels::Corners> areas;
-    for (const Bounds& area : known.value_or(std::vector{Bounds{0, 0, 1, 1}}))
-      areas.push_back(corners_of(area, picture_));
+    for (const Bounds& area : std::get<0>(known)) areas.push_back(corners_of(area, picture_));
     kernels::mask_areas(launch.stream, launch.out[0], areas);
     if (launch.out.size() == 1) return;
     std::erase_if(areas, [this](const kernels::Corners& area) {
@@ -52,13 +78,14 @@ class ObjectMasks {
   VideoFormat picture_;
   HidingRules rules_;
   int large_;
-  std::shared_ptr<Clock::time_point> next_warning_ = std::make_shared<Clock::time_point>();
+  std::shared_ptr<HidingLog> log_;
 };
 
 struct Hide {
   Mask mask;
   Color::Rgb color;
   HidingRules rules;
+  std::shared_ptr<HidingLog> log;
 
   Picture operator()(Recipe& recipe, const Picture& input) const {
     if (!mask.hides_objects && mask.block == 0)
@@ -78,7 +105,7 @@ struct Hide {
                      Access::stream,
                      {},
                      masks,
-                     ObjectMasks(format, rules, kMostBlocksAcross * mask.block)});
+                     ObjectMasks(format, rules, kMostBlocksAcross * mask.block, log)});
     Picture hidden = covered(recipe, source, masks[0], cover);
     if (masks.size() == 1) return hidden;
     return covered(recipe, hidden, masks[1], add_block_means(recipe, source, coarse));
@@ -87,7 +114,8 @@ struct Hide {
 
 Stage configure_mask(const Arguments& arguments) {
   const std::optional polygons = arguments.find<Polygons>("polygons");
-  const bool hides_objects = arguments.value("objects").has_value();
+  const std::string detector = arguments.find<std::string>("objects").value_or("");
+  const bool hides_objects = !detector.empty();
   if (polygons.has_value() == hides_objects) {
     throw ArgumentError(
         "objects", hides_objects ? "give either 'polygons' or 'objects'; for both, use two masks"
@@ -101,9 +129,12 @@ Stage configure_mask(const Arguments& arguments) {
                   {"method", "block"},
                   hides_objects};
   const Duration lookahead = from_seconds(arguments.get<double>("lookahead"));
-  Stage stage = Hide{mask, arguments.color("color"), {arguments.get<double>("margin"), lookahead}};
+  const auto log = std::make_shared<HidingLog>(detector);
+  Stage stage =
+      Hide{mask, arguments.color("color"), {arguments.get<double>("margin"), lookahead}, log};
   stage.mask = mask;
   if (!hides_objects) return stage;
+  stage.alarm = {log, &log->alarm};
   stage.takes = takes_from_key(arguments, Gives::objects);
   stage.takes->as_detected = true;
   stage.timing.window = {from_seconds(arguments.get<double>("hold")), lookahead};

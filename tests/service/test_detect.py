@@ -1,6 +1,7 @@
 """The `detect` stage on made-up models: layouts, classes and bad input."""
 
 import json
+import random
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from PIL import Image
 import models
 import reference
 import scenes
+import video
 from models import HEIGHT, WIDTH
 from program import pattern, pipeline
 
@@ -213,6 +215,62 @@ def test_a_file_gives_the_same_lines_however_slow_the_model_is(detect, model, tm
     (tmp_path / "fault-slow").touch()
     assert lines() == quick
     assert json.loads((tmp_path / "report.json").read_text())["providers"] == {"detect": "cpu"}
+
+
+def random_graph(chance, model):
+    """Returns stages that detect, draw, hide and join in any order, from any picture."""
+    stages, detectors, names = [], [], ["cam"]
+    for number in range(chance.randint(3, 7)):
+        kind = chance.choice(["detect", "mask", "mask", "draw"]) if detectors else "detect"
+        stage = {"type": kind, "name": f"s{number}", "input": chance.choice(names)}
+        if kind == "detect":
+            stage |= {"model": model, **chance.choice([{}, {"fps": 3}, {"fps": 10}])}
+            detectors.append(stage["name"])
+        else:
+            stage["objects"] = chance.choice(detectors)
+        if kind == "mask":
+            stage["lookahead"] = chance.choice(["50ms", "400ms", "1s"])
+        stages.append(stage)
+        names.append(stage["name"])
+    return [*stages, {"type": "mosaic", "input": names, "width": 128, "height": 96}], detectors
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_graph_takes_a_whole_file_and_gives_the_same_twice(run, model, tmp_path, seed):
+    stages, detectors = random_graph(random.Random(seed), model())
+    log = {"uri": "out.jsonl", "input": detectors[-1]}
+    source = pattern(frames=90, width=64, height=48)
+    results = []
+    for flight in ("1", "4"):
+        process = run(
+            pipeline(source, *stages, out="out.y4m", log=log),
+            "--overwrite",
+            "--frames-in-flight",
+            flight,
+        )
+        assert process.wait() == 0
+        assert "hidden whole" not in process.log()
+        results.append(scenes.luma(tmp_path / "out.y4m", (128, 96)))
+    assert len(results[0]) == 90
+    assert (results[0] == results[1]).all()
+    assert scenes.lines(tmp_path / "out.jsonl")[-1]["frame"] >= 80
+
+
+def test_a_detector_gets_every_frame_of_a_picture_that_no_output_takes(run, model, tmp_path):
+    first = {"type": "detect", "model": model()}
+    stages = first, {"type": "draw"}, first | {"name": "second"}
+    assert run(pipeline(pattern(frames=40), *stages, log="out.jsonl")).wait() == 0
+    assert len(scenes.lines(tmp_path / "out.jsonl")) == 40
+
+
+def test_a_mask_hides_no_whole_frame_before_a_pause_in_the_video(run, model, tmp_path):
+    pauses = ["-vf", "scale=64:48,setpts=PTS+floor(N/7)*3/TB", "-vsync", "passthrough"]
+    video.make(tmp_path / "in.mkv", *video.encoder_options(), *pauses, frames=28)
+    stages = {"type": "detect", "model": model(), "fps": 2}, {"type": "mask", "objects": "detect"}
+    process = run(pipeline("in.mkv", *stages))
+    assert process.wait() == 0
+    assert "Processed 28 frames" in process.log()
+    assert "hidden whole" not in process.log()
 
 
 def test_a_batch_loads_its_model_once(edgepipe, model, tmp_path):

@@ -73,6 +73,33 @@ def test_what_moves_stays_hidden_when_looks_are_sparse_or_miss_it(hidden, device
     assert covered.mean() < 0.3
 
 
+# Of a face that is a twentieth of the picture wide, and walks 8 of those in a second.
+WALKS = {
+    "in and out": [boxes.drive((0, -0.2, 0.5), (90, 1.2, 0.5), size=0.05)],
+    "past each other": [
+        boxes.drive((0, 0.05, 0.5), (60, 0.95, 0.5), size=0.05),
+        boxes.drive((0, 0.95, 0.5), (60, 0.05, 0.5), size=0.05),
+    ],
+    "there and back": [boxes.drive((0, 0.1, 0.5), (36, 0.68, 0.5), (72, 0.1, 0.5), size=0.05)],
+}
+
+
+@pytest.mark.parametrize("every", [1, 3, 8, 24])
+@pytest.mark.parametrize("walk", WALKS)
+def test_a_walker_stays_hidden_between_rare_looks(hidden, walk, every):
+    truth = boxes.together(*WALKS[walk])
+    seen = [
+        [o for o in objects if 0 <= o["box"]["x"] <= 0.95] if n % every == 0 else None
+        for n, objects in enumerate(truth)
+    ]
+    covered = hidden(seen, lookahead=f"{0.4 + every / boxes.FPS}s")
+    shown = [
+        n for n, objects in enumerate(truth) if not all(under(covered[n], o).all() for o in objects)
+    ]
+    assert shown == []
+    assert every > 3 or covered[:-every].mean() < 0.1
+
+
 def test_all_is_hidden_where_the_detector_has_not_looked_on_both_sides(hidden):
     covered = hidden([None] * 2 + [[]] * 5 + [None] * 40 + [[]] * 5 + [None] * 2)
     assert np.flatnonzero(~covered.all((1, 2))).tolist() == [*range(2, 7), *range(47, 52)]
@@ -147,6 +174,17 @@ def test_a_camera_is_shown_only_while_its_detector_keeps_up(serve, tmp_path, whi
     service.wait_until(lambda: service.pipeline()["stages"]["objects"]["alarm"], "the alarm")
     service.pass_frames(15)
     assert not levels().any()
+    assert "hidden whole, since 'objects'" in service.pipeline()["stages"]["mask"]["alarm"]
+
+
+def test_a_reload_that_changes_what_feeds_the_mask_keeps_the_frames_coming(serve, tmp_path, white):
+    objects = boxes.write(tmp_path / "in.jsonl", [[]] * 3000)
+    service = serve(pipeline(white(), objects, MASK))
+    for stages in ([objects, {"type": "gaussian"}, MASK], [objects, MASK]):
+        service.pass_frames()
+        service.reload(main=pipeline(white(), *stages))
+        goal = service.output("none")["frames"] + 30
+        service.wait_until(lambda goal=goal: service.output("none")["frames"] > goal, "frames")
 
 
 def test_nothing_over_http_uncovers_an_object(serve, tmp_path, white):

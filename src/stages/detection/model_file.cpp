@@ -101,8 +101,10 @@ void settle_outputs(ModelFile& model, Session& session) {
   try {
     session.run();
   } catch (const Error& error) {
-    throw Error(fmt::format("it fails on a picture of {}x{}: {}", model.width(), model.height(),
-                            error.what()));
+    throw Error(fmt::format(
+        "it fails on a picture of {}x{}{}: {}", model.width(), model.height(),
+        model.width() % 32 + model.height() % 32 > 0 ? "; most models need multiples of 32" : "",
+        error.what()));
   }
   for (std::size_t i = 0; i < model.outputs.size(); ++i) model.outputs[i] = session.output(i).first;
   std::ranges::for_each(model.outputs, refuse_large);

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/alarm.hpp"
 #include "keys/parameter.hpp"
 #include "stages/support/recipe.hpp"
 
@@ -121,6 +122,7 @@ class Stage {
   std::optional<Takes> takes;
   std::optional<Mask> mask;
   std::optional<Figure> figure;
+  std::shared_ptr<const Alarm> alarm;
   std::function<std::string()> provider;  ///< What runs its model; empty until something does.
   bool needs_first_frame = false;  ///< Whether it goes by the numbers of a whole file's frames.
   std::vector<std::filesystem::path> included_files;  ///< Read besides those that its keys name.

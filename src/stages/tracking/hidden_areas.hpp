@@ -13,9 +13,11 @@ struct HidingRules {
   Duration lookahead;
 };
 
+/// Why objects may be anywhere in a frame.
+enum class Doubt { not_begun, late, failure, crowd };
+
 /// Where a detector's objects may be at this time, by its results around then, which are in order.
-/// Nothing if they may be anywhere: it has failed, or has not looked both before and after.
-std::optional<std::vector<Bounds>> areas_to_hide(std::span<const Result> results, Duration time,
-                                                 const HidingRules& rules);
+std::variant<std::vector<Bounds>, Doubt> areas_to_hide(std::span<const Result> results,
+                                                       Duration time, const HidingRules& rules);
 
 }  // namespace edgepipe
