@@ -85,6 +85,7 @@ void find_early_links(Graph& graph) {
   for (StageSpec& stage : graph.stages) {
     if (stage.lane != stage.name) continue;
     std::vector<std::pair<std::string, Duration>> needs;
+    needs.reserve(stage.links.size() + 1);
     for (const LinkSpec& link : stage.links)
       needs.emplace_back(link.name, lags[graph.lane_of(link.name)]);
     if (const StageSpec* giver = find_named(graph.stages, stage.takes_from))
