@@ -16,6 +16,7 @@ namespace {
 /// A face that has many more across it can be recognised.
 constexpr int kMostBlocksAcross = 10;
 
+/// The planes may be smaller than the format says.
 BufferIds add_block_means(Recipe& recipe, const Picture& source, int block) {
   const int columns = divide_up(source.format.width, block);
   const int rows = divide_up(source.format.height, block);
@@ -108,7 +109,7 @@ struct Hide {
                      ObjectMasks(format, rules, kMostBlocksAcross * mask.block, log)});
     Picture hidden = covered(recipe, source, masks[0], cover);
     if (masks.size() == 1) return hidden;
-    return covered(recipe, hidden, masks[1], add_block_means(recipe, source, coarse));
+    return covered(recipe, hidden, masks[1], add_block_means(recipe, {format, cover}, coarse));
   }
 };
 

@@ -412,6 +412,15 @@ std::pair<Plane, Plane> whole_picture(Trial& trial) {
   return {first, trial.picture({divide_up(shape.width, 2), divide_up(shape.height, 2), 2})};
 }
 
+TEST_P(RandomPictures, AreaOfWidePixels) {
+  check([](Trial& trial) {
+    const int width = trial.from(1, 2);
+    kernels::resize_area(trial.stream(), trial.moving_jobs([&](const PlaneShape& source) {
+      return PlaneShape{width, trial.from(1, trial.one_in(4) ? 200 : 5), source.channels};
+    }));
+  });
+}
+
 TEST_P(RandomPictures, ModelInput) {
   check([](Trial& trial) {
     const auto [first, chroma] = whole_picture(trial);
