@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -36,8 +37,9 @@ struct StageSpec {
   std::vector<std::string> figures = {};  ///< The stages whose figures and activity it takes.
   std::vector<LinkSpec> links = {};       ///< If it is its lane's first.
 
-  /// The links whose frames come while a mask still holds back what else the stage needs for them.
-  std::set<std::string> early_links = {};
+  /// The links whose frames come while a mask still holds back what else the stage needs for them,
+  /// and by how much at most.
+  std::map<std::string, Duration> early_links = {};
 
   /// Whether it makes frames of its own: its inputs are of different lanes, or it keeps time.
   bool is_junction() const { return timeline == name; }

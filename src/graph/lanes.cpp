@@ -81,6 +81,7 @@ void check_objects_fit(const Graph& graph, const StageSpec& stage, const Takes& 
 }
 
 void find_early_links(Graph& graph) {
+  constexpr Duration kOvershoot = std::chrono::milliseconds(500);  // A few frames past a window.
   std::map<std::string, Duration> lags;  // By lane: how far its frames are behind its source's.
   for (StageSpec& stage : graph.stages) {
     if (stage.lane != stage.name) continue;
@@ -90,16 +91,14 @@ void find_early_links(Graph& graph) {
       needs.emplace_back(link.name, lags[graph.lane_of(link.name)]);
     if (const StageSpec* giver = find_named(graph.stages, stage.takes_from))
       needs.emplace_back(giver->name, lags[giver->lane]);
+    Duration latest{};
+    for (const auto& [name, lag] : needs) latest = std::max(latest, lag);
     stage.early_links.clear();
     for (const auto& [name, lag] : needs) {
-      lags[stage.name] = std::max(lags[stage.name], lag + graph.delay_of(stage));
-      const std::set<std::string> sources = graph.sources_of(name);
-      const auto is_shared = [&](const std::string& source) { return sources.contains(source); };
-      for (const auto& [other, other_lag] : needs) {
-        if (other_lag > lag && std::ranges::any_of(graph.sources_of(other), is_shared))
-          stage.early_links.insert(name);
-      }
+      if (lag < latest) stage.early_links[name] = latest;
     }
+    lags[stage.name] =
+        latest + (stage.stage.timing.window ? graph.delay_of(stage) + kOvershoot : Duration{});
   }
 }
 

@@ -65,15 +65,24 @@ Junction::Queue* Junction::queue_of(Ticket link) {
   return nullptr;
 }
 
+bool Junction::has_room(const Queue& queue) const {
+  // A pause in the video brings a mask no nearer to the frames that it needs after it.
+  constexpr Duration kLongestStep = std::chrono::milliseconds(100);
+  if (queue.ahead.size() < kFramesAhead) return true;
+  Duration length{};
+  for (std::size_t i = 1; i < queue.ahead.size(); ++i)
+    length += std::min(queue.ahead[i].time.start - queue.ahead[i - 1].time.start, kLongestStep);
+  return std::ranges::any_of(early_links_, [&](const auto& link) {
+    return &queues_.at(link.first) == &queue && length < link.second;
+  });
+}
+
 void Junction::write(Ticket link, const Frame& frame) {
   std::unique_lock lock(mutex_);
   Queue* queue = nullptr;
   changed_.wait(lock, [&] {
     queue = queue_of(link);
-    // An early link need not wait, since its source does so for the link that is behind it.
-    const auto is_this = [&](const std::string& name) { return &queues_.at(name) == queue; };
-    return queue == nullptr || queue->ahead.size() < kFramesAhead ||
-           std::ranges::any_of(early_links_, is_this);
+    return queue == nullptr || has_room(*queue);
   });
   if (queue == nullptr) return;
   queue->ahead.push_back(frame);

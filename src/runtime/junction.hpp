@@ -51,6 +51,7 @@ class Junction final : public LinkedInput {
 
   // These need the lock.
   Queue* queue_of(Ticket link);  ///< Null once its frames are no longer wanted.
+  bool has_room(const Queue& queue) const;
   bool has_camera() const;
   template <typename Predicate>
   bool every_queue(const Predicate& predicate) const;
@@ -67,7 +68,7 @@ class Junction final : public LinkedInput {
   std::condition_variable changed_;
   std::map<std::string, Queue> queues_;
   std::vector<LinkSpec> links_;
-  std::set<std::string> early_links_;
+  std::map<std::string, Duration> early_links_;
   Ticket tickets_ = 0;
   std::string leader_;  ///< The input, if any, without whose size there can be no first frame.
   std::optional<double> asked_rate_;

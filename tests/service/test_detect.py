@@ -2,6 +2,8 @@
 
 import json
 import random
+import signal
+import time
 
 import numpy as np
 import pytest
@@ -254,6 +256,27 @@ def test_any_graph_takes_a_whole_file_and_gives_the_same_twice(run, model, tmp_p
     assert len(results[0]) == 90
     assert (results[0] == results[1]).all()
     assert scenes.lines(tmp_path / "out.jsonl")[-1]["frame"] >= 80
+
+
+def test_a_source_beside_a_mask_does_not_run_far_ahead(run, model, tmp_path):
+    (tmp_path / "fault-slow").touch()
+    stages = [
+        {"type": "detect", "model": model()},
+        {"type": "mask", "objects": "detect"},
+        {"type": "blend", "name": "both", "input": ["other", "short"]},
+        {"type": "blend", "name": "marked", "input": ["mask", "short"]},
+        {"type": "mosaic", "input": ["both", "marked"], "width": 64, "height": 48},
+    ]
+    content = pipeline(pattern(frames=1000), *stages)
+    content["sources"] |= {"other": pattern(frames=100_000), "short": pattern(frames=1)}
+    process = run(content, "--report", "report.json", environment=models.STAND_IN)
+    process.wait_until(lambda: "runs on" in process.log(), "the model")
+    time.sleep(1.5)
+    (tmp_path / "fault-slow").unlink()
+    process.send(signal.SIGINT)
+    process.wait()
+    sources = json.loads((tmp_path / "report.json").read_text())["sources"]
+    assert sources["other"]["frames"] < sources["cam"]["frames"] + 100
 
 
 def test_a_detector_gets_every_frame_of_a_picture_that_no_output_takes(run, model, tmp_path):
