@@ -45,9 +45,9 @@ class Export {
                        fmt::format("one export has at most {} hours", kLongestExport.count()));
     if (all_.empty()) {
       throw UsageError(
-          fmt::format("there is no file such as '{}'; name the recording as its output's 'uri' "
-                      "does, without a date",
-                      FileNames(request.recording).unused_name(from_).string()));
+          fmt::format("'{}' names no recording; for files such as front_2026-12-25_17-43-00Z.mp4, "
+                      "give their folder and front.mp4",
+                      request.recording.string()));
     }
     const FileNames names(request.recording);
     const std::filesystem::path name = request.output.filename();
@@ -68,8 +68,17 @@ class Export {
     log::note(fmt::format("'{}' lasts {}, from {}", request_.output.string(),
                           as_clock_time(coverage_.length()), local_date(start_.value_or(from_))));
     for (const auto& [from, to, place] : coverage_.gaps()) {
-      fail(fmt::format("there is no footage from {} to {}; that gap is at {} in the result",
-                       local_date(from), local_date(to), as_clock_time(place)));
+      const bool is_to_come = to > std::chrono::system_clock::now();
+      fail(fmt::format("there is no footage from {} to {}{}; that gap is at {} in the result",
+                       local_date(from), local_date(to), is_to_come ? ", which is yet to come" : "",
+                       as_clock_time(place)));
+    }
+    if (const Duration missing = coverage_.missing_in_small_gaps(); missing > Duration{})
+      fail(fmt::format("about {:.0f} s are missing in short gaps between the files",
+                       to_seconds(missing)));
+    if (coverage_.repeated() > Duration{}) {
+      log::warning(fmt::format("the files overlap, so about {:.0f} s are shown twice",
+                               to_seconds(coverage_.repeated())));
     }
     return is_whole_;
   }
@@ -96,10 +105,14 @@ class Export {
   std::optional<Opened> open(const DatedFile& file) {
     try {
       auto reader = std::make_unique<PacketReader>(
-          file.path, std::max<Duration>(from_ - file.start, {}), to_ - file.start);
+          file.path, std::max<Duration>(coverage_.still_wanted_from(file.start) - file.start, {}),
+          to_ - file.start);
       if (const std::optional first = reader->next()) return Opened{std::move(reader), *first};
     } catch (const Error& error) {
-      fail(cannot_read(file.path.string(), error.what()));
+      // One that the next follows before the stretch begins is most likely not needed.
+      const auto next = std::ranges::upper_bound(all_, file.start, {}, &DatedFile::start);
+      if (next == all_.end() || next->start > from_)
+        fail(cannot_read(file.path.string(), error.what()));
     }
     return std::nullopt;
   }
@@ -125,8 +138,11 @@ class Export {
       const auto [start, length] = joiner.append(opened->first, *opened->reader, file.start);
       if (!start_) start_ = file.start + start;
       coverage_.add(file.start + start, length);
-      if (opened->reader->has_lost_frames())
-        fail(fmt::format("'{}' is damaged, so frames of it are missing", file.path.string()));
+      const bool ends_too_soon = opened->reader->is_cut_off() && file.path != all_.back().path &&
+                                 file.start + start + length < to_;
+      if (ends_too_soon || opened->reader->has_lost_frames())
+        fail(fmt::format("'{}' is damaged or cut short, so frames of it are missing",
+                         file.path.string()));
     }
   }
 
@@ -164,7 +180,7 @@ class Export {
     std::vector<std::string> nearest;
     if (later != all_.begin()) nearest.push_back(local_date(std::prev(later)->start));
     if (later != all_.end()) nearest.push_back(local_date(later->start));
-    throw Error(fmt::format("there is no footage from {} to {}; the nearest files start at {}",
+    throw Error(fmt::format("there is no footage from {} to {}; footage begins at {}",
                             local_date(from_), local_date(to_), join(nearest, " and ")));
   }
 

@@ -33,7 +33,8 @@ std::vector<DatedFile> dated_files(const std::filesystem::path& recording) {
 }
 
 std::vector<DatedFile> files_between(const std::vector<DatedFile>& files, Date from, Date to) {
-  auto first = std::ranges::upper_bound(files, from, {}, &DatedFile::start);
+  constexpr std::chrono::minutes kLongestPreRoll{2};  // Clips overlap by that.
+  auto first = std::ranges::upper_bound(files, from - kLongestPreRoll, {}, &DatedFile::start);
   if (first != files.begin())
     first = std::ranges::lower_bound(files, std::prev(first)->start, {}, &DatedFile::start);
   return {first, std::ranges::lower_bound(first, files.end(), to, {}, &DatedFile::start)};
@@ -41,8 +42,25 @@ std::vector<DatedFile> files_between(const std::vector<DatedFile>& files, Date f
 
 void Coverage::add(Date start, Duration length) {
   if (start - reached_ >= kShortestGap) gaps_.push_back({reached_, start, length_});
+  if (reached_ - start >= kShortestGap && length_ > Duration{})
+    repeated_ += std::min(reached_ - start, length);
+  if (length_ == Duration{}) from_ = std::min(from_, start);
   reached_ = std::max(reached_, start + length);
+  ++pieces_;
   length_ += length;
+}
+
+Date Coverage::still_wanted_from(Date file_start) const {
+  if (length_ == Duration{}) return from_;
+  return reached_ - file_start >= kShortestGap ? reached_ - std::chrono::seconds(1) : file_start;
+}
+
+Duration Coverage::missing_in_small_gaps() const {
+  constexpr std::chrono::milliseconds kDoubtOfEachEnd{100};
+  Duration missing = reached_ - from_ - (length_ - repeated_);
+  for (const Gap& gap : gaps_) missing -= gap.to - gap.from;
+  const auto runs = static_cast<int>(gaps_.size()) + 1;
+  return missing >= runs * kShortestGap + pieces_ * kDoubtOfEachEnd ? missing : Duration{};
 }
 
 std::vector<Coverage::Gap> Coverage::gaps() const {

@@ -29,20 +29,30 @@ class Coverage {
     Duration place;  ///< In the footage that has been found.
   };
 
-  Coverage(Date from, Date to) : reached_(from), to_(to) {}
+  Coverage(Date from, Date to) : from_(from), reached_(from), to_(to) {}
 
   /// For each unbroken piece, in order.
   void add(Date start, Duration length);
 
+  /// For the next file, which may overlap what has been found.
+  Date still_wanted_from(Date file_start) const;
+
   Duration length() const { return length_; }
+  Duration repeated() const { return repeated_; }
+
+  /// Zero unless they add up to more than the names' rounding explains.
+  Duration missing_in_small_gaps() const;
 
   /// Once all are added.
   std::vector<Gap> gaps() const;
 
  private:
+  Date from_;
   Date reached_;
   Date to_;
   Duration length_{};
+  Duration repeated_{};
+  int pieces_ = 0;
   std::vector<Gap> gaps_;
 };
 

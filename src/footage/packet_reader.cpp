@@ -22,14 +22,18 @@ PacketReader::PacketReader(const std::filesystem::path& path, Duration from, Dur
   if (!first) throw Error("it has no frame");
   origin_ = first->start;
   demuxer_.on_loss([this, from](Duration /*since*/, Duration until) {
-    // A file that is being written, or whose writer was killed, merely ends early.
-    has_lost_frames_ = has_lost_frames_ || (until != Duration::max() && until > origin_ + from);
+    if (until == Duration::max()) {
+      is_cut_off_ = true;
+    } else if (until > origin_ + from) {
+      has_lost_frames_ = true;
+    }
   });
   // A seek may land after the keyframe that is wanted.
   const bool has_sought = demuxer_.seek(origin_ + from - std::chrono::seconds(30));
   find_start(from);
   if (!has_sought || (!ahead_.empty() && first_ <= from)) return;
   demuxer_.rewind();
+  is_cut_off_ = false;
   find_start(from);
 }
 
@@ -98,7 +102,7 @@ void PacketReader::find_start(Duration from) {
     ahead_.push_back(std::move(*packet));
   }
   if (end <= from + kRoundingOfTimes && from > Duration{}) ahead_.clear();
-  first_ = newest_end_ = ahead_.empty() ? Duration{} : ahead_.front().start;
+  first_ = newest_ = newest_end_ = ahead_.empty() ? Duration{} : ahead_.front().start;
 }
 
 std::optional<Packet> PacketReader::next() {
@@ -108,9 +112,10 @@ std::optional<Packet> PacketReader::next() {
     if (!packet) return std::nullopt;
     if (packet->start < first_) continue;  // It needs frames from before the keyframe.
     // Those that are shown earlier may follow it, so only a new latest can be the first left out.
-    const bool is_latest = packet->start + kRoundingOfTimes >= newest_end_;
-    if (is_latest && newest_end_ > first_ && newest_end_ + kRoundingOfTimes >= to_)
+    const bool is_latest = packet->start > newest_;
+    if (is_latest && std::min(newest_end_, packet->start) + kRoundingOfTimes >= to_)
       return std::nullopt;
+    newest_ = std::max(newest_, packet->start);
     newest_end_ = std::max(newest_end_, packet->start + packet->duration);
     return packet;
   }

@@ -25,6 +25,9 @@ class PacketReader {
   /// Whether frames that it should have given were damaged.
   bool has_lost_frames() const { return has_lost_frames_; }
 
+  /// Whether it has met an end that is broken off, as that of a file which is being written is.
+  bool is_cut_off() const { return is_cut_off_; }
+
  private:
   void describe();
   std::optional<Packet> read();
@@ -38,8 +41,9 @@ class PacketReader {
   av::Ptr<AVBSFContext> to_byte_stream_;
   std::deque<Packet> ahead_;
   Duration first_{};
+  Duration newest_{};
   Duration newest_end_{};
-  bool is_cut_off_ = false;  ///< The latest packet. That is no loss if it is the last.
+  bool is_cut_off_ = false;
   bool has_lost_frames_ = false;
 };
 

@@ -94,11 +94,47 @@ def test_gaps_are_named_and_closed(record, export, tmp_path):
     assert video.frame_times(tmp_path / "out.mp4")[-1] == pytest.approx(8 - 1 / FPS, abs=0.003)
 
 
+def test_of_clips_that_overlap_little_is_shown_twice_and_nothing_is_lost(record, export, tmp_path):
+    first, _, last = (video.checksums(record(*each)) for each in ((0, 8), (2, 1), (3, 9)))
+    status, log = export(4, 11)
+    assert status == 0
+    assert video.checksums(tmp_path / "out.mp4") == first[4 * FPS :] + last[4 * FPS : 8 * FPS]
+    assert "error" not in log
+
+
+def test_short_gaps_that_add_up_are_reported(record, export):
+    for start in range(0, 25, 5):
+        record(start)
+    status, log = export(0, 24)
+    assert status == 1
+    assert "about 4 s are missing in short gaps" in log
+
+
+def test_a_file_that_is_cut_short_is_named(record, export):
+    cut, _ = record(0, ending=".mkv"), record(4, ending=".mkv")
+    cut.write_bytes(cut.read_bytes()[:-400])
+    status, log = export(0, 8, "out.mp4", "door.mkv")
+    assert status == 1
+    assert "12-00-00Z.mkv' is damaged or cut short" in log
+
+
+def test_it_ends_on_time_where_frames_come_sooner_than_they_say(export, tmp_path):
+    faster = ["-bsf:v", "setts=pts=PTS*4/5:dts=DTS*4/5", "-g", str(FPS)]
+    video.make(
+        tmp_path / "door_2026-07-01_12-00-00Z.mkv",
+        *video.encoder_options(),
+        *faster,
+        frames=5 * FPS,
+    )
+    assert export(0, 2, "out.mp4", "door.mkv")[0] == 0
+    assert len(video.checksums(tmp_path / "out.mp4")) == pytest.approx(2.5 * FPS, abs=1)
+
+
 def test_a_time_without_footage_gives_no_file(record, export, tmp_path):
     record(0), record(600)
     status, log = export(4, 60)
     assert status == 1
-    assert "nearest files start at 2026-07-01T14:00:00+02:00 and 2026-07-01T14:10:00+02:00" in log
+    assert "footage begins at 2026-07-01T14:00:00+02:00 and 2026-07-01T14:10:00+02:00" in log
     assert not (tmp_path / "out.mp4").exists()
 
 
@@ -137,7 +173,7 @@ def test_a_time_is_local_unless_it_has_a_zone(record, export, tmp_path, begin):
         ((0, 25 * 3600 + 1), "at most 25 hours"),
         ((0, 3, "out.avi"), "must be a .mp4, .mkv or .ts"),
         ((0, 3, "door_2026-07-01_12-00-00Z.mp4", "door.mp4", "--overwrite"), "recording's own"),
-        ((0, 3, "out.mp4", "yard.mp4"), "no file such as './yard_2026-07-01_12-00-00Z.mp4'"),
+        ((0, 3, "out.mp4", "yard.mp4"), "'yard.mp4' names no recording"),
         ((0, 3, "out.mp4", "none/door.mp4"), "No such file"),
     ],
 )
