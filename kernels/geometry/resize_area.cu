@@ -155,66 +155,11 @@ struct AreaByTotals {
   }
 };
 
-/// A block for each target pixel, where those are too wide for a strip.
-template <int Channels>
-struct AreaByBlocks {
-  static constexpr int kColumns = kLanes;
-  static constexpr int kRows = 8;
-  using Sum = unsigned long long;
-
-  struct Shared {
-    Sum sums[kRows][Channels];
-    FoldingMemory folding;
-  };
-
-  PlaneJob job;
-  AreaAxis columns{job.source.width, job.target.width};
-  AreaAxis rows{job.source.height, job.target.height};
-  AreaMean mean{columns, rows};
-
-  dim3 grid() const { return dim3(job.target.width, job.target.height); }
-
-  __device__ __forceinline__ void operator()(Shared& shared, int2 block) const {
-    const Folding folding(shared.folding, {nullptr, job.folded.after, job.folded.counts});
-    const int left = columns.first_covered_by(block.x) + static_cast<int>(threadIdx.x);
-    const int right = columns.last_before(block.x + 1);
-    const int bottom = rows.last_before(block.y + 1);
-    Sum sums[Channels] = {};
-    for (int y = rows.first_covered_by(block.y) + static_cast<int>(threadIdx.y); y <= bottom;
-         y += kRows) {
-      std::uint32_t across[Channels] = {};
-      for (int x = left; x <= right; x += kColumns) {
-#pragma unroll
-        for (int c = 0; c < Channels; ++c)
-          across[c] += columns.overlap(x, block.x) * job.source.row(y)[x * Channels + c];
-      }
-#pragma unroll
-      for (int c = 0; c < Channels; ++c) sums[c] += Sum{rows.overlap(y, block.y)} * across[c];
-    }
-#pragma unroll
-    for (int c = 0; c < Channels; ++c) {
-      for (int distance = kLanes / 2; distance > 0; distance /= 2)
-        sums[c] += __shfl_xor_sync(~0U, sums[c], distance);
-      if (threadIdx.x == 0) shared.sums[threadIdx.y][c] = sums[c];
-    }
-    __syncthreads();
-    if (const int c = thread_in_block(); c < Channels) {
-      Sum total = 0;
-      for (const auto& of_warp : shared.sums) total += of_warp[c];
-      folding.store(static_cast<std::uint8_t>(mean.in_top_byte(total) >> 24),
-                    job.target.row(block.y)[block.x * Channels + c]);
-    }
-    folding.finish();
-  }
-};
-
-bool has_wide_pixels(const PlaneJob& job) { return !job.is_empty() && words_in_strip(job) == 0; }
-
 bool suits_totals(const PlaneJob& job) {
   if (job.is_empty()) return true;
   const AreaAxis columns(job.source.width, job.target.width);
   const AreaAxis rows(job.source.height, job.target.height);
-  return columns.target_pixel * rows.target_pixel <= 1 << 24;
+  return words_in_strip(job) > 0 && columns.target_pixel * rows.target_pixel <= 1 << 24;
 }
 
 bool suits_threes(const PlaneJob& job) {
@@ -225,11 +170,6 @@ bool suits_threes(const PlaneJob& job) {
 }  // namespace
 
 void resize_area(const Stream& stream, const PlaneJobs& jobs) {
-  if (has_wide_pixels(jobs.main) || has_wide_pixels(jobs.chroma)) {
-    return launch_on_planes(stream, jobs, [](const PlaneJob& job, auto channels) {
-      return AreaByBlocks<decltype(channels)::value>{job};
-    });
-  }
   if (!suits_totals(jobs.main) || !suits_totals(jobs.chroma))
     return cuda::patch_planes<AreaResize>(stream, jobs, PerPlane<NoSettings>{});
   if (suits_threes(jobs.main) && suits_threes(jobs.chroma)) {

@@ -22,12 +22,6 @@ struct AreaAxis {
     return static_cast<int>(static_cast<unsigned>(target * target_pixel - 1) / source_pixel);
   }
 
-  /// Of a source pixel that the target pixel covers.
-  EDGEPIPE_HOST_DEVICE std::uint32_t overlap(int source, int target) const {
-    return smaller((source + 1) * source_pixel, (target + 1) * target_pixel) -
-           larger(source * source_pixel, target * target_pixel);
-  }
-
   /// Calls `visit(source, overlap)` for each source pixel that the target pixel covers.
   template <typename Visit>
   EDGEPIPE_HOST_DEVICE void cover(int target, int first, const Visit& visit) const {
