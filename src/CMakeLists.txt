@@ -44,7 +44,7 @@ edgepipe_library(edgepipe_sources OBJECT FOLDER sources
   PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer PkgConfig::pictures)
 
 edgepipe_library(edgepipe_outputs OBJECT FOLDER outputs
-  PUBLIC edgepipe_stage_support edgepipe_media
+  PUBLIC edgepipe_stage_support edgepipe_media edgepipe_version
   PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer PkgConfig::mosquitto)
 
 # Stages, sources and outputs register themselves, so from an archive they would not be linked.
@@ -52,7 +52,9 @@ edgepipe_library(edgepipe_graph FOLDER graph PUBLIC edgepipe_stages edgepipe_sou
 target_link_libraries(edgepipe_graph INTERFACE
   $<TARGET_OBJECTS:edgepipe_stages> $<TARGET_OBJECTS:edgepipe_sources> $<TARGET_OBJECTS:edgepipe_outputs>)
 
-edgepipe_library(edgepipe_runtime FOLDER runtime PUBLIC edgepipe_graph edgepipe_version)
+edgepipe_library(edgepipe_runtime FOLDER runtime
+  PUBLIC edgepipe_graph edgepipe_version
+  PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer)
 edgepipe_library(edgepipe_calibrate FOLDER calibrate
   PUBLIC edgepipe_runtime opencv
   PRIVATE opencv_calib3d PkgConfig::yaml)

@@ -20,6 +20,22 @@ __device__ Rank rank_of(float score, int row) {
   return static_cast<Rank>(bits_of_float(score)) << 32 | ~static_cast<unsigned>(row);
 }
 
+/// Among this thread's share of the rows that are left, less those that `taken` suppresses.
+__device__ Rank best_left(const ScoredBox* boxes, const Selection& selection, int* left,
+                          int candidates, int taken) {
+  Rank best = 0;
+  for (int i = static_cast<int>(threadIdx.x); i < candidates; i += kSelectingThreads) {
+    const int row = left[i];
+    if (row < 0) continue;
+    if (row == taken || (taken >= 0 && suppresses(boxes[taken], boxes[row], selection))) {
+      left[i] = -1;
+    } else {
+      best = larger(best, rank_of(boxes[row].score, row));
+    }
+  }
+  return best;
+}
+
 /// One block takes the best box that is left, and drops those that it suppresses, over and over.
 /// Pictures have few objects, so that is quicker than sorting.
 __global__ void select_boxes(const ScoredBox* boxes, int rows, Selection selection, int* left,
@@ -41,16 +57,7 @@ __global__ void select_boxes(const ScoredBox* boxes, int rows, Selection selecti
 
   int count = 0;
   for (int taken = -1; !is_invalid && count < FoundBoxes::kMost; ++count) {
-    Rank best = 0;
-    for (int i = thread; i < candidates; i += kSelectingThreads) {
-      const int row = left[i];
-      if (row < 0) continue;
-      if (row == taken || (taken >= 0 && suppresses(boxes[taken], boxes[row], selection))) {
-        left[i] = -1;
-      } else {
-        best = larger(best, rank_of(boxes[row].score, row));
-      }
-    }
+    Rank best = best_left(boxes, selection, left, candidates, taken);
     for (int distance = 16; distance > 0; distance /= 2)
       best = larger(best, __shfl_xor_sync(~0U, best, distance));
     if (thread % 32 == 0 && best != 0) atomicMax(&bests[count], best);

@@ -65,6 +65,12 @@ Date parse_date(const std::string& text, const Origin& origin) {
   return first + fraction;
 }
 
+std::string iso_date(Date date) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(date);
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(system_clock::to_time_t(seconds)),
+                     (date - seconds) / std::chrono::milliseconds(1));
+}
+
 std::string local_date(Date date) {
   const std::tm parts =
       local_parts(system_clock::to_time_t(std::chrono::round<std::chrono::seconds>(date)));

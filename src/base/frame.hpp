@@ -37,12 +37,13 @@ struct FrameTime {
   std::chrono::steady_clock::time_point received{};  ///< When it came from the decoder.
   std::chrono::nanoseconds origin{};  ///< Where `start` counts from, on a file's own timeline.
   FieldOrder fields = FieldOrder::progressive;
+  std::chrono::nanoseconds stamp{};  ///< By the camera's own clock, which its sound has too.
 };
 
 /// A picture on its way from a source or to an output. Copies share the pixels.
 struct Frame {
   VideoFormat format;
-  std::vector<SharedPlane> planes;
+  std::vector<SharedPlane> planes;  ///< None from a source that is not decoded.
   FrameTime time;
   std::uint64_t masks = 0;  ///< Equal for two frames if the same was hidden in them.
 };

@@ -104,6 +104,7 @@ struct Deletion {
   std::filesystem::path file;
   std::uint64_t bytes;
   Cause cause;
+  std::optional<Date> start = {};  ///< If it was named by that.
 };
 
 struct Crossing {
@@ -115,22 +116,39 @@ struct Crossing {
 };
 
 struct Event {
-  enum class Kind { start, end, up, down, deleted, cross };
+  enum class Kind { start, end, up, down, deleted, cross, failed, disk_full, alarm, recovered };
 
   Kind kind;
   std::optional<Date> date = {};          ///< Of a live source's.
   std::optional<Object> object = {};      ///< At a start the latest, and at an end all together.
   std::optional<Duration> duration = {};  ///< At an end.
-  std::string error = {};                 ///< Why a camera is down.
+  std::string error = {};                 ///< Why a camera is down, or an output in trouble.
   std::optional<Deletion> deletion = {};
   std::optional<Crossing> crossing = {};
+  std::string camera = {};    ///< Of a live one: the source or junction whose picture it is about.
+  std::string pipeline = {};  ///< In the service.
+
+  bool is_of_output() const { return kind == Kind::deleted || kind >= Kind::failed; }
+};
+
+/// A camera, stage or output that gives events, and how it stands.
+struct EventSource {
+  enum class Kind { camera, motion, zone, line, output };
+
+  std::string name;
+  Kind kind;
+  std::string camera;
+  std::optional<Event> latest = {};
 };
 
 template <>
 inline constexpr std::array<std::string_view, 2> kNames<Deletion::Cause>{"max_disk", "disk_full"};
 template <>
-inline constexpr std::array<std::string_view, 6> kNames<Event::Kind>{"start", "end",     "up",
-                                                                     "down",  "deleted", "cross"};
+inline constexpr std::array<std::string_view, 10> kNames<Event::Kind>{
+    "start", "end", "up", "down", "deleted", "cross", "failed", "disk_full", "alarm", "recovered"};
+template <>
+inline constexpr std::array<std::string_view, 5> kNames<EventSource::Kind>{
+    "camera", "motion", "zone", "line", "output"};
 
 using ResultValue =
     std::variant<Objects, Failure, Brightness, Threshold, Placement, Projection, Activity, Event>;

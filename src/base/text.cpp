@@ -90,6 +90,11 @@ std::string system_message(int error_number) {
   return std::generic_category().message(error_number);
 }
 
+bool tells_of_full_disk(const std::string& message) {
+  return message.find("the disk is full") != std::string::npos ||
+         message.find(system_message(ENOSPC)) != std::string::npos;
+}
+
 std::string write_failure(int error_number) {
   const bool is_barred = error_number == EROFS || error_number == EACCES;
   const bool is_unit = std::getenv("STATE_DIRECTORY") != nullptr;

@@ -29,6 +29,9 @@ std::string cannot_write(const std::string& name, const std::string& cause);
 
 inline constexpr const char* kDiskIsFull = "the disk is full; free some space, or write elsewhere";
 
+/// Every such message has the same words for it, or the C library's.
+bool tells_of_full_disk(const std::string& message);
+
 /// What the C library says of an `errno` value.
 std::string system_message(int error_number);
 

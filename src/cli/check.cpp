@@ -9,10 +9,12 @@
 #include "cli/pipelines.hpp"
 #include "cli/standard_output.hpp"
 #include "cli/step_list.hpp"
+#include "graph/copies.hpp"
 #include "graph/dry_plan.hpp"
 #include "graph/service_file.hpp"
 #include "outputs/result_json.hpp"
 #include "runtime/active_plan.hpp"
+#include "runtime/source_packets.hpp"
 #include "service/service.hpp"
 #include "sources/source.hpp"
 
@@ -31,6 +33,7 @@ using Labels = std::map<std::string, Label>;
 
 std::string what_is_written(const OutputSpec& output, const Plan& plan) {
   if (output.results() != nullptr) return output.takes_events() ? "events" : "results";
+  if (output.is_copy()) return "its own packets";
   const PlannedOutput& planned =
       *find_named(plan.outputs, output.packets() != nullptr ? output.encoder : output.name);
   return describe(planned.picture.format) + (planned.in_surface ? kInNvmm : "");
@@ -103,7 +106,9 @@ void print_dot(std::FILE* out, const Graph& graph, const Plans& plans, const Lab
 
 std::shared_ptr<const Plan> plan_opened(const Graph& graph, const SourceSpec& spec, MemoryMode mode,
                                         const MediaContext& context, Label& label) {
-  const std::unique_ptr<Source> source = open_source(spec, context);
+  MediaContext tapped = context;
+  tapped.tap = std::make_shared<SourcePackets>(context);
+  const std::unique_ptr<Source> source = open_source(spec, tapped);
   if (source->gives_surfaces())
     label.memory = source->status().in_cuda_memory ? ", in GPU memory" : kInNvmm;
   const InputFormat format = InputFormat::of(*source, source->status().format);
@@ -134,6 +139,18 @@ std::string notes_on_gpu_stages(const Graph& graph) {
   return notes;
 }
 
+std::string notes_on_encodings(const Graph& graph, const Plans& plans) {
+  std::string notes;
+  for (const OutputSpec* output : needless_encodings(graph, plans)) {
+    notes += printable(fmt::format(
+        "Output '{}' ({}) encodes an untouched picture anew. If the camera sends H.264 or H.265, "
+        "'input: {}' and 'codec: copy' spare that.",
+        output->name, output->entry.origin, graph.timeline_of(output->input)));
+    notes += '\n';
+  }
+  return notes;
+}
+
 /// It runs beside the service, before each reload, so it takes no GPU, camera or port.
 int check_service(const CheckArguments& arguments) {
   if (arguments.dot || arguments.overrides != Overrides{}) {
@@ -145,6 +162,7 @@ int check_service(const CheckArguments& arguments) {
   const SavedChanges saved(service);
   std::FILE* out = take_standard_output();
   check_endpoints(service);
+  if (service.http) check_certificate(*service.http);
   std::string summary = printable(arguments.pipeline) + " is valid.\n";
   std::string notes;
   for (const PipelineSpec& pipeline : service.pipelines) {
@@ -157,10 +175,13 @@ int check_service(const CheckArguments& arguments) {
     if (service.hardware.device == "cpu") graph.refuse_gpu_stages();
     notes += notes_on_gpu_stages(graph);
     const Plans plans = dry_plans(graph, MemoryMode::host);
+    notes += notes_on_encodings(graph, plans);
     for (const std::string& lane : graph.lanes())
       summary += fmt::format("  {}: {}\n", pipeline.name, way_of(graph, lane, *plans.at(lane)));
   }
-  if (service.http) summary += fmt::format("  HTTP on {}\n", service.http->address.text());
+  if (service.http)
+    summary += fmt::format("  HTTP{} on {}\n", service.http->certificate ? "S" : "",
+                           service.http->address.text());
   print_whole(out, summary + notes);
   return 0;
 }
@@ -205,9 +226,15 @@ int check(const CheckArguments& arguments) {
   fmt::print(out, "{} is valid.\nPlanned for {}.\n", printable(file.string()),
              describe_device(for_any_gpu ? "any GPU" : device->name(), mode));
   if (mode == MemoryMode::host) fmt::print(out, "{}", notes_on_gpu_stages(graph));
+  fmt::print(out, "{}", notes_on_encodings(graph, plans));
   for (const std::string& lane : graph.lanes()) {
     print_graph(out, graph, lane, *plans.at(lane), labels);
-    print_steps(out, *plans.at(lane), mode);
+    if (const SourceSpec* source = find_named(graph.sources, lane);
+        source != nullptr && !source->is_decoded) {
+      fmt::print(out, "\nIt is only copied, and so is not decoded.\n");
+    } else {
+      print_steps(out, *plans.at(lane), mode);
+    }
   }
   return 0;
 }

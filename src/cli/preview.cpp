@@ -31,8 +31,11 @@ HttpSpec preview_http(const std::string& listen) {
   if (!address || !address->is_numeric()) {
     throw UsageError("--listen", "give a port, or an IP address and a port, as in 0.0.0.0:8080");
   }
-  HttpSpec http{
-      .address = *address, .credentials = {}, .allows_changes = true, .allows_unmasked = true};
+  HttpSpec http{.address = *address,
+                .credentials = {},
+                .allows_changes = true,
+                .allows_unmasked = true,
+                .opens_on_tuning = true};
   if (const char* password = std::getenv("EDGEPIPE_PASSWORD");
       password != nullptr && *password != '\0') {
     keep_secret(password);

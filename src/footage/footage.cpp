@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
+#include "base/dates.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "outputs/recording/file_names.hpp"
@@ -17,17 +20,16 @@ constexpr std::chrono::milliseconds kShortestGap{1200};
 std::vector<DatedFile> dated_files(const std::filesystem::path& recording) {
   const FileNames names(recording);
   std::vector<DatedFile> files;
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(names.folder(), error)) {
-    const std::string name = entry.path().filename();
-    if (names.is_own(name) && names.is_dated(name))
-      files.push_back({entry.path(), names.date_in(name)});
-  }
+  const std::string folder = names.folder() / "";
+  const std::error_code error = names.list_folder([&](std::string_view found) {
+    if (!names.is_own(found)) return;
+    if (const std::string name(found); names.is_dated(name))
+      files.push_back({folder + name, names.date_in(name)});
+  });
   if (error) throw UsageError(cannot_read(names.folder().string(), error.message()));
   // Of two that start in one second, the later has a number, or a higher one.
   std::ranges::sort(files, {}, [](const DatedFile& file) {
-    const std::string& name = file.path.native();
-    return std::tuple(file.start, name.size(), std::string_view(name));
+    return std::tuple(file.start, file.path.size(), std::string_view(file.path));
   });
   return files;
 }
@@ -38,6 +40,27 @@ std::vector<DatedFile> files_between(const std::vector<DatedFile>& files, Date f
   if (first != files.begin())
     first = std::ranges::lower_bound(files, std::prev(first)->start, {}, &DatedFile::start);
   return {first, std::ranges::lower_bound(first, files.end(), to, {}, &DatedFile::start)};
+}
+
+void check_stretch(Date from, Date to, const std::string& from_name, const std::string& to_name) {
+  if (to <= from) throw UsageError(to_name, "it must be later than " + from_name);
+  if (to - from > kLongestStretch)
+    throw UsageError(to_name,
+                     fmt::format("one stretch has at most {} hours", kLongestStretch.count()));
+}
+
+std::string no_footage(const std::vector<DatedFile>& files, Date from, Date to) {
+  const auto later = std::ranges::lower_bound(files, to, {}, &DatedFile::start);
+  std::vector<std::string> nearest;
+  if (later != files.begin()) nearest.push_back(local_date(std::prev(later)->start));
+  if (later != files.end()) nearest.push_back(local_date(later->start));
+  return fmt::format("there is no footage from {} to {}{}{}", local_date(from), local_date(to),
+                     nearest.empty() ? "" : "; footage begins at ", join(nearest, " and "));
+}
+
+std::string as_clock_time(Duration time) {
+  const auto seconds = std::chrono::round<std::chrono::seconds>(time).count();
+  return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
 void Coverage::add(Date start, Duration length) {
@@ -63,10 +86,21 @@ Duration Coverage::missing_in_small_gaps() const {
   return missing >= runs * kShortestGap + pieces_ * kDoubtOfEachEnd ? missing : Duration{};
 }
 
-std::vector<Coverage::Gap> Coverage::gaps() const {
+std::vector<std::string> Coverage::gaps() const {
   Coverage whole = *this;
   whole.add(to_, {});
-  return whole.gaps_;
+  std::vector<std::string> sentences;
+  for (const auto& [from, to, place] : whole.gaps_) {
+    const bool is_to_come = to > std::chrono::system_clock::now();
+    sentences.push_back(fmt::format(
+        "there is no footage from {} to {}{}; that gap is at {} in the result", local_date(from),
+        local_date(to), is_to_come ? ", which is yet to come" : "", as_clock_time(place)));
+  }
+  if (const Duration missing = missing_in_small_gaps(); missing > Duration{}) {
+    sentences.push_back(fmt::format("about {:.0f} s are missing in short gaps between the files",
+                                    to_seconds(missing)));
+  }
+  return sentences;
 }
 
 }  // namespace edgepipe

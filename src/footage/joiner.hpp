@@ -1,34 +1,30 @@
 #pragma once
 
-#include <optional>
-
-#include "footage/packet_reader.hpp"
-#include "outputs/files/muxer.hpp"
+#include "media/packet.hpp"
 
 namespace edgepipe {
 
-/// Writes pieces of video end to end, as they are.
+/// Puts pieces of video end to end, on one timeline from zero.
 class Joiner {
  public:
-  /// Of a piece, in its own file's time.
-  struct Piece {
-    Duration start;
-    Duration length;
-  };
+  /// If it `has_sound`, that is unbroken, since players pass over a hole and lose step.
+  explicit Joiner(bool has_sound) : has_sound_(has_sound) {}
 
-  Joiner(PendingFile& file, VideoTarget target) : file_(file), target_(std::move(target)) {}
+  /// The next packet is a piece's first.
+  void begin_piece() { shift_.reset(); }
 
-  /// Takes all that the reader gives, which is at least `first`. `date` is that of its file's
-  /// start.
-  Piece append(const Packet& first, PacketReader& reader, Date date);
+  Packet join(const Packet& packet);
 
-  void finish();
+  Duration length() const { return end_; }
 
  private:
-  PendingFile& file_;
-  VideoTarget target_;
-  std::optional<Muxer> muxer_;
+  Duration next_sound() const;
+  void keep_silent_until(Duration time, Packet& packet);
+
+  bool has_sound_;
+  std::optional<Duration> shift_;
   Duration end_{};
+  std::int64_t sound_frames_ = 0;
 };
 
 }  // namespace edgepipe

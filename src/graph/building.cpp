@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "graph/copies.hpp"
 #include "graph/event_links.hpp"
 #include "graph/graph.hpp"
 #include "graph/lanes.hpp"
@@ -124,7 +125,7 @@ void sort_stages(Graph& graph) {
 
 void share_encoders(Graph& graph) {
   for (OutputSpec& output : graph.outputs) {
-    if (output.packets() == nullptr) continue;
+    if (output.packets() == nullptr || output.is_copy()) continue;
     const auto asks_the_same = [&](const OutputSpec& other) {
       return other.packets() != nullptr && other.packets()->encoder == output.packets()->encoder &&
              graph.picture_of(other.input) == graph.picture_of(output.input);
@@ -186,6 +187,8 @@ void Graph::set_keys(const Node& entry, const std::filesystem::path& folder) {
 }
 
 void Graph::set_privacy(const std::string& source, const Polygons& privacy) {
+  if (const std::string lock = lock_by_copy(*this, source); !lock.empty() && !privacy.empty())
+    throw UsageError(lock);
   find_named(sources, source)->privacy = privacy;
   renew_links(*this);
 }
@@ -209,6 +212,7 @@ Graph build_graph(const Draft& draft, const std::filesystem::path& folder, Purpo
   share_encoders(graph);
   pace_watched_sources(graph);
   link_events(graph);
+  link_copies(graph);
   return graph;
 }
 

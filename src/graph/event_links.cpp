@@ -65,15 +65,32 @@ std::set<std::string> heard_by(const Graph& graph, const OutputSpec& output) {
                                output.label, output.input));
 }
 
+EventSource::Kind kind_of_events(const StageSpec* stage) {
+  if (stage == nullptr) return EventSource::Kind::camera;
+  if (!stage->stage.figure) return EventSource::Kind::motion;
+  return stage->stage.figure->line.empty() ? EventSource::Kind::zone : EventSource::Kind::line;
+}
+
+std::vector<EventSource> event_sources_of(const Graph& graph, const OutputSpec& output) {
+  std::vector<EventSource> sources;
+  sources.reserve(output.hears.size() + graph.outputs.size());
+  for (const std::string& name : output.hears)
+    sources.push_back(
+        {name, kind_of_events(find_named(graph.stages, name)), graph.timeline_of(name)});
+  for (const OutputSpec& other : graph.outputs) {
+    if (&other != &output)
+      sources.push_back({other.name, EventSource::Kind::output, graph.timeline_of(other.input)});
+  }
+  return sources;
+}
+
 }  // namespace
 
 void link_events(Graph& graph) {
   for (OutputSpec& output : graph.outputs) {
     if (const std::optional stage = output.when()) check_when(graph, output, *stage);
     output.hears = heard_by(graph, output);
-    for (const SourceSpec& source : graph.sources) {
-      if (output.hears.contains(source.name)) output.cameras.insert(source.name);
-    }
+    if (output.takes_events()) output.event_sources = event_sources_of(graph, output);
   }
 }
 

@@ -72,4 +72,14 @@ std::string mask_missing_from(const PipelineSpec& pipeline, const std::string& n
   return "";
 }
 
+std::string shown_picture(const PipelineSpec& pipeline, const std::string& timeline) {
+  const Graph& graph = *pipeline.graph;
+  const std::vector<std::string> names = names_of(graph.sources, graph.stages);
+  for (const std::string& name : std::views::reverse(names)) {
+    if (graph.timeline_of(name) == timeline && mask_missing_from(pipeline, name).empty())
+      return name;
+  }
+  return "";
+}
+
 }  // namespace edgepipe

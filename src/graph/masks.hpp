@@ -27,4 +27,7 @@ std::uint64_t masks_over(const Graph& graph, const std::string& name);
 /// mask.
 std::string mask_missing_from(const PipelineSpec& pipeline, const std::string& name);
 
+/// The last picture of a source or junction from which no mask is missing; empty if there is none.
+std::string shown_picture(const PipelineSpec& pipeline, const std::string& timeline);
+
 }  // namespace edgepipe

@@ -18,9 +18,10 @@ struct OutputSpec : OutputSetup {
   Arguments arguments;
 
   // Once the graph is linked.
-  std::set<std::string> hears = {};    ///< The stages and sources whose events it takes.
-  std::set<std::string> cameras = {};  ///< The sources among those.
-  std::string encoder = {};            ///< The first of the outputs that share its encoder.
+  std::set<std::string> hears = {};             ///< The stages and sources whose events it takes.
+  std::vector<EventSource> event_sources = {};  ///< Those, and the other outputs.
+  std::string encoder = {};  ///< The first of the outputs that share its encoder.
+  bool has_camera_sound = false;
 
   // Each is null unless it takes those.
   const TakesFrames* frames() const { return std::get_if<TakesFrames>(&takes); }
@@ -32,7 +33,9 @@ struct OutputSpec : OutputSetup {
 
   bool is_whole_file() const { return file == FileUse::whole; }
   bool is_still() const { return frames() != nullptr && frames()->only_the_first; }
-  bool holds_sound() const { return is_whole_file() && packets() != nullptr; }
+  bool holds_sound() const { return file != FileUse::none && packets() != nullptr; }
+  bool is_copy() const { return packets() != nullptr && packets()->encoder.copies; }
+  bool is_recording() const { return file == FileUse::continuous && packets() != nullptr; }
   std::optional<std::string> when() const {
     return packets() != nullptr ? packets()->when : std::nullopt;
   }
@@ -40,7 +43,8 @@ struct OutputSpec : OutputSetup {
   /// Whether it is an earlier graph's output, though perhaps with another input. It then stays
   /// open.
   bool continues(const OutputSpec& old) const {
-    return name == old.name && target == old.target && arguments == old.arguments;
+    return name == old.name && target == old.target && arguments == old.arguments &&
+           has_camera_sound == old.has_camera_sound;
   }
 };
 

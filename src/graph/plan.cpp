@@ -178,8 +178,8 @@ class Planner {
         plan_.links.push_back({picture, pictures_[picture], masks_over(graph_, picture)});
       if (taker->stage.timing.window) copy_source_planes(find_named(plan_.links, picture)->picture);
     }
-    plan_.keeps_last_picture =
-        outputs.empty() && plan_.links.empty() && graph_.picture_of(lane) == lane;
+    plan_.keeps_last_picture = std::ranges::all_of(outputs, &OutputSpec::is_copy) &&
+                               plan_.links.empty() && graph_.picture_of(lane) == lane;
   }
 
   /// For a link whose frames wait long: a camera or a decoder may have few buffers.

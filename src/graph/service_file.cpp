@@ -4,7 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 #include "keys/access.hpp"
 #include "keys/arguments.hpp"
 
@@ -40,7 +42,39 @@ PipelineSpec read_pipeline(const Node& entry, const fs::path& folder, bool is_op
           std::make_shared<Graph>(build_graph(draft, file.parent_path(), Purpose::serve))};
 }
 
-HttpSpec read_http(const Node& entry) {
+Credentials read_viewer(const Node& entry, const Arguments& options, const Credentials& main) {
+  const std::optional user = options.find<std::string>("viewer_user");
+  const std::optional password = options.find<std::string>("viewer_password");
+  if (!user && !password) return {};
+  const Credentials viewer{user.value_or(""), password.value_or("")};
+  keep_secret(viewer.password);
+  const auto refuse = [&](const char* cause) {
+    throw UsageError(origin_of(entry, user ? "viewer_user" : "viewer_password"), cause);
+  };
+  if (viewer.user.empty() || viewer.password.empty())
+    refuse("a viewer needs a 'viewer_user' and a 'viewer_password' that are not empty");
+  if (main.empty()) refuse("anybody may watch without a 'user' and a 'password'; add them");
+  if (viewer.user == main.user || viewer.password == main.password)
+    refuse("the viewer could log in as 'user'; give it another name and another password");
+  if (viewer.user.find(':') != std::string::npos) refuse("a user's name cannot hold ':'");
+  return viewer;
+}
+
+std::optional<Certificate> read_certificate(const Node& entry, const Arguments& options,
+                                            const fs::path& folder) {
+  constexpr std::size_t kLargestPem = 1 << 20;
+  const std::optional chain = options.find<std::string>("cert_file");
+  const std::optional key = options.find<std::string>("key_file");
+  if (!chain && !key) return std::nullopt;
+  if (!chain || !key) {
+    throw UsageError(origin_of(entry, chain ? "cert_file" : "key_file"),
+                     "'cert_file' and 'key_file' go together; give both");
+  }
+  return Certificate{read_text_file(folder / *chain, kLargestPem, "a certificate"),
+                     read_text_file(folder / *key, kLargestPem, "a key")};
+}
+
+HttpSpec read_http(const Node& entry, const fs::path& folder) {
   if (entry.kind != Node::Kind::empty) {
     entry.require(Node::Kind::mapping, "a mapping such as {listen: \"127.0.0.1:8080\"}");
   }
@@ -51,6 +85,8 @@ HttpSpec read_http(const Node& entry) {
   HttpSpec http{*address, read_credentials(entry, options), options.get<bool>("public"),
                 options.get<bool>("allow_changes"), options.get<bool>("allow_unmasked")};
   check_listener(origin, http.address, http.credentials, http.is_public);
+  http.viewer = read_viewer(entry, options, http.credentials);
+  http.certificate = read_certificate(entry, options, folder);
   if (http.allows_changes && http.credentials.empty()) {
     throw UsageError(origin_of(entry, "allow_changes"),
                      "'allow_changes' needs a 'user' and a 'password'; add them");
@@ -110,6 +146,10 @@ const std::vector<Parameter>& http_parameters() {
   static const std::vector kHttp = joined(
       listener_parameters(),
       {{"listen", Text{100}, "8080", "ADDRESS:PORT, or a port alone for loopback."},
+       {"viewer_user", Text{256}, {}, "A second login, which can only watch and export."},
+       {"viewer_password", Text{256}, {}, "Taken literally."},
+       {"cert_file", Path{}, {}, "Serves HTTPS with this certificate, in PEM."},
+       {"key_file", Path{}, {}, "Its key, without a passphrase."},
        {"allow_changes", Flag{}, false, "Lets the page change stages. It needs credentials."},
        {"allow_unmasked", Flag{}, false, "Gives pictures from before a mask stage too."}});
   return kHttp;
@@ -152,7 +192,8 @@ ServiceSpec read_service_file(const fs::path& file) {
     throw UsageError(entries->origin, fmt::format("there are {} pipelines; give from 1 to {}",
                                                   entries->items.size(), kMaxPipelines));
   }
-  if (const Node* http = find_named(document.items, "http")) service.http = read_http(*http);
+  if (const Node* http = find_named(document.items, "http"))
+    service.http = read_http(*http, file.parent_path());
   for (const Node& entry : entries->items) {
     service.pipelines.push_back(
         read_pipeline(entry, file.parent_path(), keys.get<bool>("optimize")));

@@ -22,12 +22,27 @@ struct PipelineSpec {
   std::string blocked = {};  ///< Why it must not run: its drawn masks cannot be put in place.
 };
 
+/// As their files had them, so that a reload notices a renewal.
+struct Certificate {
+  std::string chain;
+  std::string key;
+
+  bool operator==(const Certificate&) const = default;
+};
+
 struct HttpSpec {
   Address address;
   Credentials credentials;
   bool is_public = false;
   bool allows_changes = false;
   bool allows_unmasked = false;
+  Credentials viewer = {};  ///< For a login that only watches.
+  std::optional<Certificate> certificate = {};
+  bool opens_on_tuning = false;
+
+  std::string url() const { return (certificate ? "https://" : "http://") + address.text(); }
+
+  bool operator==(const HttpSpec&) const = default;
 };
 
 /// As on the command line.

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "graph/copies.hpp"
 #include "graph/masks.hpp"
 #include "keys/arguments.hpp"
 
@@ -105,6 +106,7 @@ void change_stage(const Graph& on_disk, const Node& change, const std::filesyste
 }  // namespace
 
 std::string lock_before_masks(const Graph& on_disk, const std::string& name) {
+  if (std::string lock = lock_by_copy(on_disk, name); !lock.empty()) return lock;
   if (std::string lock = lock_on_detection(on_disk, name); !lock.empty()) return lock;
   // Whoever can blank or tone a part of each block learns the rest's mean, and so the detail.
   for (const StageSpec& mask : on_disk.stages) {

@@ -14,7 +14,7 @@ std::vector<Parameter> credential_parameters() {
 }
 
 bool is_secret_key(std::string_view name) {
-  return contains({"password", "passphrase", "stream_id"}, name);
+  return contains({"password", "viewer_password", "passphrase", "stream_id"}, name);
 }
 
 std::vector<Parameter> listener_parameters() {

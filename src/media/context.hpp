@@ -10,6 +10,8 @@
 
 namespace edgepipe {
 
+class SourceTap;
+
 /// How kernels reach the surfaces of a Jetson's codecs.
 enum class NvmmUse {
   cached,    ///< Each surface is registered with CUDA once.
@@ -34,6 +36,7 @@ struct MediaContext {
 
   std::string log_prefix = {};  ///< Tells apart the cameras of several pipelines.
   DeviceControl camera_control = control_device;
+  std::shared_ptr<SourceTap> tap = {};  ///< For one source's packets and sound.
 
   void warn(const std::string& label, const std::string& caveat) const {
     on_caveat("'" + label + "': " + caveat);

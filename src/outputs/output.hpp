@@ -1,10 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/pending_file.hpp"
 #include "base/results.hpp"
@@ -14,6 +14,7 @@
 namespace edgepipe {
 
 struct Packet;
+class CameraSound;
 class ResultLink;
 
 /// How long a live output may take nothing before it counts as failed.
@@ -88,16 +89,14 @@ enum class Demand { nothing, frame, keyframe };
 class PacketSink : public Sink<Packet> {
  public:
   /// Asked before each frame is encoded, on another thread than `write`'s. It must not wait. A
-  /// shared encoder may give it more than it asks for.
+  /// shared encoder may give it more than it asks for, and a copy takes no notice.
   virtual Demand demand(const Frame& /*frame*/) { return Demand::frame; }
 };
 
 class ResultSink : public Sink<Result> {
  public:
-  using CameraStates = std::map<std::string, std::string>;
-
-  /// "connecting", "up" or "down" by the name of each of its cameras.
-  virtual void set_camera_states(const CameraStates& /*states*/) {}
+  /// How those whose events it takes stand, whenever that changes.
+  virtual void set_sources(const std::vector<EventSource>& /*sources*/) {}
 
   /// It has had the result of each frame that starts before this time.
   virtual void note_complete_until(Duration /*time*/) {}
@@ -135,8 +134,13 @@ struct OutputContext {
   bool comes_to_an_end = false;
 
   std::function<void(const Deletion&, const FrameTime&)> on_early_deletion = {};
-  std::shared_ptr<ResultLink> activity = {};  ///< Of the stage that `when` names.
-  std::string pipeline = {};                  ///< Its name, in the service.
+  std::shared_ptr<ResultLink> activity = {};       ///< Of the stage that `when` names.
+  std::string pipeline = {};                       ///< Its name, in the service.
+  std::shared_ptr<CameraSound> camera_sound = {};  ///< If it has one, its packets bring that.
+  bool is_copy = false;  ///< Whether its packets are the source's own, and may begin at any time.
+
+  /// Waits for a camera's next picture, as a JPEG with its masks. Empty if there is none.
+  std::function<std::string(const std::string&)> take_picture = {};
 
   std::optional<std::chrono::seconds> patience() const {
     return live ? std::optional(kLivePatience) : std::nullopt;

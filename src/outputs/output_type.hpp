@@ -34,6 +34,7 @@ struct TakesPackets {
   Opener<PacketSink> open;
   EncoderKeys encoder;
   std::optional<std::string> when = {};  ///< The stage whose events it records clips of.
+  bool takes_camera_sound = true;
 };
 
 struct TakesResults {
@@ -70,7 +71,7 @@ struct OutputSetup {
   bool is_video = false;  ///< Whether users would miss the sound.
 
   /// Whether it cannot be slow, and so needs no thread to keep it from holding others up. Only such
-  /// an output is asked to `lend`, or told of its cameras' states.
+  /// an output is asked to `lend`, or told how its events' sources stand.
   bool never_waits = false;
 
   bool needs_real_time = false;  ///< Whether it is watched as it is made.

@@ -1,24 +1,13 @@
 #include "outputs/result_json.hpp"
 
-#include <array>
 #include <cmath>
 
-#include <fmt/core.h>
+#include "base/dates.hpp"
 
 namespace edgepipe {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-/// "2026-12-25T17:43:00.250Z"
-std::string iso_date(Date date) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(date);
-  const std::time_t count = std::chrono::system_clock::to_time_t(seconds);
-  std::tm utc{};
-  std::array<char, 64> text{};
-  std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%S", gmtime_r(&count, &utc));
-  return fmt::format("{}.{:03}Z", text.data(), (date - seconds) / std::chrono::milliseconds(1));
-}
 
 Json fields(const Object& object) {
   const auto rounded = [](double share) { return std::round(share * 1e4) / 1e4; };
@@ -72,6 +61,8 @@ Json fields(const Projection& projection) {
 Json fields(const Event& event) {
   Json json{{"event", name_of(event.kind)}};
   if (event.date) json["date"] = iso_date(*event.date);
+  if (!event.pipeline.empty()) json["pipeline"] = event.pipeline;
+  if (!event.camera.empty()) json["camera"] = event.camera;
   if (event.object) json.update(fields(*event.object));
   if (const std::optional<Crossing>& crossing = event.crossing) {
     json.update({{"direction", crossing->direction()},

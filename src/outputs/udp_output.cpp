@@ -1,63 +1,61 @@
-#include <atomic>
-
 #include "base/text.hpp"
 #include "media/gst/packing.hpp"
 #include "media/gst/sender.hpp"
 #include "media/packet.hpp"
 #include "outputs/output_type.hpp"
+#include "outputs/sending_output.hpp"
 
 namespace edgepipe {
 namespace {
 
 /// Otherwise its port would be open to the network. Before 1.20.5, udpsink's own `bind-address`
 /// fails for IPv6.
-void send_from_loopback(GstElement* sink, const std::string& host, const std::string& label) {
+void send_from_loopback(GstElement* sink, const std::string& host) {
   const gst::Ptr<GSocketAddress> address(g_inet_socket_address_new_from_string(host.c_str(), 0));
   GError* failure = nullptr;
   const gst::Ptr<GSocket> socket(g_socket_new(g_socket_address_get_family(address.get()),
                                               G_SOCKET_TYPE_DATAGRAM, G_SOCKET_PROTOCOL_UDP,
                                               &failure));
   if (socket) g_socket_bind(socket.get(), address.get(), FALSE, &failure);
-  if (const gst::Ptr<GError> error(failure); error)
-    throw Error(cannot_write(label, error->message));
+  if (const gst::Ptr<GError> error(failure); error) throw Error(error->message);
   g_object_set(sink, "socket", socket.get(), nullptr);
 }
 
 /// One RTP session, whatever becomes of the encoder: receivers lock on to the first that they hear.
-class UdpOutput final : public PacketSink {
+class UdpOutput final : public SendingOutput<PacketSink> {
  public:
-  UdpOutput(const Address& address, VideoCodec codec, const std::string& label) : label_(label) {
-    gst::set(sender_.append(payloader_of(codec)), "pt", 96);
-    GstElement* socket = sender_.append({"udpsink", gst::kGood});
-    gst::set(socket, "host", address.host);
-    gst::set(socket, "port", address.port);
-    if (address.is_loopback()) send_from_loopback(socket, address.host, label);
-    GstStructure* stats = nullptr;
-    g_signal_emit_by_name(socket, "get-stats", address.host.c_str(), address.port, &stats);
-    const bool resolved = stats != nullptr && gst_structure_n_fields(stats) > 0;
-    if (stats != nullptr) gst_structure_free(stats);
-    if (!resolved) throw Error(cannot_write(label, "no host has that name"));
-    sender_.start_ended_chain();
+  UdpOutput(Address address, VideoCodec codec, const std::string& label)
+      : SendingOutput(label, kLivePatience), address_(std::move(address)) {
+    start(codec);
   }
 
-  OutputStatus status() const override { return {.frames = frames_}; }
-  void finish() override { sender_.finish(); }
-  void abort() override { sender_.abort(); }
-
   void write(const Packet& packet) override {
-    try {
-      sender_.set_caps(packet.caps.get());
-      sender_.push(gst::as_list(packet.shifted({})));
-    } catch (const gst::SendError& error) {
-      throw Error(cannot_write(label_, error.what()));
-    }
-    ++frames_;
+    if (packet.codec() != codec_) start(packet.codec());
+    send([&](gst::Sender& sender) { sender.set_caps(packet.caps.get()); });
+    send_frame(gst::as_list(packet.shifted({})));
   }
 
  private:
-  std::string label_;
-  std::atomic<std::int64_t> frames_ = 0;
-  gst::Sender sender_{kLivePatience};
+  void start(VideoCodec codec) {
+    codec_ = codec;
+    restart([this](gst::Sender& sender) {
+      gst::set(sender.append(payloader_of(codec_)), "pt", 96);
+      GstElement* socket = sender.append({"udpsink", gst::kGood});
+      gst::set(socket, "host", address_.host);
+      gst::set(socket, "port", address_.port);
+      if (address_.is_loopback()) send_from_loopback(socket, address_.host);
+      GstStructure* stats = nullptr;
+      g_signal_emit_by_name(socket, "get-stats", address_.host.c_str(), address_.port, &stats);
+      const bool resolved = stats != nullptr && gst_structure_n_fields(stats) > 0;
+      if (stats != nullptr) gst_structure_free(stats);
+      if (!resolved) throw Error("no host has that name");
+      sender.start_ended_chain();
+      return "";
+    });
+  }
+
+  Address address_;
+  VideoCodec codec_ = VideoCodec::h264;
 };
 
 OutputSetup configure_udp(const OutputRequest& request) {
@@ -69,7 +67,7 @@ OutputSetup configure_udp(const OutputRequest& request) {
     return std::make_unique<UdpOutput>(address, codec, context.label);
   };
   const std::string label = "udp://" + url.address.text();
-  return {.takes = TakesPackets{open, encoder},
+  return {.takes = TakesPackets{.open = open, .encoder = encoder, .takes_camera_sound = false},
           .label = label,
           .is_video = true,
           .needs_real_time = true,

@@ -18,6 +18,7 @@ struct InputFormat {
   bool in_surface = false;
   bool live = false;
   std::vector<Part> parts = {};  ///< If they come from other lanes. Their planes follow each other.
+  bool is_decoded = true;        ///< If not, there is nothing to plan.
 
   /// For the source's latest frame, which has this format.
   static InputFormat of(const Source& source, const VideoFormat& format) {

@@ -56,7 +56,7 @@ std::shared_ptr<ActivePlan> Lane::prepare(const std::shared_ptr<const Graph>& gr
   std::optional<InputFormat> format = format_;
   const std::shared_ptr<ActivePlan> before = next_.active;
   lock.unlock();
-  if (!format) return nullptr;
+  if (!format || !format->is_decoded) return nullptr;
   const StageSpec* first = find_named(graph->stages, context_.name);
   if (first != nullptr && !first->is_junction())
     format->parts.front().name = first->links.front().name;
@@ -69,6 +69,7 @@ void Lane::adopt(const std::shared_ptr<const Graph>& graph, std::shared_ptr<Acti
   const auto outputs = std::make_shared<const LaneOutputs>(graph, context_, readers, old.get());
   if (old && old->graph() == graph && old->links() == outputs->links()) return;
   context_.bus->subscribe(this, outputs->subscribers(/*with_outputs=*/true));
+  if (packets_ != nullptr) packets_->set_outputs(outputs->copies());
 
   const std::scoped_lock lock(mutex_);
   next_.outputs = outputs;
@@ -106,7 +107,12 @@ void Lane::feed() {
     const FrameTime time = next->frame.time;
     const bool is_past = timeline_.is_past(time);
     if (is_past && !timeline_.goes_on) break;
+    if (packets_ != nullptr) packets_->follow(time);
     if (length && !is_past) due_to_end_ = time.received + *length - time.start;
+    if (!next->format.is_decoded) {
+      if (count_undecoded(*next)) continue;
+      break;
+    }
     const std::optional<Setup> setup = setup_for(next->format);
     if (!setup || !is_ready_for_frame(setup->active->plan)) continue;
     if (!switch_to(*setup) || !submit(*setup, std::move(*next), is_past)) break;
@@ -114,8 +120,23 @@ void Lane::feed() {
     if (setup->outputs->has_enough(is_past)) break;
   }
   cut_short_ = stopping_.load();
+  if (packets_ != nullptr) packets_->finish(!cut_short_ && !aborted_ && !timeline_.is_endless);
   end_feeding();
   input_->close();
+}
+
+/// Returns false once the lane is aborted.
+bool Lane::count_undecoded(const LaneFrame& next) {
+  std::unique_lock lock(mutex_);
+  format_ = next.format;
+  const std::shared_ptr<ActivePlan> unused = std::exchange(next_.active, nullptr);
+  const Setup setup = next_;
+  lock.unlock();
+  if (!switch_to(setup)) return false;
+  meter_.count_fed();
+  meter_.count_delivered({next.frame.time, {}, {}, {}, 0, {}});
+  has_delivered_ = true;
+  return true;
 }
 
 bool Lane::submit(const Setup& setup, LaneFrame next, bool is_past) {
@@ -198,6 +219,10 @@ void Lane::deliver() {
 
 void Lane::deliver_frames() {
   while (const std::optional<Setup> setup = setups_.pop()) {
+    if (!setup->active) {
+      meter_.begin({}, context_.options.memory);
+      continue;
+    }
     meter_.begin(setup->active->plan, context_.options.memory);
     while (std::optional<FinishedFrame> frame = setup->active->executor->collect()) {
       if (aborted_) return;
@@ -271,6 +296,11 @@ void Lane::check() const {
   }
 }
 
+std::shared_ptr<Broadcast> Lane::broadcast_of(const Graph& graph, const std::string& output) const {
+  const std::shared_ptr<const LaneOutputs> outputs = next().outputs;
+  return outputs->graph().get() == &graph ? outputs->broadcast_of(output) : nullptr;
+}
+
 bool Lane::has_ended() const { return wait_until({}) && all_outputs().close(); }
 
 LaneStatus Lane::status() const {
@@ -285,7 +315,7 @@ LaneStatus Lane::status() const {
           .source = input_->status(),
           .input = format_.value_or(InputFormat{}),
           .measured = meter_.read(),
-          .outputs = outputs->status(plan),
+          .outputs = outputs->status(plan, format_.value_or(InputFormat{}).format),
           .duration = input_->duration(),
           .is_source = source != nullptr,
           .is_endless = timeline_.is_endless,

@@ -62,6 +62,9 @@ class Lane {
   /// A copy, in host memory, of the next picture of this stage or source.
   std::shared_future<Frame> snapshot(const std::string& picture) { return snapshots_.add(picture); }
 
+  /// The packets that this output gets; null unless it gets any, and runs in this very graph.
+  std::shared_ptr<Broadcast> broadcast_of(const Graph& graph, const std::string& output) const;
+
  private:
   /// What a run of frames has in common.
   struct Setup {
@@ -73,6 +76,7 @@ class Lane {
 
   std::shared_future<void> spawn(void (Lane::*work)());
   void feed();
+  bool count_undecoded(const LaneFrame& next);
   bool submit(const Setup& setup, LaneFrame next, bool is_past);
   bool is_ready_for_frame(const Plan& plan) const;
   std::optional<Setup> setup_for(const InputFormat& format);
@@ -92,6 +96,7 @@ class Lane {
   const LaneContext context_;
   const Timeline& timeline_ = *context_.timeline;
   std::shared_ptr<LaneInput> input_;
+  SourcePackets* packets_ = input_ == timeline_.input ? timeline_.packets.get() : nullptr;
   int trace_source_ = 0;
   Meter meter_;
   SnapshotRequests snapshots_;

@@ -28,6 +28,9 @@ struct PipelineOptions {
   /// Without it, all is opened and planned before the first frame, and any failure ends the whole.
   bool keeps_running = false;
 
+  /// Sees every event, on the thread that has it. It must not wait.
+  std::function<void(const Result&)> on_event = {};
+
   RunFiles* files = nullptr;  ///< Has those that outputs write whole.
   bool overwrite = false;
 };
@@ -39,6 +42,8 @@ struct LaneContext {
   PipelineOptions options;
   std::shared_ptr<const Timeline> timeline;
   std::shared_ptr<ResultBus> bus;
+
+  std::function<std::string(const std::string&)> take_picture = {};  ///< For its outputs.
 
   /// Called on the lane's thread that has failed.
   std::function<void()> on_failure = [] {};

@@ -18,13 +18,16 @@ class SourceInput final : public LaneInput {
   std::optional<InputFormat> first_format() const override {
     const SourceStatus status = source_->status();
     if (status.state != SourceState::up) return std::nullopt;
-    return InputFormat::of(*source_, status.format);
+    InputFormat format = InputFormat::of(*source_, status.format);
+    format.is_decoded = status.is_decoded;
+    return format;
   }
 
   std::optional<LaneFrame> read() override {
     std::optional<Frame> frame = source_->read();
     if (!frame) return std::nullopt;
-    const InputFormat format = InputFormat::of(*source_, frame->format);
+    InputFormat format = InputFormat::of(*source_, frame->format);
+    format.is_decoded = !frame->planes.empty();
     return LaneFrame{std::move(*frame), format};
   }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "outputs/encoding/broadcast.hpp"
 #include "outputs/output_link.hpp"
 
 namespace edgepipe {
@@ -31,7 +32,10 @@ OutputContext context_for(const OutputSpec& spec, const LaneContext& lane) {
                                     .date = date_of(time.received),
                                     .deletion = deletion}});
               },
-          .pipeline = lane.pipeline};
+          .pipeline = lane.pipeline,
+          .camera_sound = spec.has_camera_sound ? timeline.packets->sound(spec.is_copy()) : nullptr,
+          .is_copy = spec.is_copy(),
+          .take_picture = lane.take_picture};
 }
 
 /// Behind a link if it `may_not_wait`. One that is alone in a run may: the source drops for it.
@@ -56,9 +60,16 @@ LaneOutputs::LaneOutputs(std::shared_ptr<const Graph> graph, const LaneContext& 
     Open& output = outputs_.emplace_back(
         old != nullptr && spec->continues(*old->spec) ? *old : open(*spec, lane, has_company));
     output.spec = spec;
-    if (output.packets) join_encoder(output, lane, has_company, before);
-    if (const std::optional stage = spec->when())
-      output.activity->set_timelines(graph_->timeline_of(*stage), graph_->timeline_of(spec->input));
+    if (spec->is_copy()) {
+      output.broadcast = timeline_->packets->broadcast();
+    } else if (output.packets) {
+      join_encoder(output, lane, has_company, before);
+    }
+    if (const std::optional stage = spec->when()) {
+      // A camera's packets have a timeline of their own.
+      output.activity->set_timelines(graph_->timeline_of(*stage),
+                                     spec->is_copy() ? "" : graph_->timeline_of(spec->input));
+    }
   }
   for (const auto& [picture, stage] : takers) {
     // Any other is waiting for a restart.
@@ -108,8 +119,11 @@ void LaneOutputs::join_encoder(Open& output, const LaneContext& lane, bool has_c
         old != nullptr ? old->encoder
                        : open_sink<EncoderNode>(open_encoder_node, context_for(*output.spec, lane),
                                                 has_company, kQueuedFrames);
-    output.encoder_links = std::make_shared<PacketLinks>();
+    // A new one for each graph, so that no viewer gets a picture of another than its own.
+    output.broadcast = std::make_shared<Broadcast>(/*keeps_group=*/false);
+    output.encoder_links = std::make_shared<PacketTakers>(1, output.broadcast);
   }
+  output.broadcast = first.broadcast;
   output.encoder = first.encoder;
   first.encoder_links->push_back(output.packets);
   if (output.encoder == left) return;
@@ -131,10 +145,23 @@ std::vector<ResultBus::Subscriber> LaneOutputs::subscribers(bool with_outputs) c
                      spec.takes_events() ? "" : spec.input,
                      {},
                      spec.hears,
-                     spec.cameras,
+                     spec.event_sources,
                      std::max(until, Duration(1))});
   }
   return all;
+}
+
+std::vector<std::shared_ptr<PacketLink>> LaneOutputs::copies() const {
+  std::vector<std::shared_ptr<PacketLink>> links;
+  for (const Open& open : outputs_) {
+    if (open.spec->is_copy()) links.push_back(open.packets);
+  }
+  return links;
+}
+
+std::shared_ptr<Broadcast> LaneOutputs::broadcast_of(const std::string& output) const {
+  const Open* open = find_named(outputs_, output);
+  return open != nullptr ? open->broadcast : nullptr;
 }
 
 Canvas LaneOutputs::lend(const PlannedOutput& output, const MediaContext& context) const {
@@ -190,7 +217,8 @@ void LaneOutputs::abort_result_links() const {
   }
 }
 
-std::vector<LaneStatus::Destination> LaneOutputs::status(const Plan* plan) const {
+std::vector<LaneStatus::Destination> LaneOutputs::status(const Plan* plan,
+                                                         const VideoFormat& input) const {
   std::vector<LaneStatus::Destination> all;
   for (const Open& open : outputs_) {
     OutputStatus status = open.output->status();
@@ -202,8 +230,10 @@ std::vector<LaneStatus::Destination> LaneOutputs::status(const Plan* plan) const
       if (status.error.empty()) status.error = encoder.error;
       if (open.spec->encoder == open.name) status.cpu_copied_bytes += encoder.cpu_copied_bytes;
     }
-    all.push_back({open.name, open.spec->label, status});
-    if (plan == nullptr) continue;
+    if (open.spec->is_copy()) timeline_->packets->describe_copy(status);
+    all.push_back(
+        {open.name, open.spec->label, status, open.spec->is_copy() ? input : VideoFormat{}});
+    if (plan == nullptr || open.spec->is_copy()) continue;
     if (const PlannedOutput* planned =
             find_named(plan->outputs, open.encoder ? open.spec->encoder : open.name)) {
       all.back().format = planned->picture.format;

@@ -25,6 +25,12 @@ class LaneOutputs {
   /// Links to its recorders, and its own outputs of results if they are wanted.
   std::vector<ResultBus::Subscriber> subscribers(bool with_outputs) const;
 
+  /// The links of those that take the source's own packets.
+  std::vector<std::shared_ptr<PacketLink>> copies() const;
+
+  /// Null unless it has such an output, which takes packets.
+  std::shared_ptr<Broadcast> broadcast_of(const std::string& output) const;
+
   Canvas lend(const PlannedOutput& output, const MediaContext& context) const;
   void write(const ActivePlan& active, const FinishedFrame& frame, bool is_first) const;
   void hand_on(const Plan& plan, const FinishedFrame& frame) const;
@@ -43,7 +49,7 @@ class LaneOutputs {
   void abort_result_links() const;
 
   /// `plan` is null while there is none for this graph.
-  std::vector<LaneStatus::Destination> status(const Plan* plan) const;
+  std::vector<LaneStatus::Destination> status(const Plan* plan, const VideoFormat& input) const;
 
  private:
   struct Open {
@@ -57,7 +63,8 @@ class LaneOutputs {
     // For packets.
     std::shared_ptr<ResultLink> activity = {};
     std::shared_ptr<EncoderNode> encoder = {};
-    std::shared_ptr<PacketLinks> encoder_links = {};
+    std::shared_ptr<PacketTakers> encoder_links = {};
+    std::shared_ptr<Broadcast> broadcast = {};
     OutputStatus correction = {};  ///< For what its encoders have counted while it had another.
   };
 

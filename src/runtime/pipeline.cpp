@@ -8,6 +8,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "graph/dry_plan.hpp"
+#include "graph/masks.hpp"
 #include "runtime/follower.hpp"
 
 namespace edgepipe {
@@ -17,6 +18,7 @@ namespace {
 constexpr Duration kEndingPatience = std::chrono::seconds(15);
 
 constexpr std::chrono::milliseconds kCheckInterval{50};
+constexpr std::chrono::milliseconds kBetweenLooksAtOutputs{500};  // A failure shows for longer.
 
 bool is_needed(const Graph& graph, const std::string& lane) {
   return find_named(graph.sources, lane) == nullptr || !graph.outputs_of(lane).empty() ||
@@ -103,7 +105,7 @@ Pipeline::Member Pipeline::new_member(const Graph& graph, const std::string& lan
     member.linked = std::dynamic_pointer_cast<LinkedInput>(timeline.input);
     member.timeline = std::make_shared<Timeline>(std::move(timeline));
   }
-  LaneContext context{lane, name_, options_, member.timeline, bus_};
+  LaneContext context{lane, name_, options_, member.timeline, bus_, pictures_.taker()};
   if (!options_.keeps_running) context.on_failure = [this] { abort(); };
   member.lane = std::make_shared<Lane>(std::move(context),
                                        member.linked ? member.linked : member.timeline->input);
@@ -129,6 +131,7 @@ void Pipeline::follow(const PipelineSpec& spec, Prepared prepared, const std::st
     prepared[lane] = member.lane->prepare(spec.graph);
     new_lanes.push_back(member.lane);
   }
+  bus_->follow(spec.graph);
   // First, so that no new output or link gets the result of a stage that has gone.
   for (const auto& [first, timeline] : timelines) timeline->host_stages->follow(graph, first);
   for (const auto& [lane, reader] : readers) reader->change(graph, *find_named(graph.stages, lane));
@@ -179,6 +182,9 @@ void Pipeline::supervise() {
       const std::string place = survivors.empty() ? "" : member.name + ": ";
       return fail(place + error.what(), std::move(survivors));
     }
+  }
+  if (is_due(next_look_at_outputs_, kBetweenLooksAtOutputs)) {
+    for (const Result& event : output_events_.changes_in(status().lanes)) bus_->publish(event);
   }
   try {
     restart_if_due();
@@ -253,6 +259,7 @@ PipelineStatus Pipeline::status() const {
   const bool is_blocked = !spec_.blocked.empty();
   PipelineStatus status{name_, is_blocked ? spec_.blocked : error_, restarts_, {}, is_blocked};
   status.events = bus_->event_counts();
+  status.active_stages = bus_->active_stages();
   for (const StageSpec& spec : spec_.graph->stages) {
     const std::shared_ptr<const Alarm>& alarm = spec.stage.alarm;
     if (spec.type->gives != Gives::objects && !alarm) continue;
@@ -282,7 +289,22 @@ std::optional<std::shared_future<Frame>> Pipeline::snapshot(const std::string& p
   const Member* member = find_named(members_, graph.lane_of(picture));
   const bool is_up =
       member != nullptr && member->timeline->input->status().state == SourceState::up;
-  return is_up ? member->lane->snapshot(graph.picture_of(picture)) : std::shared_future<Frame>();
+  if (!is_up) return std::shared_future<Frame>();
+  const SourceSpec* source = find_named(graph.sources, picture);
+  return source != nullptr && !source->is_decoded
+             ? member->timeline->packets->snapshot()
+             : member->lane->snapshot(graph.picture_of(picture));
+}
+
+std::shared_future<Frame> Pipeline::picture_of(const std::string& camera) const {
+  return snapshot(shown_picture(spec(), camera)).value_or(std::shared_future<Frame>());
+}
+
+std::shared_ptr<Broadcast> Pipeline::broadcast_of(const Graph& graph,
+                                                  const OutputSpec& output) const {
+  const std::scoped_lock lock(mutex_);
+  const Member* member = find_named(members_, graph.lane_of(output.input));
+  return member != nullptr ? member->lane->broadcast_of(graph, output.name) : nullptr;
 }
 
 }  // namespace edgepipe

@@ -7,6 +7,8 @@
 
 #include "graph/service_file.hpp"
 #include "runtime/lane.hpp"
+#include "runtime/output_events.hpp"
+#include "runtime/snapshot.hpp"
 
 namespace edgepipe {
 
@@ -25,6 +27,7 @@ struct PipelineStatus {
   bool is_blocked = false;
   EventCounts events = {};
   std::vector<StageStatus> stages = {};
+  std::vector<std::string> active_stages = {};  ///< Those whose events are under way.
 
   const char* state() const {
     if (error.empty()) return "running";
@@ -84,6 +87,9 @@ class Pipeline {
   /// and nothing if there is no such name.
   std::optional<std::shared_future<Frame>> snapshot(const std::string& picture) const;
 
+  /// The packets that an output of this graph gets. Null unless that graph is running.
+  std::shared_ptr<Broadcast> broadcast_of(const Graph& graph, const OutputSpec& output) const;
+
  private:
   struct Member {
     std::string name;
@@ -101,13 +107,16 @@ class Pipeline {
   void follow(const PipelineSpec& spec, Prepared prepared, const std::stop_token& give_up = {});
   void block(const PipelineSpec& spec);
   void set_members(std::vector<Member> members);
+  std::shared_future<Frame> picture_of(const std::string& camera) const;
   void restart_if_due();
   void fail(const std::string& cause, std::vector<Member> survivors);
   void abort() const;
 
   std::string name_;
   PipelineOptions options_;
-  std::shared_ptr<ResultBus> bus_ = std::make_shared<ResultBus>();
+  std::shared_ptr<ResultBus> bus_ = std::make_shared<ResultBus>(name_, options_.on_event);
+  OutputEvents output_events_;
+  Clock::time_point next_look_at_outputs_;
   std::vector<std::shared_ptr<Lane>> ending_;
   Backoff backoff_;
   Clock::time_point started_at_ = Clock::now();
@@ -119,6 +128,10 @@ class Pipeline {
   std::vector<Member> members_;
   std::string error_;
   std::int64_t restarts_ = 0;
+
+  CameraPictures pictures_{[this](const std::string& camera) {
+    return picture_of(camera);
+  }};  ///< Last, so that it ends first.
 };
 
 }  // namespace edgepipe

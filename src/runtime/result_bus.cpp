@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace edgepipe {
 namespace {
@@ -20,6 +21,24 @@ void tell(ResultBus::Subscriber& subscriber, const Result& event) {
 }
 
 }  // namespace
+
+void ResultBus::follow(std::shared_ptr<const Graph> graph) {
+  const std::scoped_lock lock(mutex_);
+  graph_ = std::move(graph);
+  std::erase_if(latest_, [this](const auto& entry) {
+    return camera_of(entry.first.second, entry.first.first).empty();
+  });
+}
+
+/// Empty if the graph has no such name.
+std::string ResultBus::camera_of(const std::string& name, bool is_output) const {
+  if (!graph_) return "";
+  if (!is_output)
+    return contains(names_of(graph_->sources, graph_->stages), name) ? graph_->timeline_of(name)
+                                                                     : "";
+  const OutputSpec* output = find_named(graph_->outputs, name);
+  return output != nullptr ? graph_->timeline_of(output->input) : "";
+}
 
 void ResultBus::subscribe(const void* owner, std::vector<Subscriber> subscribers) {
   const std::scoped_lock lock(mutex_);
@@ -52,7 +71,7 @@ void ResultBus::check(const void* owner) {
 
 void ResultBus::publish(const Result& result) {
   std::unique_lock lock(mutex_);
-  if (const Event* event = result.event()) return publish_event(result, event->kind);
+  if (result.event() != nullptr) return publish_event(result);
   if (std::holds_alternative<Objects>(result.value)) objects_[result.name] = result;
   if (const auto* failure = std::get_if<Failure>(&result.value))
     note_failure(result.name, *failure);
@@ -87,22 +106,35 @@ Objects ResultBus::latest_objects(const std::string& stage) {
              : std::get<Objects>(result.value);
 }
 
-void ResultBus::publish_event(const Result& result, Event::Kind kind) {
+void ResultBus::publish_event(Result result) {
+  auto& event = std::get<Event>(result.value);
+  const Event::Kind kind = event.kind;
+  if (event.date) {
+    event.pipeline = pipeline_;
+    event.camera = camera_of(result.name, event.is_of_output());
+    // The end of a stage that a reload has removed.
+    if (event.camera.empty() && starts_.contains(result.name))
+      event.camera = starts_[result.name].event()->camera;
+  }
+  if (kind != Event::Kind::deleted)
+    latest_.insert_or_assign({event.is_of_output(), result.name}, event);
+  if (on_event_) on_event_(result);
   if (recent_.size() == kRecentEvents) recent_.pop_front();
   recent_.push_back(result);
-  const std::optional<Crossing>& crossing = result.event()->crossing;
+  const std::optional<Crossing>& crossing = event.crossing;
   ++counts_[{result.name, kind, crossing ? crossing->direction() : ""}];
   if (kind == Event::Kind::start) starts_[result.name] = result;
   if (kind == Event::Kind::end) starts_.erase(result.name);
   if (kind == Event::Kind::up || kind == Event::Kind::down) states_[result.name] = result;
   for (auto& [owner, subscribers] : subscribers_) {
     for (Subscriber& subscriber : subscribers) {
+      tell_states(subscriber);
       if (takes(subscriber, result, kind)) tell(subscriber, result);
     }
   }
 }
 
-bool ResultBus::takes(Subscriber& subscriber, const Result& result, Event::Kind kind) const {
+bool ResultBus::takes(Subscriber& subscriber, const Result& result, Event::Kind kind) {
   const bool hears_it = subscriber.hears.contains(result.name);
   switch (kind) {
     case Event::Kind::start:
@@ -111,17 +143,30 @@ bool ResultBus::takes(Subscriber& subscriber, const Result& result, Event::Kind 
     case Event::Kind::end: return subscriber.started.erase(result.name) != 0;
     case Event::Kind::cross: return hears_it && result.time.start < subscriber.until;
     case Event::Kind::deleted: return !subscriber.hears.empty();
-    default: tell_states(subscriber); return hears_it;
+    case Event::Kind::up:
+    case Event::Kind::down: return hears_it;
+    default:
+      return std::ranges::any_of(subscriber.sources, [&](const EventSource& source) {
+        return source.kind == EventSource::Kind::output && source.name == result.name;
+      });
   }
 }
 
 void ResultBus::tell_states(const Subscriber& subscriber) const {
-  ResultSink::CameraStates words;
-  for (const std::string& camera : subscriber.cameras) {
-    const auto state = states_.find(camera);
-    words[camera] = state != states_.end() ? name_of(state->second.event()->kind) : "connecting";
+  std::vector<EventSource> sources = subscriber.sources;
+  for (EventSource& source : sources) {
+    const auto latest = latest_.find({source.kind == EventSource::Kind::output, source.name});
+    if (latest != latest_.end()) source.latest = latest->second;
   }
-  subscriber.sink->set_camera_states(words);
+  subscriber.sink->set_sources(sources);
+}
+
+std::vector<std::string> ResultBus::active_stages() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> names;
+  names.reserve(starts_.size());
+  for (const auto& [stage, start] : starts_) names.push_back(stage);
+  return names;
 }
 
 void ResultBus::note_complete_until(const std::string& lane, Duration time) {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "base/alarm.hpp"
-#include "outputs/output.hpp"
+#include "graph/graph.hpp"
 
 namespace edgepipe {
 
@@ -24,15 +24,22 @@ class ResultBus {
  public:
   struct Subscriber {
     std::shared_ptr<ResultSink> sink;
-    std::string stage = {};              ///< It takes this one's result for each frame,
-    std::string lane = {};               ///< which this lane makes;
-    std::set<std::string> hears = {};    ///< or the events of these stages and sources.
-    std::set<std::string> cameras = {};  ///< The sources among those.
-    Duration until = Duration::max();    ///< It takes nothing that begins later.
+    std::string stage = {};                 ///< It takes this one's result for each frame,
+    std::string lane = {};                  ///< which this lane makes;
+    std::set<std::string> hears = {};       ///< or the events of these stages and sources.
+    std::vector<EventSource> sources = {};  ///< Those, and the outputs whose troubles it takes.
+    Duration until = Duration::max();       ///< It takes nothing that begins later.
 
     std::set<std::string> started = {};  ///< The stages that owe it an end.
     std::exception_ptr failure = {};
   };
+
+  /// `on_event` must not wait.
+  explicit ResultBus(std::string pipeline = {}, std::function<void(const Result&)> on_event = {})
+      : pipeline_(std::move(pipeline)), on_event_(std::move(on_event)) {}
+
+  /// Events name their cameras by this graph from now on.
+  void follow(std::shared_ptr<const Graph> graph);
 
   /// Replaces the owner's subscribers. New ones are told how their cameras stand, and of the starts
   /// of events that are under way.
@@ -52,6 +59,9 @@ class ResultBus {
 
   EventCounts event_counts();
 
+  /// The stages whose events have started, and not ended.
+  std::vector<std::string> active_stages();
+
   /// What the stage last found, unless that is stale.
   Objects latest_objects(const std::string& stage);
 
@@ -60,14 +70,20 @@ class ResultBus {
 
  private:
   void note_failure(const std::string& stage, const Failure& failure);
-  void publish_event(const Result& result, Event::Kind kind);
-  bool takes(Subscriber& subscriber, const Result& result, Event::Kind kind) const;
+  void publish_event(Result result);
+  std::string camera_of(const std::string& name, bool is_output) const;
+  static bool takes(Subscriber& subscriber, const Result& result, Event::Kind kind);
   void tell_states(const Subscriber& subscriber) const;
 
+  std::string pipeline_;
+  std::function<void(const Result&)> on_event_;
+
   std::mutex mutex_;
+  std::shared_ptr<const Graph> graph_;
   std::map<const void*, std::vector<Subscriber>> subscribers_;
-  std::map<std::string, Result> states_;  ///< By source: its latest up or down.
-  std::map<std::string, Result> starts_;  ///< By stage, until their ends.
+  std::map<std::string, Result> states_;                  ///< By source: its latest up or down.
+  std::map<std::string, Result> starts_;                  ///< By stage, until their ends.
+  std::map<std::pair<bool, std::string>, Event> latest_;  ///< By whether of an output, and name.
   std::deque<Result> recent_;
   EventCounts counts_;
   std::map<std::string, Result> objects_;  ///< By stage, as are the alarms.

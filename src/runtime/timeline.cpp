@@ -87,18 +87,21 @@ bool goes_on_for_junctions(const Graph& graph, const std::string& timeline) {
 
 }  // namespace
 
-Timeline lasting_source(const SourceSpec& spec, const MediaContext& context) {
+Timeline lasting_source(const SourceSpec& spec, MediaContext context) {
+  const auto packets = std::make_shared<SourcePackets>(context);
+  context.tap = packets;
   const auto camera = std::make_shared<LiveSource>(spec, context, take_turn);
-  return {input_from(camera), camera};
+  return {input_from(camera), camera, packets};
 }
 
-Timeline opened_source(const Graph& graph, const SourceSpec& spec, const MediaContext& context,
+Timeline opened_source(const Graph& graph, const SourceSpec& spec, MediaContext context,
                        const std::stop_token& give_up) {
   std::vector<const OutputSpec*> outputs;
   for (const OutputSpec& output : graph.outputs) {
     if (graph.timeline_of(output.input) == spec.name) outputs.push_back(&output);
   }
-  Timeline timeline;
+  Timeline timeline{.packets = std::make_shared<SourcePackets>(context)};
+  context.tap = timeline.packets;
   std::unique_ptr<Source> whole;
   // A junction marks a dead camera, so there is no need to wait for it.
   if (spec.is_camera() && outputs.empty() && !junction_lengths(graph, spec.name).empty()) {
@@ -106,6 +109,9 @@ Timeline opened_source(const Graph& graph, const SourceSpec& spec, const MediaCo
   } else {
     whole = open_source(spec, context, give_up);
     if (!whole->is_live()) timeline.pace = Pace::timed;
+    if (spec.is_copied && spec.is_described() && !whole->is_live())
+      throw UsageError(spec.origin,
+                       "only a live gst:// source can be copied; name the file itself");
     timeline.is_irreplaceable =
         spec.is_camera() || (spec.is_described() && whole->is_live() && !spec.is_paced());
     timeline.is_endless = timeline.is_irreplaceable || spec.is_endless();

@@ -6,14 +6,16 @@
 
 #include "runtime/host_stages.hpp"
 #include "runtime/lane_input.hpp"
+#include "runtime/source_packets.hpp"
 #include "sources/live_source.hpp"
 
 namespace edgepipe {
 
 /// A source or a junction, and what all the lanes that have its frames' times have in common.
 struct Timeline {
-  std::shared_ptr<LaneInput> input = {};    ///< Of its first lane.
-  std::shared_ptr<LiveSource> camera = {};  ///< If a reload can change it.
+  std::shared_ptr<LaneInput> input = {};        ///< Of its first lane.
+  std::shared_ptr<LiveSource> camera = {};      ///< If a reload can change it.
+  std::shared_ptr<SourcePackets> packets = {};  ///< Null for a junction.
   Pace pace = Pace::live;
   bool is_endless = true;
   bool is_irreplaceable = true;  ///< Whether its frames cannot be had again.
@@ -39,10 +41,10 @@ struct Timeline {
 using Timelines = std::map<std::string, std::shared_ptr<const Timeline>>;
 
 /// For the service: it connects once it is read, and again whenever it has to.
-Timeline lasting_source(const SourceSpec& spec, const MediaContext& context);
+Timeline lasting_source(const SourceSpec& spec, MediaContext context);
 
 /// For one run: it waits for the first frame, unless only junctions need that.
-Timeline opened_source(const Graph& graph, const SourceSpec& spec, const MediaContext& context,
+Timeline opened_source(const Graph& graph, const SourceSpec& spec, MediaContext context,
                        const std::stop_token& give_up);
 
 /// An input that is not among `earlier` is a camera that is yet to start.

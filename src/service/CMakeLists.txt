@@ -1,6 +1,6 @@
 edgepipe_library(edgepipe_service FOLDER .
-  PUBLIC edgepipe_runtime
-  PRIVATE PkgConfig::glib PkgConfig::microhttpd PkgConfig::systemd)
+  PUBLIC edgepipe_footage
+  PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer PkgConfig::glib PkgConfig::microhttpd PkgConfig::systemd)
 
 file(GLOB page_files CONFIGURE_DEPENDS page/*.css page/*.html page/*.js page/*.svg)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})

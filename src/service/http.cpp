@@ -1,5 +1,6 @@
 #include "service/http.hpp"
 
+#include <array>
 #include <cerrno>
 #include <memory>
 #include <utility>
@@ -7,9 +8,11 @@
 #include <microhttpd.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "media/gst/ptr.hpp"
 
 namespace edgepipe {
 namespace {
@@ -56,33 +59,107 @@ Request request_of(MHD_Connection* connection, const char* method, const char* p
   return request;
 }
 
-/// The answer must last until the request is completed.
-bool send(MHD_Connection* connection, Answer& answer) {
-  const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> response(
-      MHD_create_response_from_buffer(answer.body.size(), answer.body.data(),
-                                      MHD_RESPMEM_PERSISTENT),
-      MHD_destroy_response);
-  const auto add = [&](const char* name, const char* value) {
-    MHD_add_response_header(response.get(), name, value);
+/// The options point at the certificate.
+std::array<MHD_OptionItem, 4> tls_options(const std::optional<Certificate>& certificate) {
+  if (!certificate) return {};
+  const auto text = [](MHD_OPTION option, const char* value) {
+    return MHD_OptionItem{option, 0, const_cast<char*>(value)};
   };
-  add("Content-Type", answer.type.c_str());
-  add("Connection", "close");  // So that each connection's limits are those of one request.
-  add("Cache-Control", "no-store");
-  add("Cross-Origin-Resource-Policy", "same-origin");
-  add("X-Content-Type-Options", "nosniff");
-  add("Content-Security-Policy",
-      "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'");
-  if (answer.status == 401) add("WWW-Authenticate", R"(Basic realm="edgepipe", charset="UTF-8")");
-  return MHD_queue_response(connection, answer.status, response.get()) == MHD_YES;
+  return {text(MHD_OPTION_HTTPS_MEM_CERT, certificate->chain.c_str()),
+          text(MHD_OPTION_HTTPS_MEM_KEY, certificate->key.c_str()),
+          text(MHD_OPTION_HTTPS_PRIORITIES, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1")};
+}
+
+/// Hands an answer's stream to the library, in the portions that it asks for.
+struct StreamedBody {
+  ssize_t read(char* bytes, std::size_t room) {
+    connections.continue_stream(socket);
+    if (sent == ready.size()) {
+      std::optional more = stream();
+      if (!more) return MHD_CONTENT_READER_END_OF_STREAM;
+      ready = std::move(*more);
+      sent = 0;
+    }
+    const std::size_t count = ready.copy(bytes, room, sent);
+    sent += count;
+    return static_cast<ssize_t>(count);
+  }
+
+  HttpConnections& connections;
+  int socket;
+  std::function<std::optional<std::string>()> stream;
+  std::string ready = {};
+  std::size_t sent = 0;
+};
+
+MHD_Response* response_from(StreamedBody& body) {
+  constexpr int kPortion = 65536;
+  // Or the kernel would hold seconds of live video for a slow client.
+  setsockopt(body.socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kPortion, sizeof kPortion);
+  body.connections.continue_stream(body.socket);
+  const MHD_ContentReaderCallback read = [](void* held, std::uint64_t /*position*/, char* bytes,
+                                            std::size_t room) -> ssize_t {
+    try {
+      return static_cast<StreamedBody*>(held)->read(bytes, room);
+    } catch (const std::exception&) {
+      return MHD_CONTENT_READER_END_WITH_ERROR;
+    }
+  };
+  return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, kPortion, read, &body, nullptr);
 }
 
 }  // namespace
+
+void check_certificate(const HttpSpec& spec) {
+  if (!spec.certificate) return;
+  const MHD_AccessHandlerCallback refuse = [](auto...) { return MHD_NO; };
+  MHD_Daemon* trial =
+      MHD_start_daemon(MHD_USE_TLS | MHD_USE_NO_LISTEN_SOCKET, 0, nullptr, nullptr, refuse, nullptr,
+                       MHD_OPTION_ARRAY, tls_options(spec.certificate).data(), MHD_OPTION_END);
+  if (trial != nullptr) return MHD_stop_daemon(trial);
+  throw UsageError(
+      "'cert_file' and 'key_file' under 'http' must be a certificate and its own key, in PEM and "
+      "without a passphrase");
+}
 
 struct HttpServer::Exchange {
   Request request;
   bool is_judged = false;
   std::optional<Answer> answer = {};
+  std::optional<StreamedBody> body = {};
 };
+
+bool HttpServer::send(MHD_Connection* connection, Exchange& exchange) {
+  if (!exchange.answer) return false;
+  Answer& answer = *exchange.answer;
+  const int socket = socket_of(connection);
+  connections_.begin_sending(socket, answer.body.size());
+  const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> response(
+      answer.stream ? response_from(exchange.body.emplace(
+                          StreamedBody{connections_, socket, std::move(answer.stream)}))
+                    : MHD_create_response_from_buffer(answer.body.size(), answer.body.data(),
+                                                      MHD_RESPMEM_PERSISTENT),
+      MHD_destroy_response);
+  const auto add = [&](const char* name, const std::string& value) {
+    MHD_add_response_header(response.get(), name, value.c_str());
+  };
+  add("Content-Type", answer.type);
+  add("Connection", "close");  // So that each connection's limits are those of one request.
+  add("Cache-Control", "no-store");
+  add("Cross-Origin-Resource-Policy", "same-origin");
+  add("X-Content-Type-Options", "nosniff");
+  add("Content-Security-Policy",
+      "default-src 'self'; media-src blob:; base-uri 'none'; form-action 'none'; "
+      "frame-ancestors 'none'");
+  if (answer.status == 401) add("WWW-Authenticate", R"(Basic realm="edgepipe", charset="UTF-8")");
+  if (exchange.body) add("X-Accel-Buffering", "no");  // For nginx.
+  if (!answer.file_name.empty()) {
+    add("Content-Disposition",
+        "attachment; filename*=UTF-8''" +
+            gst::take(g_uri_escape_string(answer.file_name.c_str(), nullptr, FALSE)));
+  }
+  return MHD_queue_response(connection, answer.status, response.get()) == MHD_YES;
+}
 
 HttpServer::HttpServer(HttpSpec spec, ServiceApi& api)
     : routes_(api), spec_(std::move(spec)), port_(listen_on(spec_.address)) {}
@@ -116,18 +193,19 @@ void HttpServer::start() {
   };
   // The library's own limit is for those that have been hung up on, and have yet to end.
   const unsigned most = HttpConnections::kMost + 128;
-  daemon_ =
-      MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
-                       0, nullptr, nullptr, on_request, this, MHD_OPTION_LISTEN_SOCKET, port_,
-                       MHD_OPTION_CONNECTION_LIMIT, most, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-                       kLargestHeaders, MHD_OPTION_NOTIFY_COMPLETED, on_completion, nullptr,
-                       MHD_OPTION_NOTIFY_CONNECTION, on_connection, &connections_, MHD_OPTION_END);
+  daemon_ = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION |
+                                 MHD_USE_ITC | (certificate_ ? MHD_USE_TLS : MHD_NO_FLAG),
+                             0, nullptr, nullptr, on_request, this, MHD_OPTION_LISTEN_SOCKET, port_,
+                             MHD_OPTION_CONNECTION_LIMIT, most, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+                             kLargestHeaders, MHD_OPTION_NOTIFY_COMPLETED, on_completion, nullptr,
+                             MHD_OPTION_NOTIFY_CONNECTION, on_connection, &connections_,
+                             MHD_OPTION_ARRAY, tls_options(certificate_).data(), MHD_OPTION_END);
   if (daemon_ == nullptr) throw Error(cannot_listen(spec().address, errno));
 }
 
 bool HttpServer::advance(MHD_Connection* connection, Exchange& exchange,
                          std::string_view more_body) {
-  auto& [request, is_judged, answer] = exchange;
+  auto& [request, is_judged, answer, body] = exchange;
   if (!std::exchange(is_judged, true)) {
     answer = refusal_of(request, spec());
     const bool is_drained = answer && answer->status == 413 &&
@@ -139,9 +217,10 @@ bool HttpServer::advance(MHD_Connection* connection, Exchange& exchange,
     return true;
   }
   connections_.begin_work(socket_of(connection));
-  if (!answer) answer = routes_.answer(request, spec());
-  connections_.begin_sending(socket_of(connection), answer->body.size());
-  return send(connection, *answer);
+  const HttpSpec rules = spec();
+  if (!answer) answer = refusal_of(request, rules);  // They may have changed meanwhile.
+  if (!answer) answer = routes_.answer(request, rules_for(request, rules));
+  return send(connection, exchange);
 }
 
 HttpServer::~HttpServer() { close(); }
@@ -164,7 +243,7 @@ HttpSpec HttpServer::spec() const {
 
 void HttpServer::change(const HttpSpec& spec) {
   const std::scoped_lock lock(mutex_);
-  spec_ = spec;
+  if (std::exchange(spec_, spec) != spec) connections_.end_streams();
 }
 
 }  // namespace edgepipe

@@ -12,6 +12,9 @@ struct MHD_Daemon;
 
 namespace edgepipe {
 
+/// Throws `UsageError` unless it has none, or one that can be served.
+void check_certificate(const HttpSpec& spec);
+
 /// The service's routes, on one address.
 class HttpServer {
  public:
@@ -25,7 +28,7 @@ class HttpServer {
 
   HttpSpec spec() const;
 
-  /// For the same address, with other rules of access.
+  /// For the same address and certificate. If the rules of access differ, streams end.
   void change(const HttpSpec& spec);
 
   /// Call it often. It ends the requests that take too long.
@@ -40,9 +43,12 @@ class HttpServer {
   /// For each part of a request, on its connection's thread. Returns false to hang up.
   bool advance(MHD_Connection* connection, Exchange& exchange, std::string_view more_body);
 
+  bool send(MHD_Connection* connection, Exchange& exchange);
+
   Routes routes_;
   mutable std::mutex mutex_;
   HttpSpec spec_;
+  const std::optional<Certificate> certificate_ = spec_.certificate;  ///< The daemon points at it.
   HttpConnections connections_;
   int port_;  ///< The daemon's, once there is one.
   MHD_Daemon* daemon_ = nullptr;

@@ -50,6 +50,18 @@ void HttpConnections::begin_sending(int socket, std::size_t bytes) {
   while (holds_too_much() && hang_up_oldest(State::reading, socket)) continue;
 }
 
+void HttpConnections::continue_stream(int socket) {
+  const std::scoped_lock lock(mutex_);
+  set_state(socket, State::streaming, Clock::now() + kTimeToRead, 0);
+}
+
+void HttpConnections::end_streams() {
+  const std::scoped_lock lock(mutex_);
+  for (Connection& each : all_) {
+    if (each.state == State::streaming || each.state == State::served) each.hang_up();
+  }
+}
+
 void HttpConnections::sweep() {
   const std::scoped_lock lock(mutex_);
   for (Connection& each : all_) {

@@ -25,11 +25,17 @@ class HttpConnections {
   /// Its answer, of this size, waits for it.
   void begin_sending(int socket, std::size_t bytes);
 
+  /// It has room for more of an answer that goes on.
+  void continue_stream(int socket);
+
+  /// Hangs up on all such, and on those that may become one.
+  void end_streams();
+
   /// Hangs up on those whose time is over.
   void sweep();
 
  private:
-  enum class State { asking, served, reading, ending };
+  enum class State { asking, served, reading, streaming, ending };
 
   struct Connection {
     int socket;

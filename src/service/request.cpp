@@ -19,6 +19,10 @@ bool has_credentials(const Request& request, const Credentials& credentials) {
   return equal_in_constant_time(given, credentials.user + ':' + credentials.password);
 }
 
+bool is_from_viewer(const Request& request, const HttpSpec& rules) {
+  return !rules.viewer.empty() && has_credentials(request, rules.viewer);
+}
+
 /// Any site can have a name of its own lead to 127.0.0.1, and then read what is served there.
 bool is_addressed_directly(const Request& request) {
   const std::optional host = parse_address(request.header("host"), 80);
@@ -49,10 +53,16 @@ bool has_unmeasured_body(const Request& request) {
 
 }  // namespace
 
+HttpSpec rules_for(const Request& request, HttpSpec rules) {
+  if (is_from_viewer(request, rules)) rules.allows_changes = rules.allows_unmasked = false;
+  return rules;
+}
+
 std::optional<Answer> refusal_of(const Request& request, const HttpSpec& rules) {
   const bool only_reads = request.only_reads();
   if (only_reads && request.path == "/healthz") return std::nullopt;
-  if (!rules.credentials.empty() && !has_credentials(request, rules.credentials))
+  const bool is_viewer = is_from_viewer(request, rules);
+  if (!rules.credentials.empty() && !has_credentials(request, rules.credentials) && !is_viewer)
     return Answer::text(401, "give the user and the password");
   if (rules.credentials.empty() && !rules.is_public && !is_addressed_directly(request)) {
     return Answer::text(
@@ -61,6 +71,7 @@ std::optional<Answer> refusal_of(const Request& request, const HttpSpec& rules) 
   if (only_reads && is_embedded_elsewhere(request))
     return Answer::text(403, "another site's page cannot embed this");
   if (only_reads) return std::nullopt;
+  if (is_viewer) return Answer::text(403, "this login can only watch and export");
   if (!rules.allows_changes)
     return Answer::text(403, "changes need 'allow_changes: true' under the service file's 'http'");
   if (is_from_another_site(request))

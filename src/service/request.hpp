@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -37,7 +38,16 @@ struct Answer {
   int status;
   std::string type;
   std::string body;
+
+  /// In place of a body: gives its next bytes, which may be none after a short wait, or nothing at
+  /// its end. If it throws, the client sees that the answer has broken off.
+  std::function<std::optional<std::string>()> stream = {};
+
+  std::string file_name = {};  ///< Under which a browser is to save it.
 };
+
+/// The rules for whoever has made an admitted request.
+HttpSpec rules_for(const Request& request, HttpSpec rules);
 
 /// Judges a request by its headers. Nothing if it is admitted.
 std::optional<Answer> refusal_of(const Request& request, const HttpSpec& rules);

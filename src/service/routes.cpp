@@ -9,9 +9,12 @@
 #include "graph/pipeline_text.hpp"
 #include "graph/tuning.hpp"
 #include "outputs/result_json.hpp"
+#include "runtime/snapshot.hpp"
+#include "service/cameras.hpp"
+#include "service/footage_routes.hpp"
+#include "service/live_stream.hpp"
 #include "service/outline.hpp"
 #include "service/page_files.hpp"
-#include "service/snapshot.hpp"
 
 namespace edgepipe {
 namespace {
@@ -19,6 +22,7 @@ namespace {
 constexpr std::chrono::seconds kSnapshotPatience{3};
 constexpr int kNarrowestSnapshot = 16;
 constexpr int kMostSnapshots = 32;  ///< That may wait at once.
+constexpr int kMostStreams = 64;
 
 Answer unknown_pipeline() {
   return Answer::text(404, "there is no such pipeline; see /api/status");
@@ -50,6 +54,21 @@ std::optional<Answer> refusal_to_show(const PipelineSpec& pipeline, const std::s
 }  // namespace
 
 Answer Routes::answer(const Request& request, const HttpSpec& rules) {
+  try {
+    Answer answer = route(request, rules);
+    if (!answer.stream) return answer;
+    answer.stream = [more = answer.stream, counted = streams_] { return more(); };
+    return streams_.use_count() <= 1 + kMostStreams
+               ? std::move(answer)
+               : Answer::text(503, "too many are watching or downloading; try again");
+  } catch (const UsageError& error) {
+    return Answer::text(400, error.what());
+  } catch (const Error& error) {
+    return Answer::text(500, error.what());
+  }
+}
+
+Answer Routes::route(const Request& request, const HttpSpec& rules) {
   constexpr std::string_view kPipelines = "/api/pipelines/";
   constexpr std::string_view kPage = "/page/";
   const std::string& path = request.path;
@@ -59,7 +78,12 @@ Answer Routes::answer(const Request& request, const HttpSpec& rules) {
                       request, rules);
   }
   if (!request.only_reads()) return unknown_route();
-  if (path == "/") return page_file("index.html");
+  const bool is_for_tuning = rules.opens_on_tuning || request.query.contains("pipeline") ||
+                             request.query.contains("stage");
+  if (path == "/tune" || (path == "/" && is_for_tuning)) return page_file("tune.html");
+  if (path == "/" || path == "/cameras") return page_file("index.html");
+  if (path == "/api/cameras") return {200, "application/json", cameras_json(api_, rules)};
+  if (path == "/api/live") return live_stream(api_, request, rules);
   if (path.starts_with(kPage)) return page_file(path.substr(kPage.size()));
   if (path == "/healthz")
     return is_healthy(api_.status()) ? Answer::text(200, "ok") : Answer::text(503, "degraded");
@@ -85,6 +109,8 @@ Answer Routes::answer_for(const std::string& pipeline, const std::string& route,
   if (!state) return unknown_pipeline();
   if (route == "/snapshot.jpg") return snapshot(state->spec, request, rules);
   if (route == "/objects") return objects(state->spec, request.parameter("stage"), rules);
+  if (std::optional answer = answer_for_footage(api_, state->spec, route, request, rules))
+    return std::move(*answer);
   if (route != "/pipeline.yaml") return unknown_route();
   return {200, "text/yaml; charset=utf-8", running_yaml(state->spec)};
 }
@@ -128,7 +154,7 @@ Answer Routes::take_snapshot(const std::string& pipeline, const std::string& pic
   try {
     const auto frame = api_.snapshot(pipeline, picture);
     if (!frame) return Answer::text(404, "there is no such pipeline or stage; see /api/status");
-    if (!frame->valid() || frame->wait_for(kSnapshotPatience) != std::future_status::ready)
+    if (!frame->valid() || frame->wait_for(kSnapshotPatience) == std::future_status::timeout)
       return Answer::text(503, "no picture is coming; see /api/status");
     const std::scoped_lock lock(encoding_);
     return {200, "image/jpeg", to_jpeg(frame->get(), width)};

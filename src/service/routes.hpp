@@ -17,6 +17,8 @@ class Routes {
   Answer answer(const Request& request, const HttpSpec& rules);
 
  private:
+  Answer route(const Request& request, const HttpSpec& rules);
+
   /// `route` is what follows the pipeline's name.
   Answer answer_for(const std::string& pipeline, const std::string& route, const Request& request,
                     const HttpSpec& rules);
@@ -32,6 +34,7 @@ class Routes {
 
   ServiceApi& api_;
   std::atomic<int> snapshots_ = 0;
+  std::shared_ptr<const int> streams_ = std::make_shared<int>();  ///< Each holds it.
   std::mutex encoding_;  ///< However many watch, they get one core.
 };
 

@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/pending_file.hpp"
 #include "base/text.hpp"
+#include "graph/copies.hpp"
 #include "graph/masks.hpp"
 #include "graph/tuning.hpp"
 #include "service/state_file.hpp"
@@ -175,12 +176,13 @@ void SavedChanges::restore(const std::string& owner, std::vector<PipelineSpec>& 
     is_all_placed = is_all_placed && !places.empty();
     for (const auto& [pipeline, name] : places) {
       heirs.insert(pipeline->name);
-      if (name.empty()) {
+      const std::string lock = lock_by_copy(*pipeline->graph, name);
+      if (name.empty() || !lock.empty()) {
         lost_masks_.insert(pipeline->name);
-        pipeline->blocked =
-            with_way_out(fmt::format("a mask was drawn on '{}' for {}, and has no place in '{}'",
-                                     mask.name, mask.camera, pipeline->file.string()),
-                         file_of(owner));
+        pipeline->blocked = with_way_out(
+            fmt::format("a mask was drawn on '{}' for {}, and has no place in '{}'{}", mask.name,
+                        mask.camera, pipeline->file.string(), lock.empty() ? "" : ": " + lock),
+            file_of(owner));
         continue;
       }
       Graph graph = *pipeline->graph;

@@ -9,6 +9,7 @@
 #include "graph/dry_plan.hpp"
 #include "graph/tuning.hpp"
 #include "keys/arguments.hpp"
+#include "outputs/result_json.hpp"
 
 namespace edgepipe {
 namespace {
@@ -49,6 +50,7 @@ Service::Service(std::filesystem::path file, const ServiceSpec& spec,
   options_.context.on_caveat = [this](const std::string& caveat) {
     if (is_news(caveat)) log::warning(caveat);
   };
+  options_.on_event = [this](const Result& event) { events_.add(event); };
   const std::scoped_lock steering(steering_);
   apply(spec);
 }
@@ -123,6 +125,7 @@ void Service::apply(ServiceSpec spec) {
   saved_ = std::move(saved);
   saved_.confirm(spec);
   retention_.follow(spec);
+  events_.follow(spec);
 
   Pipelines pipelines;
   for (std::size_t i = 0; i < spec.pipelines.size(); ++i) {
@@ -145,7 +148,10 @@ void Service::set_pipelines(Pipelines pipelines) {
 }
 
 void Service::move_http(const std::optional<HttpSpec>& spec) {
-  if (spec && http_ && spec->address == http_->spec().address) return http_->change(*spec);
+  if (spec && http_ && spec->address == http_->spec().address &&
+      spec->certificate == http_->spec().certificate)
+    return http_->change(*spec);
+  if (spec) check_certificate(*spec);
   const bool takes_its_port = spec && http_ && spec->address.port == http_->spec().address.port;
   if (takes_its_port) http_->close();
   std::unique_ptr<HttpServer> opened;
@@ -165,7 +171,7 @@ void Service::move_http(const std::optional<HttpSpec>& spec) {
 
 std::unique_ptr<HttpServer> Service::open_http(const HttpSpec& spec) {
   auto server = std::make_unique<HttpServer>(spec, *this);
-  log::note(fmt::format("listening on http://{}", spec.address.text()));
+  log::note("listening on " + spec.url());
   return server;
 }
 
@@ -206,6 +212,29 @@ std::optional<PipelineState> Service::state_of(const std::string& pipeline) cons
   const std::shared_ptr<Pipeline> running = find(pipeline);
   if (!running) return std::nullopt;
   return PipelineState{running->spec(), running->recent_events(), !state_folder_.empty()};
+}
+
+std::optional<PipelineSpec> Service::spec_of(const std::string& pipeline) const {
+  const std::scoped_lock lock(mutex_);
+  const std::shared_ptr<Pipeline> running = find(pipeline);
+  return running ? std::optional(running->spec()) : std::nullopt;
+}
+
+EventLines Service::events_of(const std::string& pipeline, Date from, Date to) const {
+  if (std::optional kept = events_.between(pipeline, from, to)) return std::move(*kept);
+  EventLines recent;
+  for (const Result& result : state_of(pipeline).value_or(PipelineState{}).events) {
+    const std::optional<Date>& date = result.event()->date;
+    if (date >= from && date < to) recent.lines.push_back(json_of(result));
+  }
+  return recent;
+}
+
+std::shared_ptr<Broadcast> Service::broadcast_of(const PipelineSpec& pipeline,
+                                                 const OutputSpec& output) const {
+  const std::scoped_lock lock(mutex_);
+  const std::shared_ptr<Pipeline> running = find(pipeline.name);
+  return running ? running->broadcast_of(*pipeline.graph, output) : nullptr;
 }
 
 Objects Service::latest_objects(const std::string& pipeline, const std::string& stage) const {

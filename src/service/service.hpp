@@ -38,6 +38,10 @@ class Service final : public ServiceApi {
 
   ServiceStatus status() const override;
   std::optional<PipelineState> state_of(const std::string& pipeline) const override;
+  std::optional<PipelineSpec> spec_of(const std::string& pipeline) const override;
+  EventLines events_of(const std::string& pipeline, Date from, Date to) const override;
+  std::shared_ptr<Broadcast> broadcast_of(const PipelineSpec& pipeline,
+                                          const OutputSpec& output) const override;
   Objects latest_objects(const std::string& pipeline, const std::string& stage) const override;
   std::optional<std::shared_future<Frame>> snapshot(const std::string& pipeline,
                                                     const std::string& picture) const override;
@@ -60,6 +64,7 @@ class Service final : public ServiceApi {
   std::function<ServiceSpec()> reread_;
   HardwareSpec hardware_;
   std::filesystem::path state_folder_;
+  EventLog events_{state_folder_};
   std::shared_ptr<Device> device_;
   PipelineOptions options_;
   Clock::time_point started_at_ = Clock::now();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/service_file.hpp"
+#include "service/event_log.hpp"
 #include "service/status.hpp"
 
 namespace edgepipe {
@@ -28,6 +29,15 @@ class ServiceApi {
 
   virtual ServiceStatus status() const = 0;
   virtual std::optional<PipelineState> state_of(const std::string& pipeline) const = 0;
+
+  virtual std::optional<PipelineSpec> spec_of(const std::string& pipeline) const = 0;
+
+  /// The JSON of those from one date up to another, in order. If there are too many, the latest.
+  virtual EventLines events_of(const std::string& pipeline, Date from, Date to) const = 0;
+
+  /// As `Pipeline::broadcast_of`.
+  virtual std::shared_ptr<Broadcast> broadcast_of(const PipelineSpec& pipeline,
+                                                  const OutputSpec& output) const = 0;
 
   /// As `Pipeline::snapshot`.
   virtual std::optional<std::shared_future<Frame>> snapshot(const std::string& pipeline,

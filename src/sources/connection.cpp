@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "sources/source_tap.hpp"
 #include "sources/source_type.hpp"
 
 namespace edgepipe {
@@ -46,6 +47,7 @@ class SourceConnection final : public Source {
     const Duration timeout = spec_.timeouts.first_frame;
     auto frame_due = Clock::now() + timeout;
     try {
+      if (context_.tap) context_.tap->begin_connection(spec_);
       bin_ = spec_.settings->add_bin({spec_, context_, pipeline_, queue_.importer(), queue_,
                                       *decoders_, closing_.get_token(), uses_fallback});
     } catch (const Error& error) {
@@ -66,7 +68,7 @@ class SourceConnection final : public Source {
     first_sound_tracks_ = wanted_sound_tracks();
     warn_of_caveats();
     if (wanted_sound_tracks() > 0 && !spec_.can_give_sound())
-      context_.warn(spec_.label(), kSoundIsLost);
+      context_.warn(spec_.label(), why_sound_is_lost(spec_));
     // A reader that wants no more would never come to the end.
     if (bin_->is_single_picture()) reached_end_ = true;
     return std::nullopt;
@@ -81,6 +83,7 @@ class SourceConnection final : public Source {
                         .counts = queue_.counts(),
                         .format = first_format_,
                         .decoder = bin_->decoder(),
+                        .is_decoded = spec_.is_decoded,
                         .in_cuda_memory = queue_.accepts_cuda_memory(),
                         .sound_tracks = spec_.can_give_sound() ? wanted_sound_tracks() : 0,
                         .tags = bin_->file_tags(),
@@ -120,7 +123,7 @@ class SourceConnection final : public Source {
   }
 
  private:
-  int wanted_sound_tracks() const { return spec_.audio ? bin_->sound_tracks() : 0; }
+  int wanted_sound_tracks() const { return spec_.audio != false ? bin_->sound_tracks() : 0; }
 
   void warn_of_caveats() {
     for (const std::string& caveat : joined(bin_->caveats(), queue_.losses())) {

@@ -42,6 +42,7 @@ struct SourceStatus {
   // Of the latest connection's first frame.
   VideoFormat format = {};
   std::string decoder = {};
+  bool is_decoded = true;
   bool in_cuda_memory = false;  ///< Whether its surfaces are a desktop GPU's, and not NVMM.
   int sound_tracks = 0;         ///< Those that are to be copied.
 

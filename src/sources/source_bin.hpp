@@ -10,9 +10,15 @@
 
 namespace edgepipe {
 
-inline constexpr const char* kSoundIsLost = "its sound is not copied to the outputs";
 inline constexpr const char* kSubtitlesAreLost = "its subtitles are not copied to the outputs";
 inline constexpr const char* kMoreVideoIsLost = "only its first track of video is taken";
+
+inline std::string why_sound_is_lost(const SourceSpec& spec) {
+  if (spec.has_camera_sound()) return "only the first track of sound beside its video is taken";
+  return std::string("its sound is not copied to the outputs") +
+         (spec.is_network ? "; 'audio: true' records it, and 'audio: false' ends this warning"
+                          : "");
+}
 
 class SourceQueue;
 

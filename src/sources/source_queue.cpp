@@ -11,7 +11,7 @@ SourceQueue::SourceQueue(const SourceSpec& spec, const MediaContext& context,
     : wanted_from_(spec.start().value_or(Duration{})),
       closing_(std::move(closing)),
       is_live_(spec.is_endless() || spec.is_paced()),
-      importer_(pipeline, pipeline.add({"appsink", gst::kBase}), context),
+      importer_(pipeline, pipeline.add({"appsink", gst::kBase}), context, spec.is_decoded),
       maker_(spec) {
   g_object_set(importer_.sink(), "sync", is_live_ && !spec.is_camera() ? TRUE : FALSE,
                "enable-last-sample", FALSE, nullptr);
@@ -54,7 +54,11 @@ GstFlowReturn SourceQueue::on_sample(GstSample* sample) {
     // Up to the first wanted frame, a drop would be of one that the reader leaves out anyway.
     if (!is_live_ || (metronome_ && since_wanted < frame.time.duration))
       return frames_.push(std::move(frame)) ? GST_FLOW_OK : GST_FLOW_FLUSHING;
-    if (frames_.push_dropping_oldest(std::move(frame))) ++dropped_;
+    if (frame.planes.empty()) {
+      frames_.push_beyond_capacity(std::move(frame));  // Its packet has not been dropped.
+    } else if (frames_.push_dropping_oldest(std::move(frame))) {
+      ++dropped_;
+    }
     return GST_FLOW_OK;
   } catch (const std::exception& error) {
     fail(error.what());

@@ -54,7 +54,7 @@ class SourceQueue {
 
   /// A mark follows the last frame of a source that loops, since only the reader's thread may seek.
   void end_pass() { frames_.push_beyond_capacity({}); }
-  static bool is_end_of_pass(const Frame& frame) { return frame.planes.empty(); }
+  static bool is_end_of_pass(const Frame& frame) { return frame.format.width == 0; }
   void begin_pass() { frames_in_pass_ = 0; }
   std::int64_t frames_in_pass() const { return frames_in_pass_; }
 

@@ -43,7 +43,7 @@ void read_shared_keys(const Arguments& arguments, SourceSpec& spec) {
   spec.realtime = arguments.find<bool>("realtime");
   spec.loop = arguments.find<bool>("loop") == true;
   spec.deinterlace = arguments.get<bool>("deinterlace");
-  spec.audio = arguments.get<bool>("audio");
+  spec.audio = arguments.find<bool>("audio");
   spec.decoder = arguments.find<CodecChoice>("decoder").value_or(spec.decoder);
   if (const std::optional first_frame = arguments.find_duration("first_frame_timeout")) {
     spec.timeouts = {*first_frame, from_seconds(arguments.get<double>("read_timeout")),
@@ -95,7 +95,7 @@ SourceRegistration::SourceRegistration(SourceType type) {
        {"range", Choice::of<ColorRange>(), {}, "Overrides the video's own tag."},
        {"duration", Quantity::seconds(0.001, kLongestExcerpt), {}, "Ends after this long."},
        {"deinterlace", Flag{}, true, "Deinterlaces the frames that are tagged as interlaced."},
-       {"audio", Flag{}, true, "Copies its sound, or warns where it cannot."},
+       {"audio", Flag{}, {}, "Takes its sound. Unset, a file's is taken and a camera's is not."},
        privacy_parameter()});
   source_types().push_back(std::move(type));
   std::ranges::sort(source_types(), {},
@@ -186,7 +186,8 @@ VideoFormat SourceSpec::likely_format(const PlaneShape& size) const {
 bool SourceSpec::connects_like(const SourceSpec& other) const {
   return name == other.name && type == other.type && arguments == other.arguments &&
          realtime == other.realtime && path == other.path && location == other.location &&
-         credentials == other.credentials;
+         credentials == other.credentials && is_copied == other.is_copied &&
+         is_decoded == other.is_decoded;
 }
 
 bool SourceSpec::shares_device_with(const SourceSpec& other) const {

@@ -43,7 +43,7 @@ struct SourceSpec {
   std::optional<bool> realtime;
   bool loop = false;
   bool deinterlace = true;
-  bool audio = true;
+  std::optional<bool> audio;
   CodecChoice decoder = CodecChoice::any;
   SourceTimeouts timeouts;
 
@@ -58,6 +58,12 @@ struct SourceSpec {
   Fraction file_rate{0, 1};
   bool listens = false;  ///< Whether it waits for a sender.
   bool never_ends = false;
+  bool is_network = false;
+  bool ignores_rotation = false;
+
+  // What its graph wants of it.
+  bool is_copied = false;  ///< Whether an output takes its own packets.
+  bool is_decoded = true;  ///< Whether anything else takes its picture.
 
   /// The path or URI, fit to be shown.
   std::string label() const;
@@ -87,6 +93,12 @@ struct SourceSpec {
 
   /// Whether its sound, if it has any, can go beside its frames.
   bool can_give_sound() const { return is_file() && !loop && file_rate.numerator == 0; }
+
+  /// Nobody is to be listened to unasked.
+  bool has_camera_sound() const { return is_network && audio == true; }
+
+  /// Whether it may have H.264 or H.265.
+  bool may_have_packets() const { return is_network || is_described() || is_file(); }
 
   std::optional<Duration> start() const { return excerpt_start; }
   std::optional<Duration> duration() const { return excerpt_length; }

@@ -18,6 +18,7 @@ from login import challenge, is_authorized
 from support import LOOPBACK, free_port, stream_uri, wait_for
 
 _VIDEO, _AUDIO = 96, 0  # Payload types; the second is G.711's.
+_SILENCE, _BEEP = b"\xff", b"\xa0" * 4 + b"\x20" * 4
 
 
 @dataclasses.dataclass
@@ -29,7 +30,9 @@ class Camera:
     answers: bool = True  # If not, it accepts connections and says nothing.
     busy: bool = False  # Answers every request with 503.
     sends_video: bool = True
-    has_audio: bool = False
+    has_audio: bool = False  # It beeps during the first three of every 30 frames.
+    sends_audio: bool = True
+    sound_speed: float = 1  # Of the clock that takes and stamps its samples.
     repeats_headers: bool = True  # If not, SPS and PPS are only in the SDP.
     credentials: tuple | None = None
     scheme: str = "Digest"
@@ -212,6 +215,13 @@ class _Session:
         for packet in packets:
             self._udp.sendto(packet[4:], (LOOPBACK, self._udp_port))  # Without its channel.
 
+    def _send_sound(self, index, seconds):
+        rate = 8000 * self._camera.sound_speed
+        first, end = (round(time * rate) for time in (seconds, seconds + 1 / self._camera.fps))
+        wave = _BEEP if index % video.FPS < 3 else _SILENCE
+        samples = bytes(wave[sample % len(wave)] for sample in range(first, end))
+        self._send(self._packet(_AUDIO, first, samples))
+
     def _stream(self):
         camera, clip = self._camera, self._camera.clip
         start, seconds = time.monotonic(), 0
@@ -226,9 +236,8 @@ class _Session:
                     return
                 if index % video.KEYFRAME_EVERY == 0:
                     clip = camera.clip
-                if _AUDIO in self._channels:
-                    silence = b"\xff" * round(8000 / camera.fps)
-                    self._send(self._packet(_AUDIO, round(seconds * 8000), silence))
+                if _AUDIO in self._channels and camera.sends_audio:
+                    self._send_sound(index, seconds)
                 if camera.sends_video and (stamp := camera.stamp(index, seconds)) is not None:
                     self._send_video(self._frame(clip[index % len(clip)], stamp))
                     camera.frames_sent += 1

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-pytest.register_assert_rewrite("archives", "metrics", "program", "video")
+pytest.register_assert_rewrite("archives", "metrics", "program", "sound", "video")
 
 from camera import Camera  # noqa: E402
 from program import Process, Service, ServiceFiles, write_yaml  # noqa: E402

@@ -77,6 +77,27 @@ def units_by_frame(stream, codec="h264"):
     return clip
 
 
+@functools.cache
+def numbered_clip(codec, size=(320, 240)):
+    """Returns the NAL units of each frame."""
+    if codec == "h264":
+        return h264_clip(size)
+    delimit = ["-bsf:v", "hevc_metadata=aud=insert", "-f", "hevc"]
+    return units_by_frame(make("-", *encoder_options(codec), *delimit, size=size), codec)
+
+
+def slices_in(units, codec):
+    return [u for u in units if (u[0] & 31 in (1, 5) if codec == "h264" else u[0] >> 1 < 32)]
+
+
+def slices_of(path, codec="h264"):
+    """Returns the compressed pictures of a file, without headers and delimiters."""
+    form = "h264" if codec == "h264" else "hevc"
+    command = [*FFMPEG, "-i", path, "-an", "-c", "copy", "-f", form, "-"]
+    stream = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    return slices_in([unit.rstrip(b"\0") for unit in stream.split(b"\0\0\1")[1:]], codec)
+
+
 def checksums(path):
     """Returns one for all the samples of each frame, as FFmpeg decodes them."""
     command = [*FFMPEG, "-i", path, "-an", "-vsync", "passthrough", "-f", "framemd5", "-"]

@@ -12,7 +12,7 @@ FileWriter::FileWriter(int descriptor, std::stop_token stop)
     : descriptor_(descriptor),
       can_seek_(lseek(descriptor, 0, SEEK_CUR) >= 0),
       stop_(std::move(stop)) {
-  constexpr int kBufferBytes = 256 * 1024;
+  constexpr int kBufferBytes = 64 * 1024;
   // The bytes are const only from FFmpeg 7 on.
   const auto write = [](void* self, auto* data, int size) {
     return static_cast<FileWriter*>(self)->write(bytes_at(data, size));
@@ -32,7 +32,8 @@ void FileWriter::flush() {
 }
 
 int FileWriter::write(std::string_view bytes) {
-  for (std::string_view rest = bytes; !rest.empty();) {
+  if (string_ != nullptr) string_->append(bytes);
+  for (std::string_view rest = bytes; string_ == nullptr && !rest.empty();) {
     if (!can_seek_ && !wait_for_reader()) return AVERROR_EXIT;
     // A pipe with any room takes this much without blocking.
     const std::string_view part = can_seek_ ? rest : rest.substr(0, PIPE_BUF);

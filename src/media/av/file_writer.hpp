@@ -6,11 +6,15 @@
 
 namespace edgepipe::av {
 
-/// Lets libavformat write to a file or a pipe that the caller keeps open.
+/// Lets libavformat write to a file or a pipe that the caller keeps open, or to a string.
 class FileWriter {
  public:
   /// `stop` ends a wait for a pipe's reader.
   FileWriter(int descriptor, std::stop_token stop);
+
+  /// It appends to the string, which the caller may empty at any time.
+  explicit FileWriter(std::string& bytes) : FileWriter(-1, {}) { string_ = &bytes; }
+
   FileWriter(const FileWriter&) = delete;
   FileWriter& operator=(const FileWriter&) = delete;
 
@@ -28,6 +32,7 @@ class FileWriter {
   bool wait_for_reader() const;
 
   int descriptor_;
+  std::string* string_ = nullptr;
   bool can_seek_;
   std::stop_token stop_;
   std::uint64_t written_ = 0;

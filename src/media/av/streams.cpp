@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "media/av/keyframes.hpp"
 #include "media/gst/caps.hpp"
 
 namespace edgepipe::av {
@@ -38,7 +39,7 @@ void describe_video(AVStream& stream, const Packet& keyframe) {
   const GstCaps* caps = keyframe.caps.get();
   AVCodecParameters& codec = *stream.codecpar;
   codec.codec_type = AVMEDIA_TYPE_VIDEO;
-  codec.codec_id = gst::media_type(caps) == "video/x-h264" ? AV_CODEC_ID_H264 : AV_CODEC_ID_HEVC;
+  codec.codec_id = id_of(keyframe.codec());
   const PlaneShape size = gst::size_of(caps);
   codec.width = size.width;
   codec.height = size.height;
@@ -46,8 +47,8 @@ void describe_video(AVStream& stream, const Packet& keyframe) {
   stream.avg_frame_rate = fraction_in(caps, "framerate");
   stream.time_base = {1, ticks_for(stream.avg_frame_rate)};
   describe_colors(codec, gst::stated_tags(caps));
-  apply(*open_filter("extract_extradata", codec.codec_id), *packet_of(keyframe.bytes.get()), codec);
-  if (codec.extradata_size == 0) throw Error("the encoder's first frame has no headers");
+  set_extradata(codec, headers_of(keyframe));
+  if (codec.extradata_size == 0) throw Error("its first frame has no headers");
 }
 
 void add_colors(GstCaps* caps, AVColorRange range, AVColorSpace matrix,

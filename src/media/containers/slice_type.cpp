@@ -1,5 +1,6 @@
 #include "media/containers/slice_type.hpp"
 
+#include "media/av/keyframes.hpp"
 #include "media/av/streams.hpp"
 #include "media/containers/byte_file.hpp"
 
@@ -39,6 +40,12 @@ SliceType slice_type_of(const AVPacket& packet, const AVCodecParameters& codec) 
     rest.remove_prefix(length);
   }
   return SliceType::other;
+}
+
+SliceType slice_type_of(GstBuffer* frame, VideoCodec codec) {
+  AVCodecParameters stream{};
+  stream.codec_id = av::id_of(codec);
+  return slice_type_of(*av::packet_of(frame), stream);
 }
 
 }  // namespace edgepipe

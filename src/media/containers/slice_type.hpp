@@ -1,6 +1,7 @@
 #pragma once
 
 #include "media/av/library.hpp"
+#include "media/codec.hpp"
 
 namespace edgepipe {
 
@@ -17,5 +18,8 @@ enum class SliceType {
 
 /// Of the first slice in a packet of H.264 or H.265.
 SliceType slice_type_of(const AVPacket& packet, const AVCodecParameters& codec);
+
+/// The same for a byte stream.
+SliceType slice_type_of(GstBuffer* frame, VideoCodec codec);
 
 }  // namespace edgepipe

@@ -128,8 +128,9 @@ VideoFormat format_of(const GstCaps* caps, const GstVideoColorimetry& fallback) 
 
   const GstVideoColorimetry tags = completed(stated_tags(caps), fallback);
   VideoFormat format;
-  format.pixels =
-      static_cast<PixelFormat>(std::ranges::find(kFormats, info.finfo->format) - kFormats.begin());
+  if (info.finfo->format != GST_VIDEO_FORMAT_ENCODED)
+    format.pixels = static_cast<PixelFormat>(std::ranges::find(kFormats, info.finfo->format) -
+                                             kFormats.begin());
   format.width = info.width;
   format.height = info.height;
   format.primaries = static_cast<int>(gst_video_color_primaries_to_iso(tags.primaries));

@@ -44,8 +44,8 @@ GstVideoColorimetry completed(GstVideoColorimetry tags, const GstVideoColorimetr
 
 Ptr<GstCaps> without_tags(const GstCaps* caps);
 
-/// For caps within `supported_caps`. A tag that they lack comes from `fallback`, or else is
-/// assumed: limited range, and the customary matrix.
+/// For caps within `supported_caps`, or of packets. A tag that they lack comes from `fallback`, or
+/// else is assumed: limited range, and the customary matrix.
 VideoFormat format_of(const GstCaps* caps, const GstVideoColorimetry& fallback);
 
 /// Throws if a picture of this size is empty, or larger than `kMaxPictureSide`.

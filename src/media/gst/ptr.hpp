@@ -42,6 +42,10 @@ inline std::string bytes_of(GstBuffer* buffer) {
 
 inline std::string bytes_of(GstSample* sample) { return bytes_of(gst_sample_get_buffer(sample)); }
 
+inline std::shared_ptr<GstBuffer> buffer_of(std::string_view bytes) {
+  return {gst_buffer_new_memdup(bytes.data(), bytes.size()), Release{}};
+}
+
 inline Ptr<GstSample> sample_of(const Ptr<GstBuffer>& buffer, GstCaps* caps = nullptr) {
   return Ptr<GstSample>(gst_sample_new(buffer.get(), caps, nullptr, nullptr));
 }

@@ -6,7 +6,8 @@ namespace edgepipe {
 
 std::vector<Parameter> encoder_parameters() {
   return {
-      {"codec", Choice::of<VideoCodec>(), "h264", "The compression standard."},
+      {"codec", Choice{{"h264", "h265", "copy"}}, "h264",
+       "The compression standard, or the source's own packets."},
       {"quality", Integer{1, 100}, {}, "Higher is better, and larger."},
       {"bitrate", Quantity::bits_per_second(1e4, 1e8), {}, "Aims at this instead of a quality."},
       {"keyframe_interval", Quantity::seconds(0.001, 60), {}, "The time from one to the next."},
@@ -14,6 +15,13 @@ std::vector<Parameter> encoder_parameters() {
 }
 
 EncoderKeys read_encoder_keys(const Arguments& arguments, const Node& entry) {
+  if (arguments.get<std::string>("codec") == "copy") {
+    for (const std::string& key : names_of(encoder_parameters())) {
+      if (const Node* given = find_named(entry.items, key); given != nullptr && key != "codec")
+        throw UsageError(given->origin, "'codec: copy' encodes nothing; remove '" + key + "'");
+    }
+    return {VideoCodec::h264, CodecChoice::any, {}, {}, {}, {}, /*copies=*/true};
+  }
   EncoderKeys keys{arguments.get<VideoCodec>("codec"), arguments.get<CodecChoice>("encoder"),
                    arguments.find<int>("quality"), arguments.find<double>("bitrate"),
                    arguments.find<double>("keyframe_interval")};

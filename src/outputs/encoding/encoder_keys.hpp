@@ -17,6 +17,7 @@ struct EncoderKeys {
   std::optional<double> bits_per_second;
   std::optional<double> keyframe_seconds;
   std::optional<double> usual_keyframe_seconds = {};  ///< In place of the encoder's own default.
+  bool copies = false;  ///< If so, it has no encoder, and the rest means nothing.
 
   bool operator==(const EncoderKeys&) const = default;
 };

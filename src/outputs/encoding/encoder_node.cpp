@@ -35,7 +35,7 @@ class FramesInEncoder {
  public:
   struct Note {
     Duration duration;  ///< The parser would go by the stated rate, if there is one.
-    std::shared_ptr<const PacketLinks> links;
+    std::shared_ptr<const PacketTakers> links;
   };
 
   void add(const EncoderInput& input) {
@@ -60,7 +60,7 @@ class FramesInEncoder {
  private:
   std::mutex mutex_;
   std::map<Duration, Note> by_start_;
-  std::shared_ptr<const PacketLinks> latest_links_;
+  std::shared_ptr<const PacketTakers> latest_links_;
   std::atomic<std::int64_t> count_ = 0;
 };
 
@@ -101,16 +101,14 @@ class GstEncoderNode final : public SendingOutput<EncoderNode> {
   enum class Progress { unused, taking, giving };
 
   std::string start(gst::Sender& sender, const EncoderInput& input) {
-    static std::atomic<PacketLink::StreamId> streams = 0;
+    static std::atomic<PacketTaker::StreamId> streams = 0;
     stream_ = ++streams;
     encoder_ = input.encoder;
     format_ = input.frame.format;
     frames_ = std::make_unique<FramesInEncoder>();
     progress_ = Progress::unused;
     encoder_->append_to(sender, format_);
-    const gst::Ptr<GstCaps> caps(gst_caps_new_simple(
-        encoder_->codec() == VideoCodec::h264 ? "video/x-h264" : "video/x-h265", "stream-format",
-        G_TYPE_STRING, "byte-stream", "alignment", G_TYPE_STRING, "au", nullptr));
+    const gst::Ptr<GstCaps> caps = byte_stream_caps(encoder_->codec());
     sender.start_collecting(caps.get(), [this](GstSample* sample) { hand_out(packet_of(sample)); });
     return encoder_->name();
   }
@@ -136,13 +134,13 @@ class GstEncoderNode final : public SendingOutput<EncoderNode> {
   }
 
   // Of the sender that is running.
-  PacketLink::StreamId stream_ = 0;
+  PacketTaker::StreamId stream_ = 0;
   std::shared_ptr<Encoder> encoder_;
   VideoFormat format_;
   std::unique_ptr<FramesInEncoder> frames_;
   std::atomic<Progress> progress_ = Progress::unused;
 
-  std::shared_ptr<const PacketLinks> links_;  ///< Of the latest frame.
+  std::shared_ptr<const PacketTakers> links_;  ///< Of the latest frame.
   bool owes_keyframe_ = false;
 };
 

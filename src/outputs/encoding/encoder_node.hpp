@@ -8,14 +8,14 @@
 
 namespace edgepipe {
 
-using PacketLinks = std::vector<std::shared_ptr<PacketLink>>;
+using PacketTakers = std::vector<std::shared_ptr<PacketTaker>>;
 
 /// A frame, with the encoder and the outputs that it was planned for. So after a reload, no output
 /// gets a picture of another graph than its own.
 struct EncoderInput {
   Frame frame;
   std::shared_ptr<Encoder> encoder;
-  std::shared_ptr<const PacketLinks> links;
+  std::shared_ptr<const PacketTakers> links;
 };
 
 /// Makes packets of frames, once for all their outputs.

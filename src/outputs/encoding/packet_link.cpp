@@ -4,6 +4,7 @@
 
 #include "media/packet.hpp"
 #include "outputs/output_link.hpp"
+#include "outputs/sound/camera_sound.hpp"
 
 namespace edgepipe {
 namespace {
@@ -23,7 +24,8 @@ class QueuedPackets final : public PacketLink, private OutputLink<PacketSink> {
         label_(context.label),
         live_(context.live),
         retries_(context.retries),
-        is_recording_(context.is_recording) {}
+        is_recording_(context.is_recording),
+        sound_(context.camera_sound) {}
 
   Output& output() override { return *this; }
 
@@ -53,14 +55,26 @@ class QueuedPackets final : public PacketLink, private OutputLink<PacketSink> {
     }
     stream_ = stream;
     newest_ = std::max(newest_, packet.start);
+    Packet heard = packet;
+    if (sound_) heard.sound = sound_->read(latest_sound_, packet.decoded);
     if (live_) {
       const bool is_decodable = packet.is_keyframe || !has_dropped_;
-      has_dropped_ = !is_decodable || !queue().try_push(packet);
-      if (has_dropped_) count_drop();
+      has_dropped_ = !is_decodable || !queue().try_push(std::move(heard));
+      if (!has_dropped_) return;
+      count_drop();
+      if (!is_recording_) note_any_stall();
       return;
     }
     lock.unlock();
-    queue().push(packet);
+    queue().push(std::move(heard));
+  }
+
+  void copy(const Packet& packet, const FrameTime& time) override {
+    check();
+    if (ask([&](PacketSink& sink) { return sink.demand({{}, {}, time}); }))
+      return write(packet, copied_stream_);
+    ++copied_stream_;  // It needs a keyframe once it is open again.
+    count_drop();
   }
 
   void note_lost(std::int64_t frames, const std::string& encoder) override {
@@ -79,6 +93,7 @@ class QueuedPackets final : public PacketLink, private OutputLink<PacketSink> {
     OutputStatus status = OutputLink::status();
     const std::scoped_lock lock(mutex_);
     status.loss = loss_;
+    if (sound_) status.sound = "converted to AAC";
     if (has_dropped_ && is_recording_)
       status.alarm = "the disk does not keep up, so frames are lost";
     return status;
@@ -88,8 +103,11 @@ class QueuedPackets final : public PacketLink, private OutputLink<PacketSink> {
   bool live_;
   bool retries_;
   bool is_recording_;
+  std::shared_ptr<CameraSound> sound_;
+  StreamId copied_stream_ = 1;  ///< The copying thread's.
 
   mutable std::mutex mutex_;
+  std::optional<Duration> latest_sound_;
   StreamId asked_ = 0;   ///< The latest that it has asked for a first keyframe.
   StreamId stream_ = 0;  ///< The one that it takes.
   Duration newest_ = Duration::min();

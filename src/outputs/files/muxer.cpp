@@ -4,9 +4,11 @@
 #include <fmt/chrono.h>
 #include <gst/tag/tag.h>
 
+#include "base/dates.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "media/av/aac.hpp"
 #include "media/av/streams.hpp"
 
 namespace edgepipe {
@@ -31,6 +33,9 @@ const char* format_options(Container container, bool in_fragments) {
   return "output_ts_offset=3600:mpegts_copyts=1:max_delay=700000:pes_payload_size=0";
 }
 
+/// The tag for a date with a fraction of a second. MPEG-TS has only names.
+const char* start_tag(bool is_ts) { return is_ts ? "service_name" : "date"; }
+
 void set_tags(AVFormatContext& file, const FileTags& tags) {
   if (!tags.location.empty()) av_dict_set(&file.metadata, "location", tags.location.c_str(), 0);
   if (!tags.date) return;
@@ -50,12 +55,25 @@ void Muxer::naming_the_target(const Work& work) const {
 }
 
 Muxer::Muxer(PendingFile& file, const VideoTarget& target, const Packet* keyframe, Setting setting)
-    : file_(file),
+    : file_(&file),
       label_(target.label),
       container_(target.container),
       setting_(std::move(setting)),
-      writer_(file.descriptor(), setting_.stop),
-      last_decoded_(1 + setting_.sound.size(), INT64_MIN) {
+      writer_(file.descriptor(), setting_.stop) {
+  open(keyframe);
+}
+
+Muxer::Muxer(std::string& bytes, const VideoTarget& target, const Packet& keyframe, Setting setting)
+    : label_(target.label),
+      container_(target.container),
+      setting_(std::move(setting)),
+      writer_(bytes) {
+  open(&keyframe);
+}
+
+void Muxer::open(const Packet* keyframe) {
+  if (setting_.has_camera_sound) setting_.sound = {{&av::aac_parameters()}};
+  last_decoded_.assign(1 + setting_.sound.size(), INT64_MIN);
   av::silence();
   naming_the_target([&] {
     AVFormatContext* made = nullptr;
@@ -71,8 +89,21 @@ Muxer::Muxer(PendingFile& file, const VideoTarget& target, const Packet* keyfram
     }
     for (const SoundTrack& track : setting_.sound) add_sound(track);
     set_tags(*made, setting_.tags);
+    if (setting_.start)
+      av_dict_set(&made->metadata, start_tag(container_ == Container::ts),
+                  iso_date(*setting_.start).c_str(), 0);
     write_header();
   });
+}
+
+std::optional<Date> Muxer::start_of(const AVFormatContext& file) {
+  const bool is_ts = file.nb_programs > 0;
+  try {
+    return parse_date(av::tag(is_ts ? file.programs[0]->metadata : file.metadata, start_tag(is_ts)),
+                      {});
+  } catch (const UsageError&) {
+    return std::nullopt;
+  }
 }
 
 bool Muxer::takes(const VideoTarget& target, const AVCodecParameters& codec,
@@ -112,9 +143,16 @@ void Muxer::write_header() {
   AVDictionary* options = nullptr;
   const bool in_fragments = setting_.survives_kill || !writer_.can_seek();
   av_dict_parse_string(&options, format_options(container_, in_fragments), "=", ":", 0);
-  // The header then waits for the first packets, and has their start times and AC-3's settings.
-  if (container_ == Container::mp4 && in_fragments && !setting_.survives_kill) {
-    av_dict_set(&options, "movflags", "+delay_moov", AV_DICT_APPEND);
+  if (container_ == Container::mp4 && in_fragments) {
+    const bool is_live = setting_.survives_kill || file_ == nullptr;
+    if (is_live && (setting_.has_camera_sound || setting_.sound.empty())) {
+      // Each track then has its true times, which would otherwise count from its own first packet.
+      av_dict_set(&options, "movflags", "+frag_discont", AV_DICT_APPEND);
+      av_dict_set(&options, "use_editlist", "0", 0);
+    } else {
+      // The header then waits for the first packets, and has their start times and AC-3's settings.
+      av_dict_set(&options, "movflags", "+delay_moov", AV_DICT_APPEND);
+    }
   }
   const int result = avformat_write_header(context_.get(), &options);
   av_dict_free(&options);
@@ -132,6 +170,13 @@ void Muxer::write(const Packet& frame) {
   if (container_ == Container::mp4)
     shorten_pause_before(frame.start, context_->streams[0]->time_base);
   send(*packet);
+  if (!setting_.has_camera_sound) return;
+  for (const auto& [bytes, start] : frame.sound) {
+    av::Ptr<AVPacket> sound = av::packet_of(bytes.get());
+    sound->pts = start.count();
+    sound->duration = av::kAacFrameTime.count();
+    if (start + setting_.shift >= Duration{}) write_sound(0, std::move(sound));
+  }
 }
 
 void Muxer::write_sound(std::size_t track, av::Ptr<AVPacket> packet) {
@@ -184,8 +229,8 @@ void Muxer::shorten_pause_before(Duration time, AVRational tick) {
 /// By itself, the kernel would wait half a minute before it writes the file out.
 void Muxer::secure() {
   if (!is_due(next_write_back_, kWriteBackInterval)) return;
-  file_.publish();
-  sync_file_range(file_.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  file_->publish();
+  sync_file_range(file_->descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 void Muxer::finish() {

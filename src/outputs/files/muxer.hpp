@@ -39,11 +39,16 @@ class Muxer {
     std::stop_token stop = {};  ///< Ends a wait for a pipe's reader.
     FileTags tags = {};
     std::vector<SoundTrack> sound = {};
+    bool has_camera_sound = false;   ///< In place of those: the sound that its packets bring.
+    std::optional<Date> start = {};  ///< Of a recording's first frame.
   };
 
   /// The video starts with `keyframe`, which is yet to be written; null if there is no video. This
   /// and the rest throw errors that name the target.
   Muxer(PendingFile& file, const VideoTarget& target, const Packet* keyframe, Setting setting);
+
+  /// It appends to the string, as to a pipe.
+  Muxer(std::string& bytes, const VideoTarget& target, const Packet& keyframe, Setting setting);
 
   /// Whether the container takes sound that starts so, headers and all.
   static bool takes(const VideoTarget& target, const AVCodecParameters& codec,
@@ -58,17 +63,21 @@ class Muxer {
   /// What has reached a file that survives a kill.
   std::uint64_t written_bytes() const { return writer_.written(); }
 
+  /// What `start` was, if a file has it.
+  static std::optional<Date> start_of(const AVFormatContext& file);
+
  private:
   template <typename Work>
   void naming_the_target(const Work& work) const;
 
+  void open(const Packet* keyframe);
   void add_sound(const SoundTrack& track);
   void write_header();
   void send(AVPacket& packet);
   void shorten_pause_before(Duration time, AVRational tick);
   void secure();
 
-  PendingFile& file_;
+  PendingFile* file_ = nullptr;
   std::string label_;
   Container container_;
   Setting setting_;

@@ -2,9 +2,8 @@
 #include <mutex>
 
 #include "base/text.hpp"
-#include "outputs/files/muxer.hpp"
+#include "outputs/files/video_writer.hpp"
 #include "outputs/recording/recorder.hpp"
-#include "outputs/sound/sound.hpp"
 
 namespace edgepipe {
 namespace {
@@ -15,29 +14,33 @@ class VideoFile final : public PacketSink {
   VideoFile(Container container, const OutputContext& context)
       : target_{container, context.label},
         file_(*context.file),
-        survives_kill_(context.irreplaceable),
-        sound_source_(context.sound),
-        tags_(context.tags) {}
+        setting_{.muxing = {.survives_kill = context.irreplaceable,
+                            .stop = stop_.get_token(),
+                            .tags = context.tags,
+                            .has_camera_sound = context.camera_sound != nullptr},
+                 .file_sound = context.sound,
+                 .starts_anew = context.is_copy} {}
 
   Demand demand(const Frame& frame) override {
     origin_ = frame.time.origin;
-    video_end_ = frame.time.start + frame.time.duration;
     return Demand::frame;
   }
 
   void write(const Packet& packet) override {
     if (stop_.stop_requested()) return;
-    Muxer& muxer = muxer_ ? *muxer_ : begin(packet);
-    if (sound_) sound_->write_until(muxer, packet.decoded);
-    muxer.write(packet);
+    if (!writer_) begin(packet);
+    if (packet.codec() != codec_) {
+      throw Error(cannot_write(target_.label,
+                               "the camera's codec has changed, which one file cannot follow; add "
+                               "'segment', or remove 'codec: copy'"));
+    }
+    writer_->write(packet);
     const std::scoped_lock lock(mutex_);
     ++status_.frames;
   }
 
   void finish() override {
-    if (!muxer_ || stop_.stop_requested()) return;
-    if (sound_) sound_->finish(*muxer_, video_end_);
-    muxer_->finish();
+    if (writer_ && !stop_.stop_requested()) writer_->finish();
   }
 
   void abort() override { stop_.request_stop(); }
@@ -48,28 +51,21 @@ class VideoFile final : public PacketSink {
   }
 
  private:
-  Muxer& begin(const Packet& keyframe) {
-    Muxer::Setting setting{
-        .survives_kill = survives_kill_, .stop = stop_.get_token(), .tags = tags_};
-    if (sound_source_) {
-      Sound& sound = sound_.emplace(*sound_source_, target_, origin_, stop_.get_token());
-      sound.add_to(setting);
-      const std::scoped_lock lock(mutex_);
-      status_.sound = sound.description();
-    }
-    return muxer_.emplace(file_, target_, &keyframe, std::move(setting));
+  void begin(const Packet& keyframe) {
+    setting_.origin = origin_;
+    writer_ = std::make_unique<VideoWriter>(file_, target_, keyframe, setting_);
+    codec_ = keyframe.codec();
+    const std::scoped_lock lock(mutex_);
+    status_.sound = writer_->sound();
   }
 
   VideoTarget target_;
   PendingFile& file_;
-  bool survives_kill_;
-  std::optional<SoundSource> sound_source_;
-  FileTags tags_;
   std::stop_source stop_;
+  VideoWriter::Setting setting_;
   std::atomic<Duration> origin_{};
-  std::atomic<Duration> video_end_{};
-  std::optional<Sound> sound_;
-  std::optional<Muxer> muxer_;
+  VideoCodec codec_ = VideoCodec::h264;
+  std::unique_ptr<VideoWriter> writer_;
 
   mutable std::mutex mutex_;
   OutputStatus status_;

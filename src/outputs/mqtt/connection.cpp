@@ -144,7 +144,11 @@ void Connection::set_callbacks() {
   mosquitto_message_callback_set(client_.get(), [](mosquitto* /*client*/, void* data,
                                                    const mosquitto_message* message) {
     const std::string_view status(static_cast<const char*>(message->payload), message->payloadlen);
-    self(data).was_called_offline_ = status == kOffline;
+    if (message->topic == self(data).status_topic_) {
+      self(data).was_called_offline_ = status == kOffline;
+    } else if (message->retain) {
+      self(data).retained_.emplace_back(message->topic);
+    }
   });
   mosquitto_log_callback_set(client_.get(),
                              [](mosquitto* /*client*/, void* data, int level, const char* text) {
@@ -174,15 +178,8 @@ void Connection::configure(const Settings& settings) {
 
 void Connection::publish(const std::string& message) { send(topic_, message, /*retained=*/false); }
 
-void Connection::publish_state(const std::string& pipeline, const std::string& camera,
-                               const std::string& state) {
-  // A name's '/', '+' or '#' would be a part of the topic's syntax.
-  const auto level = [](const std::string& name) {
-    const std::unique_ptr<gchar, decltype(&g_free)> escaped(
-        g_uri_escape_string(name.c_str(), " ", /*allow_utf8=*/TRUE), g_free);
-    return name.empty() ? "" : std::string("/") + escaped.get();
-  };
-  send(topic_ + "/cameras" + level(pipeline) + level(camera), state, /*retained=*/true);
+void Connection::ask_for_retained(const std::string& filter) {
+  check(mosquitto_subscribe(client_.get(), nullptr, filter.c_str(), 0));
 }
 
 /// `mosquitto_loop` would do, but it refuses a socket whose number is above 1023.

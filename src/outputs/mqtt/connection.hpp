@@ -4,6 +4,8 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "base/address.hpp"
 #include "base/time.hpp"
@@ -40,10 +42,16 @@ class Connection {
   /// Waits until the broker has taken the message over.
   void publish(const std::string& message);
 
-  /// The same for the retained TOPIC/cameras/PIPELINE/CAMERA, in which the pipeline may be left
-  /// out. An empty state removes that.
-  void publish_state(const std::string& pipeline, const std::string& camera,
-                     const std::string& state);
+  /// The same for one that the broker keeps. An empty one removes that.
+  void retain(const std::string& topic, const std::string& message) {
+    send(topic, message, /*retained=*/true);
+  }
+
+  /// Asks which messages the broker keeps under this filter.
+  void ask_for_retained(const std::string& filter);
+
+  /// The topics of those that have come since the last call.
+  std::vector<std::string> take_retained() { return std::exchange(retained_, {}); }
 
   /// Keeps the connection alive for a moment. Returns true if an earlier one's goodbye has come
   /// late.
@@ -69,6 +77,7 @@ class Connection {
   bool is_accepted_ = false;
   bool was_called_offline_ = false;
   int acknowledged_ = 0;
+  std::vector<std::string> retained_;
   std::string complaint_;  ///< The first that the broker or the library has made.
   std::unique_ptr<mosquitto, void (*)(mosquitto*)> client_;
 };

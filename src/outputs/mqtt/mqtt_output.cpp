@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "keys/access.hpp"
 #include "outputs/mqtt/connection.hpp"
+#include "outputs/mqtt/retained.hpp"
 #include "outputs/output_type.hpp"
 #include "outputs/result_json.hpp"
 
@@ -18,10 +19,13 @@ namespace {
 /// has acknowledged it, so that an outage neither loses nor reorders any.
 class MqttOutput final : public ResultSink {
  public:
-  MqttOutput(mqtt::Settings settings, std::size_t capacity, const OutputContext& context)
+  MqttOutput(mqtt::Settings settings, std::size_t capacity, bool for_home_assistant,
+             const OutputContext& context)
       : settings_(std::move(settings)),
         label_(context.label),
-        pipeline_(context.pipeline),
+        topics_(settings_.topic, context.pipeline),
+        for_home_assistant_(for_home_assistant),
+        take_picture_(context.take_picture),
         live_(context.live),
         capacity_(capacity),
         sender_(std::async(std::launch::async, [this] { send_all(); })) {}
@@ -41,12 +45,14 @@ class MqttOutput final : public ResultSink {
       status_.alarm = kFull;
     }
     queue_.push_back(json_text(json_of(result)));
+    const Event& event = *result.event();
+    if (for_home_assistant_ && event.date && (event.kind == Event::Kind::start || event.crossing))
+      wanted_pictures_[event.camera] = Clock::now();
   }
 
-  void set_camera_states(const CameraStates& states) override {
+  void set_sources(const std::vector<EventSource>& sources) override {
     const std::scoped_lock lock(mutex_);
-    for (auto& [camera, state] : states_) state.clear();
-    for (const auto& [camera, state] : states) states_[camera] = state;
+    new_sources_ = sources;
   }
 
   bool close() override {
@@ -79,6 +85,9 @@ class MqttOutput final : public ResultSink {
   }
 
  private:
+  using Pictures = std::map<std::string, Clock::time_point>;  ///< By camera: its latest event.
+
+  static constexpr std::chrono::seconds kOldestPictureWish{3};
   static constexpr std::chrono::seconds kTimeToClose{2};
   static constexpr const char* kFull = "its 'queue' is full, so the oldest events are dropped";
 
@@ -125,26 +134,58 @@ class MqttOutput final : public ResultSink {
     mqtt::Connection connection(settings_, stop_.get_token());
     std::unique_lock lock(mutex_);
     if (!std::exchange(status_.error, {}).empty()) log::note("'" + label_ + "' works again");
-    CameraStates published;  // The broker may have forgotten those of an earlier connection.
+    lock.unlock();
+    if (for_home_assistant_) connection.ask_for_retained(topics_.entities_filter());
+    lock.lock();
+    mqtt::Retained published;  // The broker may have forgotten those of an earlier connection.
     while (!queue_.empty() || !(closed_at_ || stop_.stop_requested())) {
-      const CameraStates states = states_;
+      const std::optional sources = std::exchange(new_sources_, std::nullopt);
       const std::optional event = queue_.empty() ? std::nullopt : std::optional(queue_.front());
       const std::int64_t number = first_number_;
       if (!event) status_.alarm.clear();
+      const auto pictures = event ? Pictures() : std::exchange(wanted_pictures_, {});
       lock.unlock();
-      for (const auto& [camera, state] : states) {
-        if (published.contains(camera) && published[camera] == state) continue;
-        connection.publish_state(pipeline_, camera, state);
-        published[camera] = state;
-      }
+      if (sources) follow(*sources);
+      update_retained(connection, published);
       if (event) connection.publish(*event);
+      send_pictures(connection, pictures);
       if (!event && connection.tend()) published.clear();
       lock.lock();
       if (event) note_sent(number);
     }
     lock.unlock();
-    for (const auto& [camera, state] : published) connection.publish_state(pipeline_, camera, "");
+    for (const auto& [topic, state] : camera_states_) connection.retain(topic, "");
     connection.say_goodbye();
+  }
+
+  void follow(const std::vector<EventSource>& sources) {
+    camera_states_ = topics_.camera_states(sources);
+    for (auto& [topic, message] : retained_) message.clear();
+    for (const mqtt::Retained& messages :
+         {camera_states_,
+          for_home_assistant_ ? topics_.for_home_assistant(sources) : mqtt::Retained()}) {
+      for (const auto& [topic, message] : messages) retained_[topic] = message;
+    }
+  }
+
+  void update_retained(mqtt::Connection& connection, mqtt::Retained& published) {
+    if (retained_.empty()) return;
+    // An entity that an earlier process has left, and that this one lacks, is removed.
+    for (const std::string& topic : connection.take_retained()) retained_.try_emplace(topic);
+    for (const auto& [topic, message] : retained_) {
+      if (published.contains(topic) && published[topic] == message) continue;
+      connection.retain(topic, message);
+      published[topic] = message;
+    }
+  }
+
+  /// After an outage, the present picture would not be the event's.
+  void send_pictures(mqtt::Connection& connection, const Pictures& wanted) {
+    for (const auto& [camera, time] : wanted) {
+      if (Clock::now() - time > kOldestPictureWish) continue;
+      const std::string jpeg = take_picture_(camera);
+      if (!jpeg.empty()) connection.retain(topics_.picture_topic(camera), jpeg);
+    }
   }
 
   void note_sent(std::int64_t number) {
@@ -166,15 +207,22 @@ class MqttOutput final : public ResultSink {
 
   mqtt::Settings settings_;
   std::string label_;
-  std::string pipeline_;
+  mqtt::RetainedTopics topics_;
+  bool for_home_assistant_;
+  std::function<std::string(const std::string&)> take_picture_;
   bool live_;
   std::size_t capacity_;
   std::stop_source stop_;
 
+  // The sender's.
+  mqtt::Retained retained_;  ///< Empty for a topic that it no longer has.
+  mqtt::Retained camera_states_;
+
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<std::string> queue_;
-  CameraStates states_;            ///< Empty for a camera that it no longer has.
+  std::optional<std::vector<EventSource>> new_sources_;
+  Pictures wanted_pictures_;
   std::int64_t first_number_ = 0;  ///< Counts those that have left the queue.
   std::optional<Clock::time_point> closed_at_;
   OutputStatus status_{"MQTT"};
@@ -210,14 +258,15 @@ mqtt::Settings read_broker(const OutputRequest& request) {
 
 OutputSetup configure_mqtt(const OutputRequest& request) {
   const mqtt::Settings settings = read_broker(request);
-  const auto open = [settings,
-                     capacity = request.arguments.get<int>("queue")](const OutputContext& context) {
+  const auto open = [settings, capacity = request.arguments.get<int>("queue"),
+                     for_home_assistant = request.arguments.get<bool>("home_assistant")](
+                        const OutputContext& context) {
     try {
       if (!context.retries) mqtt::check(settings);
     } catch (const Error& error) {
       throw UsageError(cannot_write(context.label, error.what()));
     }
-    return std::make_unique<MqttOutput>(settings, capacity, context);
+    return std::make_unique<MqttOutput>(settings, capacity, for_home_assistant, context);
   };
   const std::string broker = request.form + settings.address.text();
   OutputSetup setup{.takes = TakesResults{open, /*all_events=*/true},
@@ -232,7 +281,9 @@ OutputSetup configure_mqtt(const OutputRequest& request) {
 std::vector<Parameter> broker_parameters() {
   return joined(credential_parameters(),
                 {{"client_id", Text{256}, {}, "A random one, if left out."},
-                 {"queue", Integer{1, 1'000'000}, 10'000, "How many events wait out an outage."}});
+                 {"queue", Integer{1, 1'000'000}, 10'000, "How many events wait out an outage."},
+                 {"home_assistant", Flag{}, false,
+                  "Lets Home Assistant find the cameras, and sends it pictures."}});
 }
 
 const OutputRegistration kMqttOutput({{"mqtt://"}, broker_parameters(), configure_mqtt});

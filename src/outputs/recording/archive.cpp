@@ -63,11 +63,11 @@ std::shared_ptr<NameLock> Archive::survey() {
   if (!name_lock || !name_lock->is_on(folder))
     lock_ = name_lock = std::make_shared<NameLock>(names_);
   std::set<std::string> unknown;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    if (names_.is_own(entry.path().filename())) unknown.insert(entry.path().filename());
-    if (const std::uint64_t traded = trade_note_.take_over(entry.path().filename()); traded != 0)
+  names_.list_folder([&](std::string_view name) {
+    if (names_.is_own(name)) unknown.emplace(name);
+    if (const std::uint64_t traded = trade_note_.take_over(name); traded != 0)
       traded_until_ = recorded_bytes_ + traded;
-  }
+  });
   std::erase_if(files_, [&](const File& file) { return unknown.erase(file.name) == 0; });
   if (std::ranges::none_of(files_, &File::cannot_be_deleted)) undeletable_.clear();
   for (File& file : files_) file.cannot_be_deleted = false;
@@ -88,12 +88,8 @@ void Archive::add(const fs::path& finished) {
 }
 
 void Archive::note(const std::string& name, File::Age age, Clock::time_point now) {
-  const fs::path file = names_.folder() / name;
-  std::error_code error;
-  if (!fs::is_regular_file(fs::symlink_status(file, error))) return;
-  const std::uint64_t bytes = fs::file_size(file, error);
-  const Date date = std::chrono::file_clock::to_sys(fs::last_write_time(file, error));
-  if (!error) files_.push_back({name, bytes, date, now, age});
+  if (const std::optional facts = facts_of(names_.folder().string() + '/' + name))
+    files_.push_back({name, facts->bytes, facts->written, now, age});
 }
 
 void Archive::put_in_order() {
@@ -244,7 +240,11 @@ std::uint64_t Archive::remove(const Files::iterator& file, const Rules& rules,
   (is_traded ? log::warning : log::note)(
       fmt::format("deleted '{}' ({}) {}", path.string(), byte_size(bytes),
                   is_traded ? "to make room on a full disk" : "to keep within 'max_disk'"));
-  if (rules.on_early_deletion) rules.on_early_deletion({path, bytes, *cause});
+  const std::string name = path.filename();
+  if (rules.on_early_deletion)
+    rules.on_early_deletion(
+        {path, bytes, *cause,
+         names_.is_dated(name) ? std::optional(names_.date_in(name)) : std::nullopt});
   return bytes;
 }
 

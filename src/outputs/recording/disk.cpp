@@ -44,6 +44,14 @@ DiskSpace DiskGauge::read(std::uint64_t written) {
   return {space_.capacity, space_.free - std::min(space_.free, since)};
 }
 
+std::optional<FileFacts> facts_of(const std::string& path) {
+  struct stat facts{};
+  if (lstat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode)) return std::nullopt;
+  return FileFacts{
+      static_cast<std::uint64_t>(facts.st_size),
+      Date(std::chrono::seconds(facts.st_mtim.tv_sec) + Duration(facts.st_mtim.tv_nsec))};
+}
+
 bool HeldRoom::remove(const std::filesystem::path& file, std::error_code& error) {
   shrink_to(0);
   file_ = open(file.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 
 #include "base/time.hpp"
 
@@ -35,6 +36,14 @@ class DiskGauge {
   DiskSpace space_;
   std::uint64_t written_then_ = 0;
 };
+
+struct FileFacts {
+  std::uint64_t bytes;
+  Date written;
+};
+
+/// Nothing unless it is a plain file, and no link to one.
+std::optional<FileFacts> facts_of(const std::string& path);
 
 /// The room of a deleted file, given back to the disk only as it is needed, so that no other
 /// writer gets it.

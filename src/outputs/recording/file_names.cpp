@@ -1,8 +1,11 @@
 #include "outputs/recording/file_names.hpp"
 
 #include <array>
+#include <cerrno>
+#include <memory>
 #include <regex>
 
+#include <dirent.h>
 #include <fmt/core.h>
 
 namespace edgepipe {
@@ -36,30 +39,38 @@ fs::path FileNames::name_at(Duration first_frame, int number) const {
 }
 
 fs::path FileNames::name_with(const std::string& time, int number) const {
-  return folder_ / fmt::format("{}_{}{}{}", path_.stem().string(), time,
-                               number > 1 ? fmt::format("_{}", number) : "",
-                               path_.extension().string());
+  return folder_ / fmt::format("{}_{}{}{}", stem_, time,
+                               number > 1 ? fmt::format("_{}", number) : "", extension_);
 }
 
-bool FileNames::is_own(const std::string& name) const {
+bool FileNames::is_own(std::string_view name) const {
   // Not _1 or _2026, which somebody has added to keep the file.
   static const std::regex kTime(
       R"(_(\d{4}-\d\d-\d\d_\d\d-\d\d-\d\dZ|\d+h\d\dm\d\d\.\d{3}s)(_[2-9]|_[1-9]\d\d?)?)");
-  const std::string stem = path_.stem();
-  const std::string extension = path_.extension();
-  if (name.size() <= stem.size() + extension.size()) return false;
-  return name.starts_with(stem) && name.ends_with(extension) &&
-         std::regex_match(name.substr(stem.size(), name.size() - stem.size() - extension.size()),
-                          kTime);
+  return name.size() > stem_.size() + extension_.size() && name.starts_with(stem_) &&
+         name[stem_.size()] == '_' && name.ends_with(extension_) &&
+         std::regex_match(name.begin() + stem_.size(), name.end() - extension_.size(), kTime);
+}
+
+/// `std::filesystem` takes five times as long, since it takes each path apart.
+std::error_code FileNames::list_folder(const std::function<void(std::string_view)>& visit) const {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(folder_.c_str()), closedir);
+  if (!folder) return {errno, std::generic_category()};
+  while (const dirent* entry = readdir(folder.get())) {
+    const bool is_link = entry->d_type == DT_UNKNOWN ? fs::is_symlink(folder_ / entry->d_name)
+                                                     : entry->d_type == DT_LNK;
+    if (!is_link) visit(entry->d_name);
+  }
+  return {};
 }
 
 bool FileNames::is_dated(const std::string& name) const {
-  return name.find('Z', path_.stem().string().size()) != std::string::npos;
+  return name.find('Z', stem_.size()) != std::string::npos;
 }
 
 Date FileNames::date_in(const std::string& name) const {
   std::tm utc{};
-  strptime(&name[path_.stem().string().size() + 1], kDateFormat, &utc);
+  strptime(&name[stem_.size() + 1], kDateFormat, &utc);
   return std::chrono::system_clock::from_time_t(timegm(&utc));
 }
 

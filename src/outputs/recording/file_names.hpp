@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "base/time.hpp"
@@ -23,7 +24,10 @@ class FileNames {
   std::filesystem::path name_at(Duration first_frame, int number) const;
 
   /// Whether one of those two could have given it.
-  bool is_own(const std::string& name) const;
+  bool is_own(std::string_view name) const;
+
+  /// Shows the name of each of the folder's files, but for links. It may hold a site's whole month.
+  std::error_code list_folder(const std::function<void(std::string_view)>& visit) const;
 
   /// Of one that is its own: whether it is by date.
   bool is_dated(const std::string& name) const;
@@ -36,6 +40,8 @@ class FileNames {
 
   std::filesystem::path path_;
   std::filesystem::path folder_;
+  std::string stem_ = path_.stem();
+  std::string extension_ = path_.extension();
 };
 
 }  // namespace edgepipe

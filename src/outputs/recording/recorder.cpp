@@ -41,7 +41,13 @@ class Recorder final : public PacketSink {
                         : nullptr),
         length_(settings.segment),
         archive_(Archive::of(settings.path)),
-        lock_(archive_->survey()) {
+        lock_(archive_->survey()),
+        writing_{
+            .muxing = {.survives_kill = true, .has_camera_sound = context.camera_sound != nullptr},
+            .file_sound = context.sound,
+            .starts_anew = true} {
+    if (std::optional<SoundSource>& sound = writing_.file_sound)
+      *sound = {sound->file, sound->tracks, /*is_excerpt=*/true, length_, [] { return false; }};
     if (cuts_a_file() && !overwrite_) refuse_earlier_clips();
     rules_.max_disk = settings.limits.max_disk;
     rules_.max_age = settings.limits.max_age;
@@ -56,6 +62,7 @@ class Recorder final : public PacketSink {
   Demand demand(const Frame& frame) override {
     const FrameTime& time = frame.time;
     latest_index_ = time.index;
+    origin_ = time.origin;
     // A live source's timeline keeps pace with the clock, and a file's starts now.
     if (live_ || zero_time_.load() == Clock::time_point{}) zero_time_ = time.received - time.start;
     const bool starts_pre_roll = gate_ && std::exchange(masks_, frame.masks) != frame.masks;
@@ -96,6 +103,7 @@ class Recorder final : public PacketSink {
             .alarm = usage.alarm,
             .disk_bytes = usage.bytes,
             .files_deleted = usage.files_deleted,
+            .sound = sound_,
             .clips = gate_ ? std::optional(files_.count) : std::nullopt,
             .files = files_};
   }
@@ -154,6 +162,7 @@ class Recorder final : public PacketSink {
   void count_file() {
     const std::scoped_lock lock(files_mutex_);
     files_.last = segment_->path();
+    if (sound_.empty()) sound_ = segment_->sound();
     if (++files_.count == 1) files_.first = files_.last;
   }
 
@@ -167,15 +176,18 @@ class Recorder final : public PacketSink {
   void begin_segment(const Packet& keyframe) {
     lock_ = archive_->survey();
     largest_file_ = archive_->largest_file(rules_);
-    segment_ = std::make_unique<Segment>(name_for(keyframe), target_, keyframe,
-                                         cuts_a_file() && overwrite_);
-    if (!cuts_a_file()) next_keyframe_ = std::max(next_keyframe_.load(), keyframe.start + length_);
-  }
-
-  std::filesystem::path name_for(const Packet& keyframe) {
-    if (cuts_a_file())
-      return archive_->names().name_at(keyframe.start, ++clips_at_[keyframe.start]);
-    return archive_->names().unused_name(date_of(zero_time_.load() + keyframe.start));
+    writing_.origin = origin_;
+    std::filesystem::path name;
+    if (cuts_a_file()) {
+      const Duration start = std::max(keyframe.start, Duration{});
+      name = archive_->names().name_at(start, ++clips_at_[start]);
+    } else {
+      writing_.muxing.start = date_of(zero_time_.load() + keyframe.start);
+      name = archive_->names().unused_name(*writing_.muxing.start);
+      next_keyframe_ = std::max(next_keyframe_.load(), keyframe.start + length_);
+    }
+    segment_ =
+        std::make_unique<Segment>(name, target_, keyframe, cuts_a_file() && overwrite_, writing_);
   }
 
   void finish_segment() {
@@ -211,9 +223,11 @@ class Recorder final : public PacketSink {
   Archive::Rules rules_;
   std::shared_ptr<Archive> archive_;
   std::shared_ptr<NameLock> lock_;
+  VideoWriter::Setting writing_;
 
   std::optional<std::uint64_t> masks_;  ///< Of the latest frame that it was asked about.
   std::atomic<Duration> masked_since_{};
+  std::atomic<Duration> origin_{};
   std::atomic<Clock::time_point> zero_time_{};
   std::atomic<Duration> next_keyframe_ = Duration::min();
   std::atomic<std::int64_t> dropped_ = 0;
@@ -221,6 +235,7 @@ class Recorder final : public PacketSink {
   std::atomic<std::int64_t> latest_index_ = 0;
   mutable std::mutex files_mutex_;
   RecordedFiles files_;
+  std::string sound_;
 
   // The writer's.
   std::unique_ptr<Segment> segment_;

@@ -3,28 +3,23 @@
 namespace edgepipe {
 
 Segment::Segment(const std::filesystem::path& path, const VideoTarget& target, const Packet& first,
-                 bool overwrite)
+                 bool overwrite, VideoWriter::Setting setting)
     : path_(path),
-      caps_(first.caps),
-      start_(first.start),
+      first_(first),
       file_(path, overwrite),
-      muxer_(file_, target, &first, {.survives_kill = true, .shift = -first.decoded}) {}
+      writer_(file_, target, first, std::move(setting)) {}
 
 std::uint64_t Segment::bytes_for(const Packet& packet) {
   // MPEG-TS adds the most: 4 bytes in 188, padding, and its three tables.
-  return packet.size() * 188 / 184 + 800;
-}
-
-bool Segment::can_hold(const Packet& packet) const {
-  return packet.caps == caps_ || gst_caps_is_equal(packet.caps.get(), caps_.get()) != FALSE;
+  return packet.size() * 188 / 184 + 800 + packet.sound.size() * 2 * 188;
 }
 
 void Segment::write(const Packet& packet) {
   constexpr std::uint64_t kIndexEntryBytes = 32;
-  const std::uint64_t before = muxer_.written_bytes();
-  muxer_.write(packet);
+  const std::uint64_t before = writer_.written_bytes();
+  writer_.write(packet);
   // A fragment is written when the packet after it comes.
-  if (muxer_.written_bytes() > before) {
+  if (writer_.written_bytes() > before) {
     unwritten_bytes_ = 0;
     index_bytes_ += kIndexEntryBytes;
   }
@@ -32,7 +27,7 @@ void Segment::write(const Packet& packet) {
 }
 
 void Segment::finish() {
-  muxer_.finish();
+  writer_.finish();
   file_.prepare();
   file_.publish();
 }

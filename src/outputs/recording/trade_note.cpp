@@ -8,7 +8,7 @@ namespace edgepipe {
 TradeNote::TradeNote(const FileNames& names)
     : folder_(names.folder()), prefix_("." + names.path().filename().string() + ".traded-") {}
 
-std::uint64_t TradeNote::take_over(const std::string& name) {
+std::uint64_t TradeNote::take_over(std::string_view name) {
   if (noted_ != 0 || !name.starts_with(prefix_)) return 0;
   std::from_chars(name.data() + prefix_.size(), name.data() + name.size(), noted_);
   return noted_;

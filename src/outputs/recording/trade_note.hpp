@@ -16,7 +16,7 @@ class TradeNote {
 
   /// For each name in the folder. Returns the bytes if it is a note that it did not know, or else
   /// 0.
-  std::uint64_t take_over(const std::string& name);
+  std::uint64_t take_over(std::string_view name);
 
   /// Unless it is to be exact, it lets the note say a little too much.
   void set(std::uint64_t bytes, bool is_exact);

@@ -3,12 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
 #include <gst/app/gstappsrc.h>
 
+#include "media/av/aac.hpp"
 #include "outputs/rtsp/clients.hpp"
 
 namespace edgepipe::rtsp {
 namespace {
+
+// The names of the appsrcs in each viewer's media.
+constexpr const char* kEntry = "packets";
+constexpr const char* kSoundEntry = "sound";
 
 /// What may wait for one viewer, besides its socket's buffer.
 constexpr guint64 kQueuedPackets = 64;
@@ -27,6 +33,8 @@ class Audience::Viewer {
   Viewer(GstRTSPMedia* media, GstRTSPClient* client) {
     const gst::Ptr<GstElement> bin(gst_rtsp_media_get_element(media));
     entry_.reset(gst_bin_get_by_name(GST_BIN(bin.get()), kEntry));
+    sound_entry_.reset(gst_bin_get_by_name(GST_BIN(bin.get()), kSoundEntry));
+    if (sound_entry_) gst_app_src_set_caps(GST_APP_SRC(sound_entry_.get()), av::aac_caps().get());
     g_weak_ref_init(&client_, client);
   }
   Viewer(const Viewer&) = delete;
@@ -50,6 +58,7 @@ class Audience::Viewer {
     shift_ = std::min(shift_, *now - packet.start);
     gst_app_src_set_caps(entry, packet.caps.get());
     gst_app_src_push_buffer(entry, packet.shifted(shift_).release());
+    for (const SoundPacket& sound : packet.sound) send(sound);
   }
 
   void hang_up() {
@@ -63,6 +72,18 @@ class Audience::Viewer {
  private:
   enum class State { joining, watching, behind };
 
+  /// A viewer that has asked for the video alone takes none.
+  void send(const SoundPacket& sound) {
+    GstAppSrc* entry = GST_APP_SRC(sound_entry_.get());
+    if (entry == nullptr || sound.start + shift_ < Duration{} ||
+        gst_app_src_get_current_level_buffers(entry) >= 4 * kQueuedPackets)
+      return;
+    GstBuffer* buffer = gst_buffer_copy(sound.bytes.get());
+    buffer->pts = (sound.start + shift_).count();
+    buffer->duration = av::kAacFrameTime.count();
+    gst_app_src_push_buffer(entry, buffer);
+  }
+
   /// Nothing unless its media plays.
   std::optional<Duration> running_time() const {
     GstState state = GST_STATE_NULL;
@@ -73,10 +94,21 @@ class Audience::Viewer {
   }
 
   gst::Ptr<GstElement> entry_;
+  gst::Ptr<GstElement> sound_entry_;
   GWeakRef client_{};
   State state_ = State::joining;
   Duration shift_ = Duration::max();
 };
+
+std::string Audience::elements() const {
+  const auto track = [](const char* entry, const char* payloader, int number) {
+    return fmt::format("appsrc name={} is-live=true format=time max-bytes=0 ! {} name=pay{} pt={} ",
+                       entry, payloader, number, 96 + number);
+  };
+  const std::scoped_lock lock(mutex_);
+  return "( " + track(kEntry, payloader_of(tracks_.codec.value_or(VideoCodec::h264)).name, 0) +
+         (tracks_.has_sound ? track(kSoundEntry, "rtpmp4gpay", 1) : "") + ")";
+}
 
 void Audience::admit(GstRTSPMedia* media, GstRTSPClient* client) {
   struct Seat {
@@ -109,7 +141,7 @@ int Audience::size() const {
 bool Audience::wait_for_frames() {
   std::unique_lock lock(mutex_);
   return changed_.wait_for(lock, kFramePatience,
-                           [this] { return Clock::now() < has_frames_until_; });
+                           [this] { return tracks_.codec && Clock::now() < has_frames_until_; });
 }
 
 int Audience::take_over() {
@@ -132,9 +164,16 @@ Demand Audience::demand(int ticket, const FrameTime& time) {
 }
 
 void Audience::send(int ticket, const Packet& packet) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (ticket != ticket_) return;
-  for (const std::shared_ptr<Viewer>& viewer : viewers_) viewer->send(packet);
+  if (std::exchange(tracks_.codec, packet.codec()) == packet.codec()) {
+    for (const std::shared_ptr<Viewer>& viewer : viewers_) viewer->send(packet);
+    return;
+  }
+  const std::list<std::shared_ptr<Viewer>> viewers = viewers_;
+  changed_.notify_all();
+  lock.unlock();
+  for (const std::shared_ptr<Viewer>& viewer : viewers) viewer->hang_up();
 }
 
 }  // namespace edgepipe::rtsp

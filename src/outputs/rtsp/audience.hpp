@@ -12,14 +12,23 @@
 
 namespace edgepipe::rtsp {
 
+struct Tracks {
+  std::optional<VideoCodec> codec;  ///< Nothing if that is whichever a camera sends.
+  bool has_sound;
+
+  bool operator==(const Tracks&) const = default;
+};
+
 /// The viewers of one stream. Each has a payloader and a queue of its own behind the one encoder,
 /// so that one which falls behind can skip to a keyframe alone. Safe to use from several threads.
 class Audience : public std::enable_shared_from_this<Audience> {
  public:
   static constexpr int kMaxViewers = 64;
 
-  /// The name of the appsrc in each viewer's media.
-  static constexpr const char* kEntry = "packets";
+  explicit Audience(const Tracks& tracks) : tracks_(tracks) {}
+
+  /// The description of a new viewer's media, once frames are coming.
+  std::string elements() const;
 
   /// It is a viewer until the media is freed.
   void admit(GstRTSPMedia* media, GstRTSPClient* client);
@@ -44,6 +53,7 @@ class Audience : public std::enable_shared_from_this<Audience> {
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
+  Tracks tracks_;
   std::list<std::shared_ptr<Viewer>> viewers_;
   int ticket_ = 0;
   Duration last_start_{};

@@ -33,6 +33,7 @@ GstRTSPStatusCode judge(const GstRTSPContext* request, int own) {
   auto* audience = static_cast<Audience*>(g_object_get_data(G_OBJECT(factory.get()), kAudienceKey));
   const bool admitted = audience->size() - own < Audience::kMaxViewers &&
                         !are_descriptors_scarce() && audience->wait_for_frames();
+  if (admitted) gst_rtsp_media_factory_set_launch(factory.get(), audience->elements().c_str());
   return admitted ? GST_RTSP_STS_OK : GST_RTSP_STS_SERVICE_UNAVAILABLE;
 }
 

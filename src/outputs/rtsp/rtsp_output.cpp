@@ -36,9 +36,11 @@ OutputSetup configure_rtsp(const OutputRequest& request) {
   check_listener(uri.origin(), url.address, login, request.arguments.get<bool>("public"));
 
   const EncoderKeys encoder = read_encoder_keys(request.arguments, request.entry);
-  const auto open = [=](const OutputContext& /*context*/) {
+  const auto open = [=](const OutputContext& context) {
+    const rtsp::Tracks tracks{encoder.copies ? std::nullopt : std::optional(encoder.codec),
+                              context.camera_sound != nullptr};
     return std::make_unique<RtspOutput>(
-        rtsp::Server::at(url.address)->serve(url.path, encoder.codec, login));
+        rtsp::Server::at(url.address)->serve(url.path, tracks, login));
   };
   const std::string server = "rtsp://" + url.address.text();
   return {.takes = TakesPackets{open, encoder},

@@ -4,7 +4,6 @@
 #include <cerrno>
 #include <utility>
 
-#include <fmt/core.h>
 #include <sys/socket.h>
 
 #include "base/error.hpp"
@@ -41,17 +40,11 @@ void permit(GstRTSPMediaFactory* factory, const std::string& role, bool may_watc
                                   G_TYPE_BOOLEAN, may_watch ? TRUE : FALSE, nullptr);
 }
 
-GstRTSPMediaFactory* make_factory(const Address& address, VideoCodec codec,
-                                  const Credentials& credentials,
+GstRTSPMediaFactory* make_factory(const Address& address, const Credentials& credentials,
                                   const std::shared_ptr<Audience>& audience) {
-  const gst::Factory payloader = payloader_of(codec);
+  const gst::Factory payloader = payloader_of(VideoCodec::h264);
   if (!gst::is_installed(payloader)) throw Error(gst::missing(payloader));
   GstRTSPMediaFactory* factory = gst_rtsp_media_factory_new();
-  gst_rtsp_media_factory_set_launch(
-      factory,
-      fmt::format("( appsrc name={} is-live=true format=time max-bytes=0 ! {} name=pay0 pt=96 )",
-                  Audience::kEntry, payloader.name)
-          .c_str());
   gst_rtsp_media_factory_set_protocols(
       factory, static_cast<GstRTSPLowerTrans>(GST_RTSP_LOWER_TRANS_UDP | GST_RTSP_LOWER_TRANS_TCP));
   if (!address.is_any()) {
@@ -157,18 +150,18 @@ Server::~Server() {
   close_clients(server_.get());
 }
 
-std::shared_ptr<Audience> Server::serve(const std::string& path, VideoCodec codec,
+std::shared_ptr<Audience> Server::serve(const std::string& path, const Tracks& tracks,
                                         const Credentials& credentials) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = streams_.find(path); found != streams_.end()) {
     const Stream& stream = found->second;
     std::shared_ptr<Audience> lease = stream.lease.lock();
-    if (lease && stream.codec == codec && stream.credentials == credentials) return lease;
+    if (lease && stream.tracks == tracks && stream.credentials == credentials) return lease;
     withdraw(path, stream.audience.get());
   }
-  const auto audience = std::make_shared<Audience>();
+  const auto audience = std::make_shared<Audience>(tracks);
   gst_rtsp_mount_points_add_factory(mounts_.get(), path.c_str(),
-                                    make_factory(address_, codec, credentials, audience));
+                                    make_factory(address_, credentials, audience));
   if (!credentials.empty()) {
     gst_rtsp_auth_add_digest(auth_.get(), credentials.user.c_str(), credentials.password.c_str(),
                              token_for(role_of(credentials)).get());
@@ -178,7 +171,7 @@ std::shared_ptr<Audience> Server::serve(const std::string& path, VideoCodec code
         // The deleter itself lasts as long as any weak pointer does.
         std::exchange(server, nullptr)->withdraw(path, audience.get());
       });
-  streams_[path] = {codec, credentials, audience, lease};
+  streams_[path] = {tracks, credentials, audience, lease};
   return lease;
 }
 

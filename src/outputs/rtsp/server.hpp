@@ -31,13 +31,13 @@ class Server : public std::enable_shared_from_this<Server> {
   ~Server();
 
   /// The stream is served until the last holder lets go. One that is there already keeps its
-  /// viewers if its codec and credentials are the same, and is replaced if not.
-  std::shared_ptr<Audience> serve(const std::string& path, VideoCodec codec,
+  /// viewers if its tracks and credentials are the same, and is replaced if not.
+  std::shared_ptr<Audience> serve(const std::string& path, const Tracks& tracks,
                                   const Credentials& credentials);
 
  private:
   struct Stream {
-    VideoCodec codec;
+    Tracks tracks;
     Credentials credentials;
     std::shared_ptr<Audience> audience;
     std::weak_ptr<Audience> lease;

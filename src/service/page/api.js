@@ -6,7 +6,7 @@ const urlOf = (path) => new URL(path, location.origin + location.pathname).href;
 async function ask(url, options = {}) {
   let response;
   try {
-    response = await fetch(url, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) });
+    response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS), ...options });
   } catch {
     throw new Error("edgepipe does not answer");
   }
@@ -15,6 +15,13 @@ async function ask(url, options = {}) {
 }
 
 export const readStatus = async () => (await ask(urlOf("api/status"))).json();
+export const readCameras = async () => (await ask(urlOf("api/cameras"))).json();
+
+/** `outputs` are pairs of a pipeline's name and an output's. */
+export function openLive(outputs, signal) {
+  const query = new URLSearchParams({ outputs: JSON.stringify(outputs) });
+  return ask(`${urlOf("api/live")}?${query}`, { signal });
+}
 
 /** The routes of one pipeline. */
 export class PipelineApi {
@@ -36,6 +43,24 @@ export class PipelineApi {
   async objects(stage) {
     const response = await ask(`${this.url}/objects?stage=${encodeURIComponent(stage)}`);
     return (await response.json()).objects;
+  }
+
+  /** `from` and `to` are in milliseconds. */
+  stretchUrl(route, from, to, rest) {
+    const [start, end] = [from, to].map((time) => new Date(time).toISOString());
+    return `${this.url}/${route}?${new URLSearchParams({ ...rest, from: start, to: end })}`;
+  }
+
+  async timeline(camera, from, to) {
+    return (await ask(this.stretchUrl("timeline", from, to, { camera }))).json();
+  }
+
+  openFootage(output, from, to, signal) {
+    return ask(this.stretchUrl("footage", from, to, { output }), { signal });
+  }
+
+  async describeExport(output, from, to, signal) {
+    return (await ask(this.stretchUrl("export", from, to, { output }), { signal })).json();
   }
 
   async outline() {

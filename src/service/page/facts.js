@@ -1,6 +1,7 @@
 // The cards of figures: sources and outputs, stage times and events.
 
 import { byId, fill, make } from "./dom.js";
+import { detailOf } from "./events.js";
 
 const nothing = (text) => make("p", { className: "faint" }, text);
 const milliseconds = (value) => `${value.toFixed(value < 10 ? 2 : 1)} ms`;
@@ -78,16 +79,9 @@ function showTimes(outline, now, before) {
 
 function showEvents(events) {
   const rows = events.map((line) => {
-    const { date, time, stage, event, duration, error, file, direction, total } = line;
+    const { date, time, stage, event } = line;
     const when = date ? new Date(date).toLocaleTimeString() : `${time.toFixed(1)} s`;
-    const detail = [
-      line.class,
-      error ?? file,
-      direction && `${direction}, ${total} in all`,
-      duration !== undefined && `after ${duration.toFixed(1)} s`,
-    ]
-      .filter(Boolean)
-      .join(" ");
+    const detail = detailOf(line);
     return make(
       "p",
       {},

@@ -6,12 +6,17 @@
 #include "base/error.hpp"
 #include "media/gst/caps.hpp"
 #include "media/gst/cuda_memory.hpp"
+#include "sources/decoding/packet_tap.hpp"
 #include "sources/pictures/picture_file.hpp"
 
 namespace edgepipe {
 namespace {
 
 using gst::media_type;
+
+constexpr const char* kCannotBeCopied =
+    "'codec: copy' needs H.264 or H.265, which it does not send; remove that key, or choose one of "
+    "them in the camera's settings";
 
 bool decodes_pictures(GstElementFactory* factory) {
   constexpr GstElementFactoryListType kType = GST_ELEMENT_FACTORY_TYPE_DECODER |
@@ -110,11 +115,8 @@ DecoderBin::DecoderBin(const BinContext& context)
     keyframe_due_ = Clock::now() + spec().timeouts.first_frame / 2;
   }
   gst::connect<gboolean, GstPad*, GstCaps*>(
-      decodebin_, "autoplug-continue", [this](GstPad* /*pad*/, GstCaps* caps) {
-        const std::string_view type = media_type(caps);
-        if (type.starts_with("text/") || type.starts_with("subpicture/")) has_subtitles_ = true;
-        return gst::is_sound(caps) ? FALSE : TRUE;
-      });
+      decodebin_, "autoplug-continue",
+      [this](GstPad* /*pad*/, GstCaps* caps) { return goes_on_from(caps) ? TRUE : FALSE; });
   gst::connect<gst::AutoplugChoice, GstPad*, GstCaps*, GstElementFactory*>(
       decodebin_, "autoplug-select",
       [&decoders = context.decoders](GstPad* /*pad*/, GstCaps* caps, GstElementFactory* factory) {
@@ -160,20 +162,46 @@ std::optional<std::string> DecoderBin::explain_format(const gst::ErrorReport& re
   return missing_plugin_.empty() || has_video_ ? std::nullopt : std::optional(missing_plugin_);
 }
 
+bool DecoderBin::goes_on_from(const GstCaps* caps) {
+  const std::string_view type = media_type(caps);
+  if (type.starts_with("text/") || type.starts_with("subpicture/")) has_subtitles_ = true;
+  const bool is_parsed = is_tapped_ && type.starts_with("video/x-h26");
+  return !gst::is_sound(caps) && (spec().is_decoded || !is_parsed);
+}
+
+bool DecoderBin::take_sound(GstPad* pad) {
+  const std::scoped_lock lock(mutex_);
+  if (sound_ || !spec().has_camera_sound() || !context().media.tap) return false;
+  try {
+    sound_ = std::make_unique<SoundDecoder>(context(), pad);
+  } catch (const Error& error) {
+    context().media.warn(spec().label(), error.what());
+  }
+  return sound_ != nullptr;
+}
+
+void DecoderBin::on_parser(GstElement* parser, VideoCodec codec) {
+  drop_gaps(parser);
+  color_tags_.hold_back_from(parser);
+  if (!keyframe_due_) return;
+  // A camera may give its headers only in the SDP, which a Jetson's decoder never sees. For H.265
+  // from a container, this would garble the first frame.
+  gst::set(parser, "config-interval", -1);
+  const bool taps = is_copied() && !is_tapped_.exchange(true);
+  if (taps) make_packets(parser, codec);
+  start_at_keyframe(parser, *keyframe_due_);
+  if (!taps) return;
+  tap_packets(parser, context().media.tap);
+  const std::scoped_lock lock(mutex_);
+  decoder_ = describe(codec) + ", not decoded";
+}
+
 void DecoderBin::on_element(GstElement* element) {
   GstElementFactory* factory = gst_element_get_factory(element);
   if (factory == nullptr) return;
   const std::string name = GST_OBJECT_NAME(factory);
-  if (name == "h264parse" || name == "h265parse") {
-    drop_gaps(element);
-    color_tags_.hold_back_from(element);
-    if (keyframe_due_) {
-      // A camera may give its headers only in the SDP, which a Jetson's decoder never sees. For
-      // H.265 from a container, this would garble the first frame.
-      gst::set(element, "config-interval", -1);
-      start_at_keyframe(element, *keyframe_due_);
-    }
-  }
+  if (name == "h264parse" || name == "h265parse")
+    on_parser(element, named<VideoCodec>(name.substr(0, 4)));
   if (!decodes_pictures(factory)) return;
   if (!keyframe_due_) gst::set_if_known(element, "output-corrupt", "false");
   context().decoders.begin_trial(factory);
@@ -191,18 +219,20 @@ void DecoderBin::on_element(GstElement* element) {
 
 void DecoderBin::on_stream(GstPad* pad) {
   const gst::Ptr<GstCaps> caps = gst::caps_of(pad);
-  if (gst::is_sound(caps.get())) ++sound_tracks_;
+  if (gst::is_sound(caps.get()) && !take_sound(pad)) ++sound_tracks_;
   const auto input = [&] {
     return gst::Ptr<GstPad>(gst_element_get_static_pad(context().importer.input(), "sink"));
   };
-  if (media_type(caps.get()) != "video/x-raw") return;
+  const bool is_raw = media_type(caps.get()) == "video/x-raw";
+  if (is_raw && is_copied() && !is_tapped_) return gst::post_error(decodebin_, kCannotBeCopied);
+  if (spec().is_decoded ? !is_raw : !media_type(caps.get()).starts_with("video/x-h26")) return;
   if (gst_pad_is_linked(input().get()) != FALSE) {
     has_more_video_ = true;
     return;
   }
   try {
     const PlaneShape size = gst::size_of(caps.get());
-    gst::check_picture_size(size.width, size.height);
+    if (is_raw) gst::check_picture_size(size.width, size.height);
     context().decoders.check_result(caps.get());
     if (gst::is_nvmm(caps.get())) context().importer.switch_to_nvmm();
     if (shares_context_ && gst::is_nv12(caps.get())) context().importer.accept_cuda_memory();

@@ -4,11 +4,12 @@
 #include <mutex>
 
 #include "sources/decoding/color_tags.hpp"
+#include "sources/decoding/sound_decoder.hpp"
 #include "sources/source_bin.hpp"
 
 namespace edgepipe {
 
-/// Decodes the first video stream of whatever is linked to its `decodebin`.
+/// Decodes the first video stream of whatever is linked to its `decodebin`, or only parses it.
 class DecoderBin : public SourceBin {
  public:
   explicit DecoderBin(const BinContext& context);
@@ -27,7 +28,14 @@ class DecoderBin : public SourceBin {
   /// Nothing unless the error is about the kind of stream.
   std::optional<std::string> explain_format(const gst::ErrorReport& report) const;
 
+ protected:
+  /// Returns false if this track of sound is not wanted.
+  bool take_sound(GstPad* pad);
+
  private:
+  bool is_copied() const { return spec().is_copied && !spec().is_file() && context().media.tap; }
+  bool goes_on_from(const GstCaps* caps);
+  void on_parser(GstElement* parser, VideoCodec codec);
   void on_element(GstElement* element);
   void on_stream(GstPad* pad);
   void on_all_streams();
@@ -35,6 +43,7 @@ class DecoderBin : public SourceBin {
   GstElement* decodebin_;
   std::optional<Clock::time_point> keyframe_due_;  ///< Not of a file.
   ColorTags color_tags_;
+  std::atomic<bool> is_tapped_ = false;
   std::atomic<bool> has_more_video_ = false;
   std::atomic<int> sound_tracks_ = 0;
   std::atomic<bool> has_subtitles_ = false;
@@ -45,6 +54,7 @@ class DecoderBin : public SourceBin {
   std::string decoder_ = "raw video";
   std::string missing_plugin_;
   bool has_video_ = false;
+  std::unique_ptr<SoundDecoder> sound_;
 };
 
 }  // namespace edgepipe

@@ -113,14 +113,16 @@ FieldOrder field_order_of(GstBuffer* buffer, const GstVideoInfo& info) {
 
 }  // namespace
 
-FrameImporter::FrameImporter(gst::Pipeline& pipeline, GstElement* sink, const MediaContext& context)
+FrameImporter::FrameImporter(gst::Pipeline& pipeline, GstElement* sink, const MediaContext& context,
+                             bool is_decoded)
     : pipeline_(pipeline),
       sink_(sink),
-      input_(pipeline.add({"videoconvert", gst::kBase})),
+      input_(is_decoded ? pipeline.add({"videoconvert", gst::kBase}) : sink),
       device_(context.device),
       frames_in_flight_(context.frames_in_flight),
       registrar_(context),
       staging_(context.device) {
+  if (!is_decoded) return;
   gst::set(input_, "dither", "none");
   choose_formats(false);
   offer_shared_pool(sink, device_);
@@ -177,6 +179,7 @@ void FrameImporter::switch_to_nvmm() {
 }
 
 FrameImporter::Picture FrameImporter::take(GstSample* sample, const StreamTags& stream) {
+  if (input_ == sink_) return {gst::format_of(gst_sample_get_caps(sample), stream.tags)};
   GstCaps* caps = gst_sample_get_caps(sample);
   const bool in_nvmm = gst::is_nvmm(caps);
   if (caps != caps_.get()) {
@@ -235,6 +238,7 @@ void FrameImporter::take_surface(GstBuffer* buffer, Picture& picture) {
 }
 
 std::vector<std::string> FrameImporter::losses() const {
+  if (input_ == sink_) return {};
   std::vector<std::string> losses;
   const gst::Ptr<GstCaps> caps = gst::caps_at(input_);
   GstVideoInfo decoded;

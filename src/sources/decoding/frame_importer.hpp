@@ -34,8 +34,10 @@ class FrameImporter {
     std::uint64_t cpu_copied_bytes = 0;
   };
 
-  /// Adds what comes before `sink`, an appsink.
-  FrameImporter(gst::Pipeline& pipeline, GstElement* sink, const MediaContext& context);
+  /// Adds what comes before `sink`, an appsink. Unless the video `is_decoded`, it takes packets,
+  /// and its pictures have a format but no planes.
+  FrameImporter(gst::Pipeline& pipeline, GstElement* sink, const MediaContext& context,
+                bool is_decoded = true);
 
   /// Where raw video goes in. It is a converter, which touches only formats that no kernel takes.
   GstElement* input() const { return input_; }

@@ -31,7 +31,7 @@ Frame FrameMaker::make(FrameImporter::Picture picture, const FrameMetadata& meta
                        std::optional<Fraction> forced_rate) {
   if (metadata.pixel_aspect.numerator > 0 && metadata.pixel_aspect.denominator > 0)
     picture.format.pixel_aspect = metadata.pixel_aspect;
-  if (metadata.crop) crop(picture, *metadata.crop);
+  if (metadata.crop && !picture.planes.empty()) crop(picture, *metadata.crop);
   picture.format.orientation = metadata.orientation;
   latest_ = format_for(picture.format, forced_rate);
   if (!first_) first_ = latest_;
@@ -39,6 +39,7 @@ Frame FrameMaker::make(FrameImporter::Picture picture, const FrameMetadata& meta
   FrameTime time = forced_rate ? clock_.next({}, {}, latest_.frame_rate)
                                : clock_.next(metadata.time, metadata.duration, latest_.frame_rate);
   time.fields = picture.fields;
+  time.stamp = metadata.time.value_or(time.start);
   return {latest_, std::move(picture.planes), time};
 }
 

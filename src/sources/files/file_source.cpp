@@ -23,6 +23,7 @@ std::unique_ptr<SourceSettings> configure_file(const SourceEntry& entry, SourceS
     spec.file_rate = as_frame_rate(*fps);
   auto settings = std::make_unique<FileSettings>();
   settings->auto_rotate = entry.arguments.get<bool>("auto_rotate");
+  spec.ignores_rotation = !settings->auto_rotate;
   settings->keep_location = entry.arguments.find<bool>("keep_location");
   return settings;
 }
@@ -80,6 +81,7 @@ std::unique_ptr<SourceBin> FileSettings::add_bin(const BinContext& context) cons
   if (auto pictures = add_picture_bin(context, *this)) return pictures;
   auto demuxer =
       std::make_unique<Demuxer>(context.spec.path, AVMEDIA_TYPE_VIDEO, 0, context.closing);
+  if (!context.spec.is_decoded) return add_undecoded_video_bin(context, *this, std::move(demuxer));
   const gst::Ptr<GstCaps> caps = av::caps_of(demuxer->track());
   if (caps && (gst::media_type(caps.get()).starts_with("video/x-h26") ||
                context.decoders.has_hardware_for(caps.get())))

@@ -88,7 +88,7 @@ void VideoBin::inspect_tracks() {
   // In FLV, libavformat takes any later metadata for text.
   if (!demuxer_->tracks(AVMEDIA_TYPE_SUBTITLE).empty() && !demuxer_->file().is("flv"))
     note_caveat(kSubtitlesAreLost);
-  if (!demuxer_->file().is_mpeg_stream() || !spec().audio) return;
+  if (!demuxer_->file().is_mpeg_stream() || spec().audio == false) return;
   for (const AVStream* other :
        joined(demuxer_->tracks(AVMEDIA_TYPE_DATA), demuxer_->tracks(AVMEDIA_TYPE_UNKNOWN))) {
     if (other->codecpar->codec_id == AV_CODEC_ID_NONE ||

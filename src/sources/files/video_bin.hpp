@@ -71,6 +71,11 @@ std::unique_ptr<SourceBin> add_gstreamer_video_bin(const BinContext& context,
                                                    const FileSettings& settings,
                                                    std::unique_ptr<Demuxer> demuxer);
 
+/// For a file that is only copied. Its frames have their times, and no pixels.
+std::unique_ptr<SourceBin> add_undecoded_video_bin(const BinContext& context,
+                                                   const FileSettings& settings,
+                                                   std::unique_ptr<Demuxer> demuxer);
+
 std::unique_ptr<SourceBin> add_libav_video_bin(const BinContext& context,
                                                const FileSettings& settings,
                                                std::unique_ptr<Demuxer> demuxer);

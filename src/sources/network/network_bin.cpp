@@ -39,8 +39,15 @@ void NetworkBin::link_to_queue(GstPad* pad) {
   gst_pad_link(pad, gst::Ptr<GstPad>(gst_element_get_static_pad(queue_, "sink")).get());
 }
 
+void NetworkBin::link_sound(GstPad* pad) {
+  if (take_sound(pad)) return;
+  note_sound();
+  gst::add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER,
+                 [](GstPadProbeInfo* /*info*/) { return GST_PAD_PROBE_DROP; });
+}
+
 void NetworkBin::note_sound() {
-  if (spec().audio) context().media.warn(spec().label(), kSoundIsLost);
+  if (spec().audio != false) context().media.warn(spec().label(), why_sound_is_lost(spec()));
 }
 
 void NetworkBin::fail(const std::string& cause) {

@@ -31,7 +31,10 @@ class NetworkBin : public DecoderBin {
   }
   void link_to_queue(GstPad* pad);
 
-  /// For sound that does not reach the decoder.
+  /// For a track of sound that comes apart from the video.
+  void link_sound(GstPad* pad);
+
+  /// For one that is not even fetched.
   void note_sound();
 
   /// Ends the connection, from any thread, with a cause that is fit for the user.

@@ -43,6 +43,7 @@ NetworkUri NetworkSettings::read(const SourceEntry& entry, SourceSpec& spec, int
   connect_timeout = entry.arguments.find_duration("connect_timeout").value_or(Duration{});
   latency = entry.arguments.find_duration("latency").value_or(Duration{});
   spec.identity = spec.location = scheme + address.text() + url.path;
+  spec.is_network = true;
   spec.shown_uri = without_likely_secrets(spec.location);
   return url;
 }

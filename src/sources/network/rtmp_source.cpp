@@ -58,10 +58,7 @@ class RtmpBin final : public NetworkBin {
     GstElement* demuxer = context.pipeline.add({"flvdemux", gst::kGood});
     gst::Pipeline::link({receiver(), demuxer});
     gst::connect<void, GstPad*>(demuxer, "pad-added", [this](GstPad* pad) {
-      if (g_strcmp0(GST_PAD_NAME(pad), "video") == 0) return link_to_queue(pad);
-      note_sound();
-      gst::add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER,
-                     [](GstPadProbeInfo* /*info*/) { return GST_PAD_PROBE_DROP; });
+      g_strcmp0(GST_PAD_NAME(pad), "video") == 0 ? link_to_queue(pad) : link_sound(pad);
     });
     // Some servers refuse by hanging up, which rtmp2src takes for the end.
     gst::add_probe(receiver(), "src",

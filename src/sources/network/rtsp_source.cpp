@@ -5,6 +5,7 @@
 #include <gst/rtsp/gstrtspextension.h>
 
 #include "base/text.hpp"
+#include "media/gst/caps.hpp"
 #include "media/gst/rtsp_addresses.hpp"
 #include "sources/network/certificate_check.hpp"
 #include "sources/network/network_bin.hpp"
@@ -49,6 +50,10 @@ std::optional<VideoCodec> announced_codec(const GstCaps* caps) {
   return g_strcmp0(name, "H265") == 0 ? std::optional(VideoCodec::h265) : std::nullopt;
 }
 
+bool is_track_of(const char* kind, const GstCaps* caps) {
+  return g_strcmp0(gst_structure_get_string(gst_caps_get_structure(caps, 0), "media"), kind) == 0;
+}
+
 struct RtspSettings final : NetworkSettings {
   bool allows_tcp = true;
   bool allows_udp = false;
@@ -76,8 +81,9 @@ class RtspBin final : public NetworkBin {
     gst::connect<gboolean, guint, GstCaps*>(
         receiver(), "select-stream",
         [this](guint track, GstCaps* caps) { return wants(track, caps) ? TRUE : FALSE; });
-    gst::connect<void, GstPad*>(receiver(), "pad-added",
-                                [this](GstPad* pad) { link_to_queue(pad); });
+    gst::connect<void, GstPad*>(receiver(), "pad-added", [this](GstPad* pad) {
+      is_track_of("audio", gst::caps_of(pad).get()) ? link_sound(pad) : link_to_queue(pad);
+    });
   }
 
   std::string fallback_after(const std::string& /*cause*/) const override {
@@ -117,11 +123,14 @@ class RtspBin final : public NetworkBin {
  private:
   static constexpr int kPacketsToDecide = 16;
 
-  /// Sound and metadata are not even asked for. The first video track is.
+  /// The first track of video is asked for, and if it is wanted, the first of sound.
   bool wants(guint track, const GstCaps* caps) {
-    const gchar* media = gst_structure_get_string(gst_caps_get_structure(caps, 0), "media");
-    if (g_strcmp0(media, "audio") == 0) note_sound();
-    if (chosen_ || g_strcmp0(media, "video") != 0) return chosen_ == track;
+    if (is_track_of("audio", caps)) {
+      if (!chosen_sound_ && spec().has_camera_sound()) chosen_sound_ = track;
+      if (chosen_sound_ != track) note_sound();
+      return chosen_sound_ == track;
+    }
+    if (chosen_ || !is_track_of("video", caps)) return chosen_ == track;
     chosen_ = track;
     if (const std::optional codec = announced_codec(caps)) {
       gst::add_probe(queue(), "sink", GST_PAD_PROBE_TYPE_BUFFER,
@@ -177,7 +186,8 @@ class RtspBin final : public NetworkBin {
   bool is_over_udp_;
   bool may_try_udp_;
   std::optional<CertificateCheck> certificates_;
-  std::optional<guint> chosen_;  ///< Only rtspsrc's own thread uses it.
+  std::optional<guint> chosen_;  ///< Only rtspsrc's own thread uses this and the next.
+  std::optional<guint> chosen_sound_;
   std::atomic<bool> refused_transport_ = false;
   std::atomic<std::int64_t> packets_ = 0;  ///< Until the codec has proved right.
   std::atomic<std::int64_t> fitting_packets_ = 0;

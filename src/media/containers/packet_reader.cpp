@@ -1,4 +1,4 @@
-#include "footage/packet_reader.hpp"
+#include "media/containers/packet_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -14,13 +14,17 @@ constexpr std::chrono::milliseconds kRoundingOfTimes{1};
 
 }  // namespace
 
-PacketReader::PacketReader(const std::filesystem::path& path, Duration from, Duration to)
-    : demuxer_(path, AVMEDIA_TYPE_VIDEO, 0, {}), to_(to) {
+PacketReader::PacketReader(const std::filesystem::path& path)
+    : demuxer_(path, AVMEDIA_TYPE_VIDEO, 0, {}) {
   gst::start();
   describe();
   const std::optional first = read();
-  if (!first) throw Error("it has no frame");
+  if (!first) throw Error("it has no frame with a time");
   origin_ = first->start;
+}
+
+void PacketReader::select(Duration from, Duration to) {
+  to_ = to;
   demuxer_.on_loss([this, from](Duration /*since*/, Duration until) {
     if (until == Duration::max()) {
       is_cut_off_ = true;
@@ -42,9 +46,9 @@ void PacketReader::describe() {
   const AVCodecParameters& codec = *track.codecpar;
   const bool is_h264 = codec.codec_id == AV_CODEC_ID_H264;
   if (!is_h264 && codec.codec_id != AV_CODEC_ID_HEVC) throw Error("it is neither H.264 nor H.265");
-  caps_.reset(gst_caps_new_simple(is_h264 ? "video/x-h264" : "video/x-h265", "width", G_TYPE_INT,
-                                  codec.width, "height", G_TYPE_INT, codec.height, nullptr),
-              gst_caps_unref);
+  caps_ = byte_stream_caps(is_h264 ? VideoCodec::h264 : VideoCodec::h265);
+  gst_caps_set_simple(caps_.get(), "width", G_TYPE_INT, codec.width, "height", G_TYPE_INT,
+                      codec.height, nullptr);
   av::add_fraction(
       caps_.get(), "pixel-aspect-ratio",
       track.sample_aspect_ratio.num > 0 ? track.sample_aspect_ratio : codec.sample_aspect_ratio);
@@ -78,12 +82,14 @@ std::optional<Packet> PacketReader::read() {
     const Duration guess = ahead_.empty()
                                ? *time - duration * demuxer_.track().codecpar->video_delay
                                : origin_ + ahead_.back().decoded + duration;
-    return Packet{{gst_buffer_new_memdup(packet->data, packet->size), gst_buffer_unref},
-                  caps_,
-                  *time - origin_,
-                  av::valid(packet->dts).value_or(guess) - origin_,
-                  duration,
-                  (packet->flags & AV_PKT_FLAG_KEY) != 0};
+    Packet made{gst::buffer_of(av::bytes_at(packet->data, packet->size)),
+                caps_,
+                *time - origin_,
+                av::valid(packet->dts).value_or(guess) - origin_,
+                duration,
+                (packet->flags & AV_PKT_FLAG_KEY) != 0};
+    headers_.complete(made);
+    return made;
   }
   return std::nullopt;
 }
@@ -106,19 +112,20 @@ void PacketReader::find_start(Duration from) {
 }
 
 std::optional<Packet> PacketReader::next() {
-  while (true) {
+  while (!has_ended_) {
     std::optional packet = ahead_.empty() ? read() : std::optional(std::move(ahead_.front()));
     if (!ahead_.empty()) ahead_.pop_front();
-    if (!packet) return std::nullopt;
+    if (!packet) break;
     if (packet->start < first_) continue;  // It needs frames from before the keyframe.
     // Those that are shown earlier may follow it, so only a new latest can be the first left out.
     const bool is_latest = packet->start > newest_;
-    if (is_latest && std::min(newest_end_, packet->start) + kRoundingOfTimes >= to_)
-      return std::nullopt;
+    if (is_latest && std::min(newest_end_, packet->start) + kRoundingOfTimes >= to_) break;
     newest_ = std::max(newest_, packet->start);
     newest_end_ = std::max(newest_end_, packet->start + packet->duration);
     return packet;
   }
+  has_ended_ = true;
+  return std::nullopt;
 }
 
 }  // namespace edgepipe

@@ -1,4 +1,4 @@
-#include "service/snapshot.hpp"
+#include "runtime/snapshot.hpp"
 
 #include <fmt/core.h>
 
@@ -23,6 +23,27 @@ std::string to_jpeg(const Frame& frame, int most_width) {
   executor.submit(frame);
   const FinishedFrame finished = executor.collect().value_or(FinishedFrame{});
   return encode_jpeg(finished.outputs.at(0), kQuality);
+}
+
+CameraPictures::~CameraPictures() {
+  const std::scoped_lock lock(shared_->mutex);
+  shared_->request = {};
+}
+
+std::function<std::string(const std::string&)> CameraPictures::taker() const {
+  return [shared = shared_](const std::string& camera) -> std::string {
+    constexpr int kWidest = 1280;
+    constexpr std::chrono::seconds kPatience{1};  // Events wait meanwhile.
+    std::unique_lock lock(shared->mutex);
+    const auto frame = shared->request ? shared->request(camera) : std::shared_future<Frame>();
+    lock.unlock();
+    try {
+      const bool comes = frame.valid() && frame.wait_for(kPatience) != std::future_status::timeout;
+      return comes ? to_jpeg(frame.get(), kWidest) : "";
+    } catch (const std::exception&) {
+      return "";  // The pipeline has just changed.
+    }
+  };
 }
 
 }  // namespace edgepipe

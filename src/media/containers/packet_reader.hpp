@@ -2,18 +2,27 @@
 
 #include <deque>
 
+#include "media/av/keyframes.hpp"
 #include "media/containers/demuxer.hpp"
 #include "media/packet.hpp"
 
 namespace edgepipe {
 
-/// Gives a part of a recorded file as packets, with times from its first frame. The part begins at
-/// the last keyframe that is not after `from`, and ends as soon after `to` as it can.
+/// Gives a part of a file's H.264 or H.265 as packets, with times from its first one.
 class PacketReader {
  public:
   /// Throws `Error`.
-  PacketReader(const std::filesystem::path& path, Duration from = {},
-               Duration to = Duration::max());
+  explicit PacketReader(const std::filesystem::path& path);
+
+  /// Once, before `next`. The part begins at the last keyframe that is not after `from`, and ends
+  /// as soon after `to` as it can.
+  void select(Duration from = {}, Duration to = Duration::max());
+
+  /// What its times count from, on the file's own timeline.
+  Duration origin() const { return origin_; }
+
+  /// Valid until `select`.
+  const Demuxer& demuxer() const { return demuxer_; }
 
   /// Packets can share a file if this is equal.
   const std::string& kind() const { return kind_; }
@@ -34,7 +43,8 @@ class PacketReader {
   void find_start(Duration from);
 
   Demuxer demuxer_;
-  Duration to_;
+  av::HeaderRepeater headers_;
+  Duration to_ = Duration::max();
   Duration origin_{};
   std::string kind_;
   std::shared_ptr<GstCaps> caps_;
@@ -43,6 +53,7 @@ class PacketReader {
   Duration first_{};
   Duration newest_{};
   Duration newest_end_{};
+  bool has_ended_ = false;
   bool is_cut_off_ = false;
   bool has_lost_frames_ = false;
 };

@@ -1,0 +1,41 @@
+"""Compares the beeps of a recording with its frames. There is one with every 30th frame."""
+
+import itertools
+import subprocess
+
+import numpy as np
+
+import video
+
+_RATE = 8000
+BEEPS = "aevalsrc='0.5*sin(2*PI*1000*t)*lt(mod(t,1),0.1)':s=44100"
+
+
+def beep_times(path):
+    """Counts the samples from the track's start, as a player does that passes over holes."""
+    command = [*video.FFMPEG, "-i", path, "-vn", "-ac", "1", "-ar", str(_RATE), "-f", "f32le", "-"]
+    samples = np.frombuffer(subprocess.run(command, capture_output=True, check=True).stdout, "f4")
+    frames = video.probe(path, "frame=media_type,best_effort_timestamp_time")["frames"]
+    first = next(f for f in frames if f["media_type"] == "audio")["best_effort_timestamp_time"]
+    loud = [0, *np.flatnonzero(abs(samples) > 0.1)]
+    return [float(first) + b / _RATE for a, b in itertools.pairwise(loud) if b - a > _RATE / 5]
+
+
+def lags(path):
+    """Returns by how many seconds each beep is later than its frame."""
+    frames = video.probe(path, "frame=media_type,best_effort_timestamp_time")["frames"]
+    times = [float(f["best_effort_timestamp_time"]) for f in frames if f["media_type"] == "video"]
+    pictures = zip(times, video.decode(path), strict=True)
+    marked = [time for time, picture in pictures if picture.number % video.FPS == 0]
+    beeps = [beep for beep in beep_times(path) if marked[0] - 0.5 < beep < marked[-1] + 0.5]
+    return [min((beep - time for time in marked), key=abs) for beep in beeps]
+
+
+def assert_in_step(path, least_beeps=2):
+    found = lags(path)
+    assert len(found) >= least_beeps
+    assert max(map(abs, found)) < 0.05, found
+
+
+def tracks(path):
+    return [stream["codec_name"] for stream in video.probe(path, "stream=codec_name")["streams"]]
