@@ -42,6 +42,15 @@ class Channel {
     append(std::move(item));
   }
 
+  /// As `try_push`, but it wakes nobody, which costs more than many an item's work. The reader must
+  /// look by itself.
+  bool try_push_quietly(Item item) {
+    const std::scoped_lock lock(mutex_);
+    const bool has_room = !closed_ && items_.size() < capacity_;
+    if (has_room) items_.push_back(std::move(item));
+    return has_room;
+  }
+
   /// Waits for an item. Returns nothing once the channel is closed and empty.
   std::optional<Item> pop() {
     std::unique_lock lock(mutex_);

@@ -86,7 +86,8 @@ void add_standing(Json& entry, const Graph& graph, const std::string& camera,
 struct FileSpan {
   std::string name;
   Date start;
-  Date end;
+  Date end;  ///< Not after the next one's start.
+  Date written;
 };
 
 /// No file is opened: it ends when it was last written, or when the next begins.
@@ -97,7 +98,8 @@ std::vector<FileSpan> spans_of(const std::vector<DatedFile>& all, Date from, Dat
     if (!facts) continue;
     if (!spans.empty()) spans.back().end = std::min(spans.back().end, file.start);
     spans.push_back({std::filesystem::path(file.path).filename(), file.start,
-                     std::max(facts->written, file.start + std::chrono::seconds(1))});
+                     std::max(facts->written, file.start + std::chrono::seconds(1)),
+                     facts->written});
   }
   return spans;
 }
@@ -124,9 +126,12 @@ void name_clips(std::vector<Json>& events, const OutputSpec& output,
   for (Json& event : events) {
     if (event["stage"] != output.when().value_or("") || event.contains("clip")) continue;
     const auto date = event["date"].get<std::string>();
-    const auto later = std::ranges::upper_bound(starts, date) - starts.begin();
-    if (later > 0 && date <= iso_date(spans[later - 1].end))
-      event["clip"] = {{"output", output.name}, {"file", spans[later - 1].name}};
+    const auto has_it = [&](std::ptrdiff_t i) {
+      return i >= 0 && date <= iso_date(spans[i].written);
+    };
+    auto found = std::ranges::upper_bound(starts, date) - starts.begin() - 1;
+    while (has_it(found - 1) && starts[found - 1] == starts[found]) --found;
+    if (has_it(found)) event["clip"] = {{"output", output.name}, {"file", spans[found].name}};
   }
 }
 

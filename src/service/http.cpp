@@ -70,44 +70,6 @@ std::array<MHD_OptionItem, 4> tls_options(const std::optional<Certificate>& cert
           text(MHD_OPTION_HTTPS_PRIORITIES, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1")};
 }
 
-/// Hands an answer's stream to the library, in the portions that it asks for.
-struct StreamedBody {
-  ssize_t read(char* bytes, std::size_t room) {
-    connections.continue_stream(socket);
-    if (sent == ready.size()) {
-      std::optional more = stream();
-      if (!more) return MHD_CONTENT_READER_END_OF_STREAM;
-      ready = std::move(*more);
-      sent = 0;
-    }
-    const std::size_t count = ready.copy(bytes, room, sent);
-    sent += count;
-    return static_cast<ssize_t>(count);
-  }
-
-  HttpConnections& connections;
-  int socket;
-  std::function<std::optional<std::string>()> stream;
-  std::string ready = {};
-  std::size_t sent = 0;
-};
-
-MHD_Response* response_from(StreamedBody& body) {
-  constexpr int kPortion = 65536;
-  // Or the kernel would hold seconds of live video for a slow client.
-  setsockopt(body.socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kPortion, sizeof kPortion);
-  body.connections.continue_stream(body.socket);
-  const MHD_ContentReaderCallback read = [](void* held, std::uint64_t /*position*/, char* bytes,
-                                            std::size_t room) -> ssize_t {
-    try {
-      return static_cast<StreamedBody*>(held)->read(bytes, room);
-    } catch (const std::exception&) {
-      return MHD_CONTENT_READER_END_WITH_ERROR;
-    }
-  };
-  return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, kPortion, read, &body, nullptr);
-}
-
 }  // namespace
 
 void check_certificate(const HttpSpec& spec) {
@@ -122,6 +84,44 @@ void check_certificate(const HttpSpec& spec) {
       "without a passphrase");
 }
 
+/// Hands an answer's stream to the library, in the portions that it asks for.
+struct HttpServer::StreamedBody {
+  ssize_t read(char* bytes, std::size_t room) {
+    connections.continue_stream(socket);
+    if (sent == ready.size()) {
+      std::optional more = stream();
+      if (!more) return MHD_CONTENT_READER_END_OF_STREAM;
+      ready = std::move(*more);
+      sent = 0;
+    }
+    const std::size_t count = ready.copy(bytes, room, sent);
+    sent += count;
+    return static_cast<ssize_t>(count);
+  }
+
+  MHD_Response* response() {
+    constexpr int kPortion = 65536;
+    // Or the kernel would hold seconds of live video for a slow client.
+    setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kPortion, sizeof kPortion);
+    connections.continue_stream(socket);
+    const MHD_ContentReaderCallback on_read = [](void* held, std::uint64_t /*position*/,
+                                                 char* bytes, std::size_t room) -> ssize_t {
+      try {
+        return static_cast<StreamedBody*>(held)->read(bytes, room);
+      } catch (const std::exception&) {
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+      }
+    };
+    return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, kPortion, on_read, this, nullptr);
+  }
+
+  HttpConnections& connections;
+  int socket;
+  std::function<std::optional<std::string>()> stream;
+  std::string ready = {};
+  std::size_t sent = 0;
+};
+
 struct HttpServer::Exchange {
   Request request;
   bool is_judged = false;
@@ -135,10 +135,11 @@ bool HttpServer::send(MHD_Connection* connection, Exchange& exchange) {
   const int socket = socket_of(connection);
   connections_.begin_sending(socket, answer.body.size());
   const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> response(
-      answer.stream ? response_from(exchange.body.emplace(
-                          StreamedBody{connections_, socket, std::move(answer.stream)}))
-                    : MHD_create_response_from_buffer(answer.body.size(), answer.body.data(),
-                                                      MHD_RESPMEM_PERSISTENT),
+      answer.stream
+          ? exchange.body.emplace(StreamedBody{connections_, socket, std::move(answer.stream)})
+                .response()
+          : MHD_create_response_from_buffer(answer.body.size(), answer.body.data(),
+                                            MHD_RESPMEM_PERSISTENT),
       MHD_destroy_response);
   const auto add = [&](const char* name, const std::string& value) {
     MHD_add_response_header(response.get(), name, value.c_str());

@@ -38,6 +38,7 @@ class HttpServer {
   bool close();
 
  private:
+  struct StreamedBody;
   struct Exchange;
 
   /// For each part of a request, on its connection's thread. Returns false to hang up.

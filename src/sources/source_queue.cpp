@@ -10,6 +10,7 @@ SourceQueue::SourceQueue(const SourceSpec& spec, const MediaContext& context,
                          gst::Pipeline& pipeline, std::stop_token closing)
     : wanted_from_(spec.start().value_or(Duration{})),
       closing_(std::move(closing)),
+      frames_(spec.is_decoded ? kCapacity : kUndecodedCapacity),
       is_live_(spec.is_endless() || spec.is_paced()),
       importer_(pipeline, pipeline.add({"appsink", gst::kBase}), context, spec.is_decoded),
       maker_(spec) {
@@ -54,8 +55,8 @@ GstFlowReturn SourceQueue::on_sample(GstSample* sample) {
     // Up to the first wanted frame, a drop would be of one that the reader leaves out anyway.
     if (!is_live_ || (metronome_ && since_wanted < frame.time.duration))
       return frames_.push(std::move(frame)) ? GST_FLOW_OK : GST_FLOW_FLUSHING;
-    if (frame.planes.empty()) {
-      frames_.push_beyond_capacity(std::move(frame));  // Its packet has not been dropped.
+    if (frame.planes.empty() && frame.time.index > 0 && !metronome_) {
+      frames_.try_push_quietly(std::move(frame));  // It is only counted, so it can wait.
     } else if (frames_.push_dropping_oldest(std::move(frame))) {
       ++dropped_;
     }

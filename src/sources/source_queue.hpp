@@ -67,6 +67,7 @@ class SourceQueue {
 
  private:
   static constexpr std::size_t kCapacity = 2;
+  static constexpr std::size_t kUndecodedCapacity = 1024;
 
   GstFlowReturn on_sample(GstSample* sample);
   Frame to_frame(GstSample* sample);
@@ -74,7 +75,7 @@ class SourceQueue {
   Duration wanted_from_;
   std::stop_token closing_;
   const SourceBin* bin_ = nullptr;
-  Channel<Frame> frames_{kCapacity};
+  Channel<Frame> frames_;
   std::atomic<bool> is_live_;
   std::atomic<std::int64_t> frames_in_pass_ = 0;
   std::atomic<std::int64_t> dropped_ = 0;

@@ -1,6 +1,7 @@
 """Mosquitto on loopback, and a subscriber whose session it keeps across restarts."""
 
 import getpass
+import itertools
 import json
 import subprocess
 
@@ -47,15 +48,19 @@ class Broker:
     def uri(self, topic="door", scheme="mqtt"):
         return f"{scheme}://{LOOPBACK}:{self.port}/{topic}"
 
-    def events(self, topic="door"):
+    def messages(self, topic):
         """Returns those heard so far. At least once means that one may come twice in a row."""
-        lines = [line.split(" ", 1) for line in self._heard.read_text().split("\n")[:-1]]
-        messages = [message for name, message in lines if name == topic]
-        return [
-            json.loads(m)
-            for m, before in zip(messages, [None, *messages], strict=False)
-            if m != before
-        ]
+        lines = self._heard.read_text(errors="replace").split("\n")[:-1]
+        heard = [line[len(topic) + 1 :] for line in lines if line.startswith(f"{topic} ")]
+        return [message for message, _ in itertools.groupby(heard)]
+
+    def events(self, topic="door"):
+        return [json.loads(message) for message in self.messages(topic)]
+
+    def all_retained(self, topics):
+        command = [*self._subscribe, "-t", topics, "--retained-only", "-W", "1", "-F", "%t\t%p"]
+        lines = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
+        return dict(line.split("\t", 1) for line in lines)
 
     def retained(self, topic):
         command = [*self._subscribe, "-t", topic, "-C", "1", "-W", "1"]

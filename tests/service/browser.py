@@ -34,14 +34,15 @@ def chromium():
 
 
 class Page:
-    def __init__(self, driver, url, size=DESKTOP):
+    def __init__(self, driver, url, size=DESKTOP, is_tuning=True):
         self.driver = driver
         metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1}
         driver.execute_cdp_cmd(
             "Emulation.setDeviceMetricsOverride", {**metrics, "mobile": size == PHONE}
         )
         driver.get(url)
-        self.gray(0, 0.5, 0.5)
+        if is_tuning:
+            self.gray(0, 0.5, 0.5)
 
     def find(self, selector):
         return wait_for(lambda: self.driver.find_elements("css selector", selector), selector)[0]

@@ -27,7 +27,7 @@ def driver():
 def visit(driver, keep):
     def open_page(service, **options):
         login = "ann:made-up@" if "user" in service.files.http else ""
-        return Page(driver, f"http://{login}{LOOPBACK}:{service.files.port}/", **options)
+        return Page(driver, f"http://{login}{LOOPBACK}:{service.files.port}/tune", **options)
 
     yield open_page
     errors = [e for e in driver.get_log("browser") if e["source"] in ("javascript", "security")]

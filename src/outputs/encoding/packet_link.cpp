@@ -25,6 +25,7 @@ class QueuedPackets final : public PacketLink, private OutputLink<PacketSink> {
         live_(context.live),
         retries_(context.retries),
         is_recording_(context.is_recording),
+        is_unhurried_(context.is_recording && context.is_copy),
         sound_(context.camera_sound) {}
 
   Output& output() override { return *this; }
@@ -59,7 +60,8 @@ class QueuedPackets final : public PacketLink, private OutputLink<PacketSink> {
     if (sound_) heard.sound = sound_->read(latest_sound_, packet.decoded);
     if (live_) {
       const bool is_decodable = packet.is_keyframe || !has_dropped_;
-      has_dropped_ = !is_decodable || !queue().try_push(std::move(heard));
+      has_dropped_ = !is_decodable || !(is_unhurried_ ? queue().try_push_quietly(std::move(heard))
+                                                      : queue().try_push(std::move(heard)));
       if (!has_dropped_) return;
       count_drop();
       if (!is_recording_) note_any_stall();
@@ -103,6 +105,7 @@ class QueuedPackets final : public PacketLink, private OutputLink<PacketSink> {
   bool live_;
   bool retries_;
   bool is_recording_;
+  bool is_unhurried_;  ///< Its thread then finds the packets by itself, a few times a second.
   std::shared_ptr<CameraSound> sound_;
   StreamId copied_stream_ = 1;  ///< The copying thread's.
 

@@ -12,11 +12,12 @@ constexpr int kDecoderBacklog = 4096;
 
 }  // namespace
 
-NetworkBin::NetworkBin(const BinContext& context, const gst::Factory& receiver)
+NetworkBin::NetworkBin(const BinContext& context, const gst::Factory& receiver, bool needs_thread)
     : DecoderBin(context),
       receiver_(context.pipeline.add(receiver)),
-      queue_(context.pipeline.add({"queue", gst::kCore})) {
+      queue_(context.pipeline.add({needs_thread ? "queue" : "identity", gst::kCore})) {
   gst::Pipeline::link({queue_, decodebin()});
+  if (!needs_thread) return;
   gst::set(queue_, "leaky", "downstream");
   gst::set(queue_, "max-size-buffers", kDecoderBacklog);
   gst::set(queue_, "max-size-bytes", 0);

@@ -22,7 +22,8 @@ class NetworkBin : public DecoderBin {
 
  protected:
   /// Adds the receiver and the queue, which drops its oldest buffers. It does not link the two.
-  NetworkBin(const BinContext& context, const gst::Factory& receiver);
+  /// Unless it `needs_thread`, the queue holds nothing, and only passes them on.
+  NetworkBin(const BinContext& context, const gst::Factory& receiver, bool needs_thread = true);
 
   GstElement* receiver() const { return receiver_; }
   GstElement* queue() const { return queue_; }

@@ -23,6 +23,8 @@ std::optional<RtpPacket> RtpPacket::parse(std::string_view bytes) {
   RtpPacket packet;
   packet.has_marker = byte(1) >> 7 != 0;
   packet.payload_type = byte(1) & 0x7f;
+  packet.sequence = GST_READ_UINT16_BE(&bytes[2]);
+  packet.payload_offset = payload;
   packet.timestamp = GST_READ_UINT32_BE(&bytes[4]);
   for (std::uint8_t& first : packet.start_) first = byte(payload++);
   return packet;

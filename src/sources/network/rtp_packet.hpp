@@ -21,7 +21,9 @@ class RtpPacket {
 
   bool has_marker = false;
   int payload_type = 0;
+  std::uint16_t sequence = 0;
   std::uint32_t timestamp = 0;
+  std::size_t payload_offset = 0;
 
   /// Nothing unless exactly one of them has payloads that begin like this.
   std::optional<VideoCodec> likely_codec() const;
@@ -33,8 +35,9 @@ class RtpPacket {
   /// Whether it begins a new picture, if a slice came before it.
   bool begins_picture(VideoCodec codec) const;
 
- private:
   bool is_fragment(VideoCodec codec) const;
+
+ private:
   int unit_type(VideoCodec codec) const;
 
   std::array<std::uint8_t, 4> start_{};

@@ -11,6 +11,7 @@
 #include "sources/network/network_bin.hpp"
 #include "sources/network/rtp_markers.hpp"
 #include "sources/network/rtp_packet.hpp"
+#include "sources/network/rtp_shortcut.hpp"
 
 namespace edgepipe {
 namespace {
@@ -64,7 +65,7 @@ struct RtspSettings final : NetworkSettings {
 class RtspBin final : public NetworkBin {
  public:
   RtspBin(const BinContext& context, const RtspSettings& settings)
-      : NetworkBin(context, {"rtspsrc", gst::kGood}),
+      : NetworkBin(context, {"rtspsrc", gst::kGood}, /*needs_thread=*/context.spec.is_decoded),
         is_over_udp_(!settings.allows_tcp || context.uses_fallback),
         may_try_udp_(settings.allows_udp && !is_over_udp_) {
     gst::set(receiver(), "location", spec().location);
@@ -81,6 +82,13 @@ class RtspBin final : public NetworkBin {
     gst::connect<gboolean, guint, GstCaps*>(
         receiver(), "select-stream",
         [this](guint track, GstCaps* caps) { return wants(track, caps) ? TRUE : FALSE; });
+    // With TLS, the manager may have to decrypt.
+    if (!spec().is_decoded && !spec().has_camera_sound() && !is_over_udp_ && !certificates_) {
+      gst::connect<void, GstElement*>(receiver(), "new-manager", [this](GstElement* manager) {
+        if (const auto codec = chosen_caps_ ? announced_codec(chosen_caps_.get()) : std::nullopt)
+          take_rtp_directly(manager, std::move(chosen_caps_), *codec, queue());
+      });
+    }
     gst::connect<void, GstPad*>(receiver(), "pad-added", [this](GstPad* pad) {
       is_track_of("audio", gst::caps_of(pad).get()) ? link_sound(pad) : link_to_queue(pad);
     });
@@ -132,6 +140,7 @@ class RtspBin final : public NetworkBin {
     }
     if (chosen_ || !is_track_of("video", caps)) return chosen_ == track;
     chosen_ = track;
+    chosen_caps_.reset(gst_caps_copy(caps));
     if (const std::optional codec = announced_codec(caps)) {
       gst::add_probe(queue(), "sink", GST_PAD_PROBE_TYPE_BUFFER,
                      [this, announced = *codec](GstPadProbeInfo* info) {
@@ -186,8 +195,9 @@ class RtspBin final : public NetworkBin {
   bool is_over_udp_;
   bool may_try_udp_;
   std::optional<CertificateCheck> certificates_;
-  std::optional<guint> chosen_;  ///< Only rtspsrc's own thread uses this and the next.
+  std::optional<guint> chosen_;  ///< Only rtspsrc's own thread uses these three.
   std::optional<guint> chosen_sound_;
+  gst::Ptr<GstCaps> chosen_caps_;
   std::atomic<bool> refused_transport_ = false;
   std::atomic<std::int64_t> packets_ = 0;  ///< Until the codec has proved right.
   std::atomic<std::int64_t> fitting_packets_ = 0;
