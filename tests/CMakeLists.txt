@@ -34,6 +34,7 @@ add_executable(edgepipe-tests
   kernels/random_pictures_test.cpp
   kernels/regions_test.cpp
   media/archive_test.cpp
+  media/camera_clocks_test.cpp
   media/camera_test.cpp
   media/full_disk_test.cpp
   media/clip_gate_test.cpp
@@ -42,6 +43,7 @@ add_executable(edgepipe-tests
   media/live_source_test.cpp
   media/nvmm_test.cpp
   media/ring_test.cpp
+  media/rtp_fragments_test.cpp
   media/source_test.cpp
   media/structure_test.cpp
   runtime/executor_test.cpp

@@ -92,7 +92,9 @@ class Site:
             for hour in (end - timedelta(hours=count) for count in range(1, 30 * 24)):
                 box = {"x": 0.1, "y": 0.2, "width": 0.3, "height": 0.4}
                 line = {"stage": "motion", "event": "start", "camera": "cam", "box": box}
-                dates = [f"{hour:%Y-%m-%dT%H}:{minute:02}:00.000Z" for minute in range(EVENTS_AN_HOUR)]
+                dates = [
+                    f"{hour:%Y-%m-%dT%H}:{minute:02}:00.000Z" for minute in range(EVENTS_AN_HOUR)
+                ]
                 text = "".join(json.dumps(line | {"date": date}) + "\n" for date in dates)
                 (events / f"{hour:%Y-%m-%dT%H}.jsonl").write_text(text)
 
@@ -168,7 +170,7 @@ def look_through_month(site: Site, video: Path) -> None:
             memory.append(mib([site.pid], "Pss_Anon"))
         print(
             f"an hour's download: {size / 1e6:.0f} MB in {time.monotonic() - began:.1f} s; memory "
-            f"{memory[0]:.0f} MiB before, and from {min(memory[1:]):.0f} to {max(memory):.0f} during"
+            f"{memory[0]:.0f} MiB before, from {min(memory[1:]):.0f} to {max(memory):.0f} during"
         )
 
 

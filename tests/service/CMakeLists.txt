@@ -12,10 +12,11 @@ file(GLOB files CONFIGURE_DEPENDS test_*.py)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   list(APPEND environment EDGEPIPE_SANITIZED=1)
   # These are about scripts and docs. test_changes and test_preview take the page's routes.
-  list(FILTER files EXCLUDE REGEX "test_(manual|page)\\.py$")
+  list(FILTER files EXCLUDE REGEX "test_(manual|page|cameras_page)\\.py$")
 endif()
-set(racy_files test_changes test_composition test_events test_hiding test_masks test_objects
-               test_reconnection test_reload test_saved_changes test_viewers)
+set(racy_files test_camera_sound test_changes test_composition test_copy test_events test_footage
+               test_hiding test_home_assistant test_masks test_objects test_reconnection test_reload
+               test_saved_changes test_viewers)
 
 foreach(file IN LISTS files)
   cmake_path(GET file STEM name)

@@ -41,7 +41,9 @@ def test_nobody_is_listened_to_unasked(camera, serve, tmp_path):
     assert "'audio: true' records it" in service.log()
 
 
-def test_every_recording_has_it_in_step_and_exports_without_a_break(camera, serve, edgepipe, tmp_path):
+def test_every_recording_has_it_in_step_and_exports_without_a_break(
+    camera, serve, edgepipe, tmp_path
+):
     outputs = {
         f"{codec}{extension}": {"uri": f"{codec}.{extension}", "codec": codec, "segment": "3s"}
         for codec in ("copy", "h264")

@@ -85,7 +85,9 @@ def test_four_cameras_play_live_and_one_that_is_down_says_why(keep, serve, visit
 def test_a_codec_that_the_browser_lacks_gives_still_pictures(keep, serve, visit):
     camera = keep(Camera(clip=video.numbered_clip("h265"), codec="h265"))
     page = visit(serve(recorded(camera, "all"), {"unrecorded": pipeline(pattern())}))
-    if page.driver.execute_script("return MediaSource.isTypeSupported('video/mp4; codecs=hvc1.1.6.L93.B0')"):
+    if page.driver.execute_script(
+        "return MediaSource.isTypeSupported('video/mp4; codecs=hvc1.1.6.L93.B0')"
+    ):
         pytest.skip("this browser plays H.265")
     page.wait_for_text(".tile", "This browser cannot play H.265")
     widths = "return [...document.querySelectorAll('canvas')].map((each) => each.width)"

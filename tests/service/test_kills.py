@@ -37,14 +37,18 @@ def seconds_lost(folder, extension, codec, moment):
 
 @pytest.mark.parametrize(("extension", "kills"), KILLS.items())
 @pytest.mark.parametrize("codec", ["h264", "copy"])
-def test_every_file_plays_and_at_most_two_seconds_are_lost(tmp_path, capsys, codec, extension, kills):
+def test_every_file_plays_and_at_most_two_seconds_are_lost(
+    tmp_path, capsys, codec, extension, kills
+):
     # One moment from each part of the span, which covers the first fragment and a change of file.
     chance = random.Random(extension)
     moments = [(part + chance.random()) * 5.5 / kills for part in range(kills)]
     folders = [tmp_path / f"at {moment:.2f}" for moment in moments]
     video.h264_clip()
     with ThreadPoolExecutor(1 if SANITIZED else 2) as pool:
-        losses = list(pool.map(seconds_lost, folders, [extension] * kills, [codec] * kills, moments))
+        losses = list(
+            pool.map(seconds_lost, folders, [extension] * kills, [codec] * kills, moments)
+        )
     with capsys.disabled():
         print(f"\n{codec} in {extension}: the worst of {kills} kills lost {max(losses):.2f} s")
     assert max(losses) <= 2, dict(zip(moments, losses, strict=True))
