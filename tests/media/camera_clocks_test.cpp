@@ -151,7 +151,8 @@ TEST(CameraClocks, ReorderedPacketsAreDecodedInOrderAndBeforeTheyAreShown) {
       shown[frame] = packet.start;
     }
     EXPECT_TRUE(std::ranges::is_sorted(shown, {}, [](const auto& each) { return each.second; }));
-    EXPECT_NEAR(to_seconds(shown[4000] - shown[0]), 160 / speed, 0.3);
+    // That frame was sent three early, and times may stray 0.2 s from arrivals before they follow.
+    EXPECT_NEAR(to_seconds(shown[4000] - shown[0]), 3997 * 0.04 / speed, 0.25);
   }
 }
 

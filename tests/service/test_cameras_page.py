@@ -71,6 +71,7 @@ def test_four_cameras_play_live_and_one_that_is_down_says_why(keep, serve, visit
     with capsys.disabled():
         print(f"\nthe page was {min(found):.2f} to {max(found):.2f} s behind its cameras")
     assert page.texts("#grid h2") == names
+    assert not page.find("#camera").is_displayed()
 
     cameras[2].stop()
     page.wait_for_text("#health", "shop is down")

@@ -66,7 +66,8 @@ function show() {
   showTiles(chosen ? [chosen] : shown, byId(chosen ? "live" : "grid"));
   showPages(chosen ? null : page);
   byId("grid").style.setProperty("--columns", Math.ceil(Math.sqrt(shown.length)));
-  byId("back").hidden = !chosen;
+  byId("back").hidden = byId("chosen").hidden = !chosen;
+  byId("chosen").textContent = chosen?.title ?? "";
   byId("to-tuning").search = chosen ? new URLSearchParams({ pipeline: chosen.pipeline }) : "";
   document.title = chosen ? `${chosen.title} · edgepipe` : "edgepipe";
   const isWatched = !document.hidden && !view.isPlayingFootage;

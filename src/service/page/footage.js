@@ -1,7 +1,7 @@
 import { byId, fill, pause } from "./dom.js";
 import { messagesOf, textOf } from "./messages.js";
 import { Player } from "./player.js";
-import { clockOf, dayOf, HOUR, SECOND } from "./times.js";
+import { clockOf, dayOf, HOUR, SECOND, withOwnTimes } from "./times.js";
 
 const AHEAD_SECONDS = 20;
 const LONGEST = 24 * HOUR;
@@ -117,7 +117,7 @@ export class FootageView {
   }
 
   #say(text) {
-    fill(byId("footage-note"), text);
+    fill(byId("footage-note"), withOwnTimes(text));
     byId("footage-note").hidden = !text;
   }
 

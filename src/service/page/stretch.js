@@ -1,5 +1,5 @@
 import { byId, fill, make } from "./dom.js";
-import { clockOf, lengthOf, timeOfTyped, typedOf } from "./times.js";
+import { clockOf, lengthOf, timeOfTyped, typedOf, withOwnTimes } from "./times.js";
 
 /** The stretch that is marked, and the link that downloads it. */
 export class StretchForm {
@@ -48,7 +48,10 @@ export class StretchForm {
   #say(className, ...lines) {
     this.#asking?.abort();
     byId("download").hidden = true;
-    fill(byId("stretch-note"), ...lines.map((line) => make("p", { className }, line)));
+    fill(
+      byId("stretch-note"),
+      ...lines.map((line) => make("p", { className }, withOwnTimes(line))),
+    );
   }
 
   async #describe() {

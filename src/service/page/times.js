@@ -16,6 +16,14 @@ export const clockOf = (time, timeStyle = "medium") =>
 export const dayOf = (time) =>
   new Date(time).toLocaleDateString([], { weekday: "short", day: "numeric", month: "short" });
 
+/** The service's messages give times in its own zone, as ISO 8601. */
+export const withOwnTimes = (text) =>
+  text.replace(/\d{4}-\d\d-\d\dT[\d:]{8}[+-]\d\d:\d\d/g, (time) =>
+    startOfDay(time) === startOfDay(Date.now())
+      ? clockOf(time)
+      : `${dayOf(time)}, ${clockOf(time)}`,
+  );
+
 export function lengthOf(seconds) {
   const whole = Math.round(seconds);
   if (whole < 60) return `${whole} s`;
