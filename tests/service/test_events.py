@@ -35,6 +35,11 @@ def names(events):
     return [event["event"] for event in events]
 
 
+def for_the_broker(log):
+    """An output is not told of its own trouble."""
+    return [event for event in scenes.lines(log) if event["stage"] != "mqtt"]
+
+
 def test_every_event_arrives_in_order_across_restarts_of_the_broker(
     serve, broker, twitching, tmp_path
 ):
@@ -56,7 +61,9 @@ def test_every_event_arrives_in_order_across_restarts_of_the_broker(
     pass_events(3)
     assert broker.status() == "online"
     service.stop()
-    logged = scenes.lines(log)
+    outages = [event for event in scenes.lines(log) if event["stage"] == "mqtt"]
+    assert names(outages)[:2] == ["failed", "recovered"]
+    logged = for_the_broker(log)
     wait_for(lambda: logged[-1] in broker.events(), "the last event")
     assert broker.events() == logged
     assert names(logged) == ["up"] + ["start", "end"] * (len(logged) // 2)
@@ -74,7 +81,7 @@ def test_a_full_queue_drops_its_oldest_and_says_so(serve, broker, twitching, tmp
     broker.start()
     dropped = service.wait_for_output("mqtt", error=None, alarm=None)["frames_dropped"]
     service.stop()
-    wait_for(lambda: broker.events() == scenes.lines(log)[dropped:], "all the others")
+    wait_for(lambda: broker.events() == for_the_broker(log)[dropped:], "all the others")
 
 
 def test_the_last_will_tells_of_a_kill_but_not_of_a_reload(serve, broker):
@@ -170,7 +177,8 @@ def test_tls_and_credentials(serve, keep, tmp_path):
     service = serve(pipeline(pattern(), good=good, **outputs))
     for name, cause in zip(outputs, wrong, strict=True):
         assert cause in service.wait_until(lambda name=name: service.output(name)["error"], name)
-    wait_for(lambda: names(broker.events()) == ["up"], "the event")
+    wait_for(lambda: sorted(names(broker.events())) == ["failed"] * 4 + ["up"], "the events")
+    assert "not this one" not in str(broker.events())
     shown = service.log() + str(service.status())
     assert password not in shown
     assert "not this one" not in shown
