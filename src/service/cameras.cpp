@@ -130,7 +130,8 @@ void name_clips(std::vector<Json>& events, const OutputSpec& output,
       return i >= 0 && date <= iso_date(spans[i].written);
     };
     auto found = std::ranges::upper_bound(starts, date) - starts.begin() - 1;
-    while (has_it(found - 1) && starts[found - 1] == starts[found]) --found;
+    // A name has only whole seconds, so one of the event's own second may have begun after it.
+    while (has_it(found - 1) && starts[found].starts_with(date.substr(0, 19))) --found;
     if (has_it(found)) event["clip"] = {{"output", output.name}, {"file", spans[found].name}};
   }
 }

@@ -8,7 +8,7 @@ import procfs
 from program import Service, ServiceFiles, pattern, pipeline
 from support import LOOPBACK, free_port, stream_uri
 
-ROUTES = ["/", "/page/main.js", "/api/status", "/metrics"]
+ROUTES = ["/", "/page/tune.js", "/api/status", "/metrics"]
 ROUTES += [f"/api/pipelines/main{part}" for part in ("", "/pipeline.yaml", "/snapshot.jpg")]
 CREDENTIALS = {"user": "ann", "password": "made up:pw"}
 

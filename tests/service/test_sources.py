@@ -110,9 +110,9 @@ def test_a_new_picture_size_starts_a_new_file_and_keeps_viewers(
         assert all(picture.shows(video.BRIGHTENED) for picture in video.decode(file))
 
 
-@pytest.mark.parametrize("wanted", [True, False])
-def test_a_cameras_sound_is_not_dropped_silently(serve, keep, wanted):
+@pytest.mark.parametrize("keys", [{}, {"audio": False}], ids=["unset", "false"])
+def test_a_cameras_sound_is_not_dropped_silently(serve, keep, keys):
     camera = keep(Camera(has_audio=True))
-    service = serve(pipeline({"uri": camera.uri, "audio": wanted}))
+    service = serve(pipeline({"uri": camera.uri} | keys))
     service.pass_frames()
-    assert service.log().count("its sound is not copied") == int(wanted)
+    assert service.log().count("its sound is not copied") == int(not keys)
