@@ -138,6 +138,8 @@ struct EventSource {
   std::string name;
   Kind kind;
   std::string camera;
+  std::string device = {};  ///< The same, or the main stream that this camera is another of.
+  std::uint64_t masks = 0;  ///< Changes with what is hidden of the camera.
   std::optional<Event> latest = {};
 };
 

@@ -10,6 +10,7 @@
 #include "graph/event_links.hpp"
 #include "graph/graph.hpp"
 #include "graph/lanes.hpp"
+#include "graph/streams.hpp"
 #include "keys/arguments.hpp"
 
 namespace edgepipe {
@@ -190,6 +191,7 @@ void Graph::set_privacy(const std::string& source, const Polygons& privacy) {
   if (const std::string lock = lock_by_copy(*this, source); !lock.empty() && !privacy.empty())
     throw UsageError(lock);
   find_named(sources, source)->privacy = privacy;
+  check_streams(*this);
   renew_links(*this);
 }
 
@@ -204,6 +206,7 @@ Graph build_graph(const Draft& draft, const std::filesystem::path& folder, Purpo
     for (const OutputSpec& earlier : graph.outputs) check_apart(earlier, output);
     graph.outputs.push_back(std::move(output));
   }
+  check_streams(graph);
   link_inputs(graph);
   sort_stages(graph);
   cut_into_lanes(graph);

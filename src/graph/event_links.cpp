@@ -81,6 +81,7 @@ std::vector<EventSource> event_sources_of(const Graph& graph, const OutputSpec& 
     if (&other != &output)
       sources.push_back({other.name, EventSource::Kind::output, graph.timeline_of(other.input)});
   }
+  for (EventSource& source : sources) source.device = graph.camera_of(source.camera);
   return sources;
 }
 

@@ -43,6 +43,11 @@ const std::string& Graph::timeline_of(const std::string& name) const {
   return stage != nullptr ? stage->timeline : find_named(sources, name)->name;
 }
 
+const std::string& Graph::camera_of(const std::string& name) const {
+  const SourceSpec* source = find_named(sources, timeline_of(name));
+  return source != nullptr && !source->stream_of.empty() ? source->stream_of : timeline_of(name);
+}
+
 const std::string& Graph::lane_of(const std::string& name) const {
   const StageSpec* maker = find_named(stages, picture_of(name));
   return maker != nullptr ? maker->lane : picture_of(name);

@@ -70,6 +70,9 @@ struct Graph {
   const std::string& picture_of(const std::string& name) const;
   const std::string& timeline_of(const std::string& name) const;
 
+  /// Its timeline, or for a camera's second stream the main one.
+  const std::string& camera_of(const std::string& name) const;
+
   /// The one that has a source's or stage's picture.
   const std::string& lane_of(const std::string& name) const;
 

@@ -66,7 +66,12 @@ std::string mask_missing_from(const PipelineSpec& pipeline, const std::string& n
       if (seen.contains(stage.name) && !hides_something(judge, stage.name))
         seen.insert(stage.inputs.begin(), stage.inputs.end());
     }
-    const auto is_seen = [&](const std::string& source) { return seen.contains(source); };
+    const auto is_seen = [&](const std::string& source) {
+      return std::ranges::any_of(graph.sources, [&](const SourceSpec& stream) {
+        return seen.contains(stream.name) &&
+               graph.camera_of(stream.name) == graph.camera_of(source);
+      });
+    };
     if (std::ranges::any_of(graph.sources_of(mask.name), is_seen)) return mask.name;
   }
   return "";

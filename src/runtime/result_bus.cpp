@@ -6,6 +6,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "graph/masks.hpp"
 
 namespace edgepipe {
 namespace {
@@ -25,6 +26,11 @@ void tell(ResultBus::Subscriber& subscriber, const Result& event) {
 void ResultBus::follow(std::shared_ptr<const Graph> graph) {
   const std::scoped_lock lock(mutex_);
   graph_ = std::move(graph);
+  masks_.clear();
+  for (const std::string& name : names_of(graph_->sources, graph_->stages)) {
+    if (hides_something(*graph_, name))
+      masks_[graph_->timeline_of(name)] += masks_over(*graph_, name);
+  }
   std::erase_if(latest_, [this](const auto& entry) {
     return camera_of(entry.first.second, entry.first.first).empty();
   });
@@ -157,6 +163,7 @@ void ResultBus::tell_states(const Subscriber& subscriber) const {
   for (EventSource& source : sources) {
     const auto latest = latest_.find({source.kind == EventSource::Kind::output, source.name});
     if (latest != latest_.end()) source.latest = latest->second;
+    if (masks_.contains(source.camera)) source.masks = masks_.at(source.camera);
   }
   subscriber.sink->set_sources(sources);
 }

@@ -80,6 +80,7 @@ class ResultBus {
 
   std::mutex mutex_;
   std::shared_ptr<const Graph> graph_;
+  std::map<std::string, std::uint64_t> masks_;  ///< By timeline: a digest of all of them.
   std::map<const void*, std::vector<Subscriber>> subscribers_;
   std::map<std::string, Result> states_;                  ///< By source: its latest up or down.
   std::map<std::string, Result> starts_;                  ///< By stage, until their ends.

@@ -18,28 +18,27 @@ using Json = nlohmann::ordered_json;
 std::vector<const OutputSpec*> videos_of(const Graph& graph, const std::string& camera) {
   std::vector<const OutputSpec*> videos;
   for (const OutputSpec& output : graph.outputs) {
-    if (output.packets() != nullptr && graph.timeline_of(output.input) == camera)
+    if (output.packets() != nullptr && graph.camera_of(output.input) == camera)
       videos.push_back(&output);
   }
   return videos;
 }
 
-/// The camera, and those whose events start its clips, as a small stream's do for a large one.
+/// The camera, its other streams, and the sources whose events start its clips.
 std::set<std::string> watchers_of(const Graph& graph, const std::string& camera) {
   std::set<std::string> watchers{camera};
+  for (const SourceSpec& source : graph.sources) {
+    if (source.stream_of == camera) watchers.insert(source.name);
+  }
   for (const OutputSpec* output : videos_of(graph, camera)) {
     if (const std::optional stage = output->when()) watchers.insert(graph.timeline_of(*stage));
   }
   return watchers;
 }
 
-/// Without those that only start another's clips.
 std::vector<std::string> cameras_of(const Graph& graph) {
   std::vector<std::string> cameras = graph.lanes();
-  std::erase_if(cameras, [&](const std::string& lane) {
-    return graph.timeline_of(lane) != lane ||
-           (graph.starts_clips(lane) && videos_of(graph, lane).empty());
-  });
+  std::erase_if(cameras, [&](const std::string& lane) { return graph.camera_of(lane) != lane; });
   return cameras;
 }
 
@@ -143,6 +142,14 @@ bool may_show(const PipelineSpec& pipeline, const OutputSpec& output, const Http
          (rules.allows_unmasked || mask_missing_from(pipeline, output.input).empty());
 }
 
+std::vector<DatedFile> shown_files(const ServiceApi& api, const OutputSpec& recording,
+                                   const HttpSpec& rules) {
+  std::vector<DatedFile> files = dated_files(recording.path);
+  const Date first = rules.allows_unmasked ? Date{} : api.withheld_until(recording);
+  std::erase_if(files, [&](const DatedFile& file) { return file.start < first; });
+  return files;
+}
+
 std::string cameras_json(const ServiceApi& api, const HttpSpec& rules) {
   const ServiceStatus service = api.status();
   Json list = Json::array();
@@ -185,7 +192,7 @@ std::string timeline_json(const ServiceApi& api, const PipelineSpec& pipeline,
     }
     std::error_code ignored;
     const std::vector<DatedFile> all = is_directory(absolute(output->path).parent_path(), ignored)
-                                           ? dated_files(output->path)
+                                           ? shown_files(api, *output, rules)
                                            : std::vector<DatedFile>{};
     const std::vector<FileSpan> spans = spans_of(all, from, to);
     if (output->when()) name_clips(events, *output, spans);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "footage/footage.hpp"
 #include "service/service_api.hpp"
 
 /// The pipelines as the page's grid and timelines have them.
@@ -14,5 +15,9 @@ std::string cameras_json(const ServiceApi& api, const HttpSpec& rules);
 /// When one camera's recordings have footage, and its events. Throws `UsageError`.
 std::string timeline_json(const ServiceApi& api, const PipelineSpec& pipeline,
                           const std::string& camera, Date from, Date to, const HttpSpec& rules);
+
+/// Of a recording that may be shown: its files, but for those from a time when it could not be.
+std::vector<DatedFile> shown_files(const ServiceApi& api, const OutputSpec& recording,
+                                   const HttpSpec& rules);
 
 }  // namespace edgepipe

@@ -8,12 +8,14 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "outputs/result_json.hpp"
+#include "service/state_file.hpp"
 
 namespace edgepipe {
 namespace {
 
 constexpr std::chrono::minutes kBetweenExpiries{1};
-constexpr std::chrono::hours kKeptWithoutRecording{24};
+constexpr int kLimitFormat = 1;
+constexpr const char* kLimitFile = "limit.json";
 constexpr std::uintmax_t kMostEventBytes = 100'000'000;
 constexpr std::uintmax_t kMostBytesAnHour = kMostEventBytes / 20;
 
@@ -36,7 +38,32 @@ void EventLog::follow(const ServiceSpec& service) {
                                                 before[pipeline.name][output.name].deleted_until};
     }
   }
+  for (const auto& [pipeline, recordings] : pipelines_) save_limit(pipeline);
   if (!writer_.joinable()) writer_ = std::jthread([this] { work(); });
+}
+
+void EventLog::save_limit(const std::string& pipeline) const {
+  Duration longest{};
+  for (const auto& [name, recording] : pipelines_.at(pipeline))
+    longest = std::max(longest, recording.max_age.value_or(Duration::max()));
+  nlohmann::json limit;
+  if (longest < Duration::max()) limit["max_age"] = to_seconds(longest);
+  if (kept_age(pipeline).value_or(Duration::max()) == longest) return;
+  try {
+    create_directories(folder_ / pipeline);
+    write_state(folder_ / pipeline / kLimitFile, kLimitFormat, limit);
+  } catch (const std::exception& error) {
+    log::warning(error.what());
+  }
+}
+
+std::optional<Duration> EventLog::kept_age(const std::string& pipeline) const {
+  try {
+    const std::optional limit = read_state(folder_ / pipeline / kLimitFile, kLimitFormat);
+    return limit ? std::optional(from_seconds(limit->at("max_age").get<double>())) : std::nullopt;
+  } catch (const std::exception&) {
+    return std::nullopt;  // Nothing is deleted on a guess.
+  }
 }
 
 void EventLog::add(const Result& event) {
@@ -101,8 +128,9 @@ std::optional<Date> EventLog::kept_from(const std::string& pipeline) const {
 }
 
 void EventLog::expire(const std::string& pipeline) const {
+  const std::optional age = kept_age(pipeline);
   const std::string first = file_of_hour(
-      kept_from(pipeline).value_or(std::chrono::system_clock::now() - kKeptWithoutRecording));
+      kept_from(pipeline).value_or(age ? std::chrono::system_clock::now() - *age : Date{}));
   std::error_code ignored;
   std::map<std::string, std::uintmax_t> sizes;
   for (const auto& entry : std::filesystem::directory_iterator(folder_ / pipeline, ignored)) {

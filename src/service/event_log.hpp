@@ -52,6 +52,10 @@ class EventLog {
   void note_deletion(const Result& result);
   void expire(const std::string& pipeline) const;
 
+  /// Its recordings' longest `max_age` goes on holding once it has none. Saving needs the lock.
+  void save_limit(const std::string& pipeline) const;
+  std::optional<Duration> kept_age(const std::string& pipeline) const;
+
   /// Nothing if the pipeline has no recording.
   std::optional<Date> kept_from(const std::string& pipeline) const;
 

@@ -186,7 +186,7 @@ std::optional<Answer> answer_for_footage(const ServiceApi& api, const PipelineSp
   if (!may_show(pipeline, *output, rules))
     return Answer::text(403, "this recording would show what a mask hides");
   const auto wanted = std::make_shared<Wanted>(
-      Wanted{api, pipeline, output->name, rules, {dated_files(output->path), from, to}});
+      Wanted{api, pipeline, output->name, rules, {shown_files(api, *output, rules), from, to}});
   if (route != "/footage")
     return answer_for_export(wanted, *output, route == "/export",
                              request.parameter("gaps") == "allow");

@@ -90,6 +90,7 @@ bool Service::revise(const std::string& pipeline, const Revision& revision) {
   if (changes.empty()) return true;
   Pipeline::Prepared prepared = running->prepare(spec);
   saved_.save(spec);
+  withheld_.follow(spec);
   running->adopt(spec, std::move(prepared));
   log::note(fmt::format("pipeline '{}' now has {}", pipeline, join(changes, "; ")));
   return true;
@@ -126,6 +127,7 @@ void Service::apply(ServiceSpec spec) {
   saved_.confirm(spec);
   retention_.follow(spec);
   events_.follow(spec);
+  for (const PipelineSpec& pipeline : spec.pipelines) withheld_.follow(pipeline);
 
   Pipelines pipelines;
   for (std::size_t i = 0; i < spec.pipelines.size(); ++i) {

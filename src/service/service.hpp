@@ -11,6 +11,7 @@
 #include "service/retention.hpp"
 #include "service/saved_changes.hpp"
 #include "service/service_api.hpp"
+#include "service/withheld_footage.hpp"
 
 namespace edgepipe {
 
@@ -40,6 +41,9 @@ class Service final : public ServiceApi {
   std::optional<PipelineState> state_of(const std::string& pipeline) const override;
   std::optional<PipelineSpec> spec_of(const std::string& pipeline) const override;
   EventLines events_of(const std::string& pipeline, Date from, Date to) const override;
+  Date withheld_until(const OutputSpec& recording) const override {
+    return withheld_.until(recording);
+  }
   std::shared_ptr<Broadcast> broadcast_of(const PipelineSpec& pipeline,
                                           const OutputSpec& output) const override;
   Objects latest_objects(const std::string& pipeline, const std::string& stage) const override;
@@ -65,6 +69,7 @@ class Service final : public ServiceApi {
   HardwareSpec hardware_;
   std::filesystem::path state_folder_;
   EventLog events_{state_folder_};
+  WithheldFootage withheld_{state_folder_};
   std::shared_ptr<Device> device_;
   PipelineOptions options_;
   Clock::time_point started_at_ = Clock::now();

@@ -35,6 +35,9 @@ class ServiceApi {
   /// The JSON of those from one date up to another, in order. If there are too many, the latest.
   virtual EventLines events_of(const std::string& pipeline, Date from, Date to) const = 0;
 
+  /// As `WithheldFootage::until`.
+  virtual Date withheld_until(const OutputSpec& recording) const = 0;
+
   /// As `Pipeline::broadcast_of`.
   virtual std::shared_ptr<Broadcast> broadcast_of(const PipelineSpec& pipeline,
                                                   const OutputSpec& output) const = 0;

@@ -35,6 +35,7 @@ const SourceType& source_type_of(const Uri& uri, const fs::path& folder) {
 
 void read_shared_keys(const Arguments& arguments, SourceSpec& spec) {
   spec.privacy = arguments.find<Polygons>("privacy").value_or(Polygons{});
+  spec.stream_of = arguments.find<std::string>("stream_of").value_or("");
   spec.width = arguments.find<int>("width");
   spec.height = arguments.find<int>("height");
   spec.matrix = arguments.find<ColorMatrix>("matrix");
@@ -96,6 +97,7 @@ SourceRegistration::SourceRegistration(SourceType type) {
        {"duration", Quantity::seconds(0.001, kLongestExcerpt), {}, "Ends after this long."},
        {"deinterlace", Flag{}, true, "Deinterlaces the frames that are tagged as interlaced."},
        {"audio", Flag{}, {}, "Takes its sound. Unset, a file's is taken and a camera's is not."},
+       {"stream_of", Text{256}, {}, "Names the source that is the same camera's main stream."},
        privacy_parameter()});
   source_types().push_back(std::move(type));
   std::ranges::sort(source_types(), {},
@@ -138,6 +140,7 @@ SourceSpec read_source(const Node& entry, const fs::path& folder, Purpose purpos
     spec.shown_uri = written;
   check_ending(entry, spec, purpose);
   arguments.erase("privacy");
+  arguments.erase("stream_of");
   arguments.erase("realtime");  // `prefer_real_time` may yet change it.
   spec.arguments = std::move(arguments);
   return spec;

@@ -35,6 +35,7 @@ struct SourceSpec {
 
   // The keys that several types share.
   Polygons privacy;
+  std::string stream_of;  ///< The source that is its camera's main stream, if it is another.
   std::optional<int> width;
   std::optional<int> height;
   std::optional<ColorMatrix> matrix;

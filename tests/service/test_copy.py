@@ -87,9 +87,12 @@ def test_reordered_frames_keep_their_order(keep, run, tmp_path, reordered, schem
     pictures = video.decode(result)
     assert 50 <= len(pictures) <= 90
     assert video.missing(pictures[:-3]) == 0  # The cut may fall among reordered frames.
-    packets = video.probe(result, "packet=pts")["packets"]
-    times = [packet["pts"] for packet in packets]
+    packets = video.probe(result, "packet=pts_time")["packets"]
+    times = [float(packet["pts_time"]) for packet in packets]
     assert times != sorted(times)
+    steps = [later - time for time, later in itertools.pairwise(sorted(times)[:-3])]
+    # A busy machine has the clock corrected a few times.
+    assert sum(abs(step - 1 / video.FPS) > 0.003 for step in steps) <= len(steps) // 5
     assert set(video.slices_of(result)) <= set(video.slices_of(reordered))
 
 

@@ -13,7 +13,7 @@ import pytest
 
 import video
 from camera import Camera
-from program import Service, pipeline, segments
+from program import Service, pipeline, segments, write_yaml
 from support import LOOPBACK, PATIENCE
 
 HALF = [[[0, 0.5], [1, 0.5], [1, 1], [0, 1]]]
@@ -173,7 +173,7 @@ def test_a_stalled_player_costs_no_frame(keep, serve, begin, tmp_path):
     assert video.missing(video.decode_all(segments(tmp_path / "all.mp4"))) == 0
 
 
-def test_nothing_is_shown_that_a_mask_hides(recording, camera, begin, tmp_path, yesterday):
+def test_nothing_is_shown_that_a_mask_hides(keep, recording, camera, begin, tmp_path, yesterday):
     plant(tmp_path, yesterday)
     service = recording({"type": "mask", "polygons": []})
     stream = messages(begin(service, live("all")))
@@ -190,6 +190,37 @@ def test_nothing_is_shown_that_a_mask_hides(recording, camera, begin, tmp_path, 
     assert (found["recordings"], found["withheld"]) == ([], ["all"])
     for name in ("footage", "export", "export.mp4"):
         assert service.get(route(name, yesterday, yesterday + 9, output="all")).code == 403
+
+    # Nor once the output has been moved behind the mask.
+    service.reload(main=pipeline(camera.uri, {"type": "mask", "polygons": HALF}, all="all.mp4"))
+    service.stop()
+    service = keep(Service(service.files))
+    service.wait_until_ready()
+    assert service.get(route("export.mp4", yesterday, yesterday + 9, output="all")).code == 404
+    assert timeline(service, yesterday, yesterday + HOUR)["recordings"][0]["spans"] == []
+
+
+def test_a_second_stream_belongs_to_its_camera(serve, camera, edgepipe, tmp_path):
+    def main(*stages, **keys):
+        copy = {"uri": "all.mp4", "codec": "copy", "input": "cam"}
+        content = pipeline(camera.uri, {"type": "motion", "input": "small"}, *stages, all=copy)
+        content["sources"]["small"] = {"uri": camera.uri, "stream_of": "cam", **keys}
+        return content
+
+    def events():
+        return timeline(service, time.time() - HOUR, time.time() + HOUR)["events"]
+
+    service = serve(main())
+    service.wait_until(lambda: "start" in [event["event"] for event in events()], "its motion")
+    (shown,) = json.loads(service.get("/api/cameras").body)["cameras"]
+    assert (shown["name"], shown["live"]) == ("cam", "all")
+    service.reload(main=main({"type": "mask", "polygons": HALF}))
+    assert service.get("/api/pipelines/main/snapshot.jpg?stage=cam").code == 403
+    assert timeline(service, time.time() - HOUR, time.time())["withheld"] == ["all"]
+    for keys, cause in ({"privacy": HALF}, "same camera"), ({"stream_of": "small"}, "main stream"):
+        check = edgepipe("check", write_yaml(tmp_path / "bad.yaml", main(**keys)))
+        assert check.wait() == 2
+        assert cause in check.log()
 
 
 def test_events_outlive_a_restart_name_their_clip_and_expire(keep, serve, camera, tmp_path):
@@ -209,7 +240,7 @@ def test_events_outlive_a_restart_name_their_clip_and_expire(keep, serve, camera
     folder = tmp_path / "service.state/events/main"
     expired = folder / time.strftime("%Y-%m-%dT%H.jsonl", time.gmtime(time.time() - 26 * HOUR))
     expired.write_text("{}\n")
-    with max(folder.iterdir()).open("a") as torn:
+    with max(folder.glob("*.jsonl")).open("a") as torn:
         torn.write('{"frame": 3, "ti')
 
     service = keep(Service(service.files))
@@ -217,6 +248,18 @@ def test_events_outlive_a_restart_name_their_clip_and_expire(keep, serve, camera
     service.wait_until(lambda: len(starts(service)) == 2, "one more")
     assert starts(service)[0] == before
     assert not expired.exists()
+
+    # While its pipeline is left out, they keep their age.
+    service.reload(main=main("7d"))
+    service.stop()
+    expired.write_text("{}\n")
+    older = folder / time.strftime("%Y-%m-%dT%H.jsonl", time.gmtime(time.time() - 8 * 24 * HOUR))
+    older.write_text("{}\n")
+    service.files.write({"other": pipeline(camera.uri)})
+    service = keep(Service(service.files))
+    service.wait_until_ready()
+    service.wait_until(lambda: not older.exists(), "the expiry")
+    assert expired.exists()
     service.reload(main=main("1s"))
     events = timeline(service, time.time() - HOUR, time.time() + HOUR)["events"]
     assert before["date"] not in [event["date"] for event in events]

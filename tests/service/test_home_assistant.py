@@ -61,7 +61,7 @@ def test_each_entity_is_described_and_follows_what_happens(serve, camera, broker
         "Last event": ("image", None),
     }
     assert len({e["unique_id"] for e in found.values()}) == 8
-    assert {(e["device"]["name"], e["availability_topic"]) for e in found.values()} == {
+    assert {(e["device"]["name"], e["availability"][0]["topic"]) for e in found.values()} == {
         ("main", "door/status")
     }
 
@@ -96,6 +96,36 @@ def test_entities_that_are_gone_are_removed(keep, serve, camera, broker):
     service.files.write({"main": pipeline(camera.uri, home=home)})
     service = keep(Service(service.files))
     service.wait_until(lambda: list(entities(broker)) == ["Connection"], "more removals")
+
+
+def test_a_picture_goes_with_its_masks_and_the_entities_with_the_key(serve, camera, broker):
+    def main(home_assistant=True, **keys):
+        home = {"uri": broker.uri(), "home_assistant": home_assistant}
+        return pipeline({"uri": camera.uri, **keys}, {"type": "motion"}, home=home)
+
+    def sizes():
+        return [len(message) for message in broker.messages("door/pictures/main/cam")]
+
+    service = serve(main())
+    service.wait_until(lambda: sizes() and sizes()[-1] > 0, "a picture")
+    before = len(sizes())
+    service.reload(main=main(privacy=HALF))
+    service.wait_until(lambda: 0 in sizes()[before:], "its removal")
+    presence = entities(broker)["motion"]["availability"][1]["topic"]
+    assert broker.retained(presence) == "online"
+    service.reload(main=main(home_assistant=False, privacy=HALF))
+    service.wait_until(lambda: broker.retained(presence) == "offline", "them to be unavailable")
+    assert sizes()[-1] == 0
+
+
+def test_a_cameras_two_streams_are_one_device(serve, camera, broker):
+    home = {"uri": broker.uri(), "home_assistant": True}
+    main = pipeline(camera.uri, {"type": "motion", "input": "small"}, home=home)
+    main["sources"]["small"] = {"uri": camera.uri, "stream_of": "cam"}
+    main["outputs"]["all"] = {"uri": "all.mp4", "input": "cam", "codec": "copy"}
+    service = serve(main)
+    found = service.wait_until(lambda: entities(broker), "the entities")
+    assert {entity["device"]["name"] for entity in found.values()} == {"main"}
 
 
 def test_nothing_is_announced_unasked(serve, camera, broker):

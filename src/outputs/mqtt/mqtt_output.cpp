@@ -147,6 +147,7 @@ class MqttOutput final : public ResultSink {
       lock.unlock();
       if (sources) follow(*sources);
       update_retained(connection, published);
+      clear_outdated_pictures(connection);
       if (event) connection.publish(*event);
       send_pictures(connection, pictures);
       if (!event && connection.tend()) published.clear();
@@ -155,10 +156,19 @@ class MqttOutput final : public ResultSink {
     }
     lock.unlock();
     for (const auto& [topic, state] : camera_states_) connection.retain(topic, "");
+    masks_.clear();
+    clear_outdated_pictures(connection);
+    if (for_home_assistant_) connection.retain(topics_.presence_topic(), "offline");
     connection.say_goodbye();
   }
 
   void follow(const std::vector<EventSource>& sources) {
+    masks_.clear();
+    for (const EventSource& source : sources) {
+      if (!for_home_assistant_) break;
+      masks_[source.camera] = source.masks;
+      pictured_.try_emplace(source.camera);  // An earlier process may have left one.
+    }
     camera_states_ = topics_.camera_states(sources);
     for (auto& [topic, message] : retained_) message.clear();
     for (const mqtt::Retained& messages :
@@ -176,6 +186,15 @@ class MqttOutput final : public ResultSink {
       if (published.contains(topic) && published[topic] == message) continue;
       connection.retain(topic, message);
       published[topic] = message;
+    }
+  }
+
+  /// A picture must not outlast the masks under which it was taken.
+  void clear_outdated_pictures(mqtt::Connection& connection) {
+    for (auto& [camera, masks] : pictured_) {
+      const auto now = masks_.contains(camera) ? std::optional(masks_[camera]) : std::nullopt;
+      if (masks != now) connection.retain(topics_.picture_topic(camera), "");
+      masks = now;
     }
   }
 
@@ -217,6 +236,8 @@ class MqttOutput final : public ResultSink {
   // The sender's.
   mqtt::Retained retained_;  ///< Empty for a topic that it no longer has.
   mqtt::Retained camera_states_;
+  std::map<std::string, std::uint64_t> masks_;                    ///< By camera.
+  std::map<std::string, std::optional<std::uint64_t>> pictured_;  ///< Those of its picture.
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -35,9 +35,10 @@ std::string RetainedTopics::node() const {
 
 Retained RetainedTopics::camera_states(const std::vector<EventSource>& sources) const {
   Retained messages;
-  for (const auto& [name, kind, camera, latest] : sources) {
-    if (kind == EventSource::Kind::camera)
-      messages[under("cameras", name)] = latest ? name_of(latest->kind) : "connecting";
+  for (const EventSource& source : sources) {
+    if (source.kind == EventSource::Kind::camera)
+      messages[under("cameras", source.name)] =
+          source.latest ? name_of(source.latest->kind) : "connecting";
   }
   return messages;
 }
@@ -49,7 +50,9 @@ std::vector<RetainedTopics::Entity> RetainedTopics::entities_of(const EventSourc
         {"binary_sensor", "", {{"name", name}, {"device_class", type}}, is_on ? "ON" : "OFF"}};
   };
   switch (source.kind) {
-    case EventSource::Kind::camera: return flag("Connection", "connectivity", was(Event::Kind::up));
+    case EventSource::Kind::camera:
+      return flag(source.device == source.name ? "Connection" : source.name + " connection",
+                  "connectivity", was(Event::Kind::up));
     case EventSource::Kind::motion: return flag(source.name, "motion", was(Event::Kind::start));
     case EventSource::Kind::zone: return flag(source.name, "occupancy", was(Event::Kind::start));
     case EventSource::Kind::output:
@@ -72,22 +75,24 @@ std::vector<RetainedTopics::Entity> RetainedTopics::entities_of(const EventSourc
 
 Retained RetainedTopics::for_home_assistant(const std::vector<EventSource>& sources) const {
   std::set<std::string> cameras;
-  for (const EventSource& source : sources) cameras.insert(source.camera);
-  Retained messages;
+  for (const EventSource& source : sources) cameras.insert(source.device);
+  Retained messages{{presence_topic(), "online"}};
   const auto describe_entity = [&](const std::string& camera, const std::string& place,
                                    Entity entity) {
     const auto id_of = [](const std::string& text) {
       return fmt::format("{:016x}", Digest().add(text).value());
     };
     const std::string name = cameras.size() > 1 ? pipeline_ + " " + camera : pipeline_;
-    entity.description.update({{"unique_id", node() + "_" + id_of(place)},
-                               {"availability_topic", topic_ + "/status"},
-                               {"origin", {{"name", "edgepipe"}, {"sw_version", version()}}},
-                               {"device",
-                                {{"identifiers", {node() + "_" + id_of(camera)}},
-                                 {"name", pipeline_.empty() ? camera : name},
-                                 {"manufacturer", "edgepipe"},
-                                 {"sw_version", version()}}}});
+    entity.description.update(
+        {{"unique_id", node() + "_" + id_of(place)},
+         {"availability", {{{"topic", topic_ + "/status"}}, {{"topic", presence_topic()}}}},
+         {"availability_mode", "all"},
+         {"origin", {{"name", "edgepipe"}, {"sw_version", version()}}},
+         {"device",
+          {{"identifiers", {node() + "_" + id_of(camera)}},
+           {"name", pipeline_.empty() ? camera : name},
+           {"manufacturer", "edgepipe"},
+           {"sw_version", version()}}}});
     messages[fmt::format("homeassistant/{}/{}/{}/config", entity.component, node(), id_of(place))] =
         json_text(entity.description);
   };
@@ -97,13 +102,13 @@ Retained RetainedTopics::for_home_assistant(const std::vector<EventSource>& sour
                                 (entity.part.empty() ? "" : "/" + entity.part);
       entity.description["state_topic"] = place;
       messages[place] = entity.state;
-      describe_entity(source.camera, place, entity);
+      describe_entity(source.device, place, entity);
     }
     if (source.kind == EventSource::Kind::camera || source.kind == EventSource::Kind::output)
       continue;
     const std::string place = picture_topic(source.camera);
     describe_entity(
-        source.camera, place,
+        source.device, place,
         {"image",
          "",
          {{"name", "Last event"}, {"image_topic", place}, {"content_type", "image/jpeg"}},

@@ -27,6 +27,9 @@ class RetainedTopics {
   /// Matches those descriptions, and no others.
   std::string entities_filter() const { return "homeassistant/+/" + node() + "/+/config"; }
 
+  /// Is "online" only while an output keeps the entities' states up to date.
+  std::string presence_topic() const { return under("states/presence", ""); }
+
   std::string picture_topic(const std::string& camera) const { return under("pictures", camera); }
 
  private:

@@ -154,6 +154,7 @@ class Recorder final : public PacketSink {
     const bool was_small = segment_->bytes() < largest_file_;
     archive_->make_room(rules_, segment_->bytes() + Segment::bytes_for(packet));
     segment_->write(packet);
+    written_at_ = std::filesystem::file_time_type::clock::now();
     if (packet.start == segment_->start()) count_file();
     ++written_;
     if (was_small && segment_->bytes() >= largest_file_) next_keyframe_ = Duration::min();
@@ -193,6 +194,9 @@ class Recorder final : public PacketSink {
   void finish_segment() {
     if (!segment_) return;
     segment_->finish();
+    // Its date tells the timeline when its footage ends, and a gap is noticed only seconds later.
+    std::error_code ignored;
+    if (live_) last_write_time(segment_->path(), written_at_, ignored);
     archive_->add(segment_->path());
     if (gate_) log::note(fmt::format("recorded '{}'", segment_->path().string()));
     segment_.reset();
@@ -242,6 +246,7 @@ class Recorder final : public PacketSink {
   std::uint64_t largest_file_ = 0;
   std::map<Duration, int> clips_at_;
   Duration last_start_{};
+  std::filesystem::file_time_type written_at_;
   Clock::time_point gap_at_;
   Clock::time_point idle_at_;
 };

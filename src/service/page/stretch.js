@@ -33,7 +33,9 @@ export class StretchForm {
   }
 
   offer(outputs) {
+    const chosen = byId("recording").value;
     fill(byId("recording"), ...outputs.map((output) => new Option(output, output)));
+    byId("recording").value = outputs.includes(chosen) ? chosen : outputs[0];
     byId("recording").hidden = outputs.length < 2;
     byId("stretch").hidden = byId("stretch-note").hidden = outputs.length === 0;
   }

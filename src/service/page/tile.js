@@ -70,6 +70,10 @@ export class Tile {
       const text = `This browser cannot play ${this.#unplayable}, so these are still pictures.`;
       notes.push(make("p", { className: "faint" }, text));
     }
+    if (!camera.live && camera.picture) {
+      const text = "It has no compressed output to play, so these are still pictures.";
+      notes.push(make("p", { className: "faint" }, text));
+    }
     fill(this.#notes, ...notes);
     this.node.classList.toggle("down", state === "down");
     this.node.firstChild.ariaLabel = title;

@@ -75,6 +75,8 @@ class RtspBin final : public NetworkBin {
     }
     gst::set(receiver(), "protocols", is_over_udp_ ? "udp" : "tcp");
     gst::set(receiver(), "latency", in_milliseconds(settings.latency));
+    // Other modes bend the stamps towards the times of arrival, which scrambles reordered frames.
+    gst::set(receiver(), "buffer-mode", "none");
     gst::set(receiver(), "tcp-timeout",
              std::to_string(settings.connect_timeout / std::chrono::microseconds(1)));
     if (settings.tls.is_required) certificates_.emplace(settings.tls).apply_to_rtspsrc(receiver());

@@ -104,6 +104,7 @@ class UdpBin final : public NetworkBin {
     }
     GstElement* jitter_buffer = context.pipeline.add({"rtpjitterbuffer", gst::kGood});
     gst::set(jitter_buffer, "latency", in_milliseconds(settings.latency));
+    gst::set(jitter_buffer, "mode", "none");  // As for RTSP.
     gst::Pipeline::link({receiver(), jitter_buffer, queue()});
     if (format.codec) clear_false_markers(queue(), *format.codec);
   }
