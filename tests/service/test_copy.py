@@ -91,8 +91,10 @@ def test_reordered_frames_keep_their_order(keep, run, tmp_path, reordered, schem
     times = [float(packet["pts_time"]) for packet in packets]
     assert times != sorted(times)
     steps = [later - time for time, later in itertools.pairwise(sorted(times)[:-3])]
-    # A busy machine has the clock corrected a few times.
-    assert sum(abs(step - 1 / video.FPS) > 0.003 for step in steps) <= len(steps) // 5
+    # A busy machine has the clock corrected a few times. So do a stream's first seconds, where it
+    # comes in bursts.
+    leeway = 0.03 if scheme in ("http", "udp") else 0.003
+    assert sum(abs(step - 1 / video.FPS) > leeway for step in steps) <= len(steps) // 5
     assert set(video.slices_of(result)) <= set(video.slices_of(reordered))
 
 
@@ -130,7 +132,7 @@ def test_a_small_stream_starts_clips_of_a_large_one(keep, serve, tmp_path):
     clips = tmp_path / "clips.mp4"
     service = serve(
         {
-            "sources": {"small": {"uri": small.uri}, "cam": {"uri": large.uri}},
+            "sources": {"small": {"uri": small.uri, "stream_of": "cam"}, "cam": {"uri": large.uri}},
             "stages": [
                 {"type": "objects", "file": lines},
                 {"type": "track"},

@@ -104,7 +104,8 @@ def test_a_picture_goes_with_its_masks_and_the_entities_with_the_key(serve, came
         return pipeline({"uri": camera.uri, **keys}, {"type": "motion"}, home=home)
 
     def sizes():
-        return [len(message) for message in broker.messages("door/pictures/main/cam")]
+        pictures = broker.messages("door/pictures/main/cam")
+        return [0 if message == "(null)" else len(message) for message in pictures]
 
     service = serve(main())
     service.wait_until(lambda: sizes() and sizes()[-1] > 0, "a picture")
