@@ -21,8 +21,11 @@ from numpy.typing import NDArray
 
 __all__ = ["Frame", "Reader"]
 
+_Pixels = NDArray[np.uint8 | np.uint16]
+
 _VERSION = 1
 _HEADER = struct.Struct("<8sII16x8sIIII2I2IQ48x")
+_SOURCE = struct.Struct("<80x4d")
 _CHANGES_AT = 16
 _SLOT_WORDS = 8
 _LOOK_AGAIN_SECONDS = 0.05  # A writer that is killed wakes nobody.
@@ -43,17 +46,24 @@ class Frame:
     finished_ns: int
     """When it could be read, likewise."""
     format: str
-    """rgb, bgr, gray or nv12."""
+    """rgb, bgr, gray, gray16 or nv12."""
     matrix: int
     """By ITU-T H.273: 1 is BT.709, 6 BT.601, 9 BT.2020; 0 unless nv12."""
     full_range: bool
-    planes: tuple[NDArray[np.uint8], ...] = field(repr=False)
+    planes: tuple[_Pixels, ...] = field(repr=False)
     """One of (height, width, 3) or (height, width). nv12 has a second, of (h/2, w/2, 2)."""
     is_intact: Callable[[], bool] = field(repr=False)
     """Whether its pixels have not been overwritten so far. A copy's never are."""
+    source: tuple[float, float, float, float]
+    """Where the source's picture lies in this one: x, y, width and height, in pixels."""
+
+    def to_source(self, x: float, y: float) -> tuple[float, float]:
+        """Maps a point back through any letterbox or crop, to fractions of the source's picture."""
+        left, top, width, height = self.source
+        return (x - left) / width, (y - top) / height
 
     @property
-    def pixels(self) -> NDArray[np.uint8]:
+    def pixels(self) -> _Pixels:
         return self.planes[0]
 
 
@@ -77,18 +87,22 @@ class _Ring:
         self.inode = inode
         self._format = name.rstrip(b"\0").decode()
         self._colors = (matrix, bool(full_range))
+        self._source = _SOURCE.unpack_from(memory)
+        sample = np.dtype("<u2" if self._format == "gray16" else "u1")
         self.changes = np.frombuffer(memory, np.uint32, 1, _CHANGES_AT)
         words = np.frombuffer(memory, np.int64, slots * _SLOT_WORDS, _HEADER.size)
         self._slots = words.reshape(slots, _SLOT_WORDS)
 
         shapes: list[tuple[int, ...]] = [(height, width, 3)]
-        if self._format in ("gray", "nv12"):
+        if self._format in ("gray", "gray16", "nv12"):
             shapes = [(height, width)]
         if self._format == "nv12":
             shapes.append(((height + 1) // 2, (width + 1) // 2, 2))
-        self._planes: list[tuple[NDArray[np.uint8], ...]] = [
+        self._planes: list[tuple[_Pixels, ...]] = [
             tuple(
-                np.ndarray(shape, np.uint8, memory, start + offset, (stride, *shape[2:], 1))
+                np.ndarray(
+                    shape, sample, memory, start + offset, (stride, *shape[2:], sample.itemsize)
+                )
                 for shape, stride, offset in zip(shapes, layout[:2], layout[2:], strict=False)
             )
             for start in self._slots[:, 1].tolist()
@@ -114,9 +128,8 @@ class _Ring:
         if not is_intact():
             return None
         check = (lambda: True) if copy else is_intact
-        return Frame(
-            sequence, index, start, captured, finished, self._format, *self._colors, planes, check
-        )
+        times = (sequence, index, start, captured, finished)
+        return Frame(*times, self._format, *self._colors, planes, check, self._source)
 
     def wait(self, changes: int, seconds: float) -> None:
         limit = (ctypes.c_long * 2)(0, int(seconds * 1e9))

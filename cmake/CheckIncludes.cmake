@@ -1,5 +1,5 @@
 # Fails the build if a file includes one of a folder that is not below its own. From the bottom up:
-set(layers base kernels device keys stages media sources outputs graph runtime
+set(layers base kernels device keys media stages sources outputs graph runtime
            calibrate checkup footage batch service cli)
 cmake_policy(VERSION 3.22)
 

@@ -13,6 +13,7 @@ pkg_check_modules(gstreamer REQUIRED IMPORTED_TARGET gstreamer-1.0>=1.20 gstream
 pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavformat>=58.76 libavcodec libavutil
                   libswresample libswscale)
 pkg_check_modules(pictures REQUIRED IMPORTED_TARGET lcms2 libheif>=1.12 libturbojpeg)
+pkg_check_modules(pango REQUIRED IMPORTED_TARGET pangoft2>=1.50)
 pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
 pkg_check_modules(mosquitto REQUIRED IMPORTED_TARGET libmosquitto>=2.0)

@@ -23,15 +23,16 @@ edgepipe_library(edgepipe_keys FOLDER keys PUBLIC edgepipe_base)
 
 edgepipe_library(edgepipe_stage_support FOLDER stages/support
   PUBLIC edgepipe_device edgepipe_keys nlohmann_json::nlohmann_json
-  PRIVATE opencv PkgConfig::tinyxml2)
+  PRIVATE edgepipe_media opencv PkgConfig::ffmpeg PkgConfig::gstreamer PkgConfig::pango PkgConfig::tinyxml2)
 add_subdirectory(stages/custom)
 add_subdirectory(stages/detection)
 edgepipe_library(edgepipe_stages OBJECT FOLDER stages EXCEPT "/(support|custom|detection)/"
-  PUBLIC edgepipe_custom_kernels edgepipe_detection)
+  PUBLIC edgepipe_custom_kernels edgepipe_detection
+  PRIVATE opencv)
 
 edgepipe_library(edgepipe_media FOLDER media EXCEPT abi_check
   PUBLIC edgepipe_device
-  PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer PkgConfig::pictures ${CMAKE_DL_LIBS})
 find_path(NVBUFSURFACE_INCLUDE_DIR nvbufsurface.h PATHS /usr/src/jetson_multimedia_api/include)
 if(NVBUFSURFACE_INCLUDE_DIR)
   target_sources(edgepipe_media PRIVATE media/nvmm/abi_check.cpp)
@@ -41,7 +42,7 @@ endif()
 
 edgepipe_library(edgepipe_sources OBJECT FOLDER sources
   PUBLIC edgepipe_keys edgepipe_media
-  PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer PkgConfig::pictures)
+  PRIVATE PkgConfig::ffmpeg PkgConfig::gstreamer)
 
 edgepipe_library(edgepipe_outputs OBJECT FOLDER outputs
   PUBLIC edgepipe_stage_support edgepipe_media edgepipe_version

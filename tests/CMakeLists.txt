@@ -54,6 +54,7 @@ add_executable(edgepipe-tests
   service/monitoring_test.cpp
   stages/color_test.cpp
   stages/composition_test.cpp
+  stages/deep_test.cpp
   stages/denoise_test.cpp
   stages/files_test.cpp
   stages/filters_test.cpp

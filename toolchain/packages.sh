@@ -7,7 +7,7 @@ libraries=(
   libcli11-dev libfmt-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libgstrtspserver-1.0-dev
   libavformat-dev libswresample-dev libswscale-dev libheif-dev liblcms2-dev libturbojpeg0-dev
-  libmicrohttpd-dev libmosquitto-dev libsystemd-dev libtinyxml2-dev
+  libmicrohttpd-dev libmosquitto-dev libpango1.0-dev libsystemd-dev libtinyxml2-dev
 )
 opencv_libraries=(libopencv-{core,imgproc}-dev)
 # calib3d and what it includes. Their packages depend on highgui, and so on Qt and GDAL, though
@@ -15,6 +15,7 @@ opencv_libraries=(libopencv-{core,imgproc}-dev)
 calibration_libraries=(libopencv-{calib3d,features2d,flann}-dev)
 test_libraries=(libgtest-dev libgmock-dev libbenchmark-dev)
 plugins=(gstreamer1.0-plugins-{base,good,bad,ugly} gstreamer1.0-libav glib-networking)
+fonts=(fonts-dejavu-core)
 # The unit reloads with kill, and the package makes its user with systemd-sysusers.
 service_helpers=(procps 'systemd | systemd-standalone-sysusers | systemd-sysusers')
 test_tools=(
@@ -22,7 +23,7 @@ test_tools=(
   gstreamer1.0-{x,tools} libheif-examples
 )
 # Debian's. Ubuntu has Chromium only as a snap, so the page's tests are skipped there.
-browser_test_tools=(chromium chromium-driver python3-selenium fonts-dejavu-core)
+browser_test_tools=(chromium chromium-driver python3-selenium)
 
 # package_field ROOT PACKAGE FIELD: prints nothing if ROOT does not know the package.
 package_field() {

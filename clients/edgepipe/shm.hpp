@@ -31,7 +31,7 @@ inline constexpr std::uint64_t kMagic = 0x45'50'49'50'45'47'44'45;  // "EDGEPIPE
 inline constexpr std::uint32_t kVersion = 1;
 
 struct Format {
-  char name[8];  ///< "rgb", "bgr", "gray" or "nv12", padded with zeros.
+  char name[8];  ///< "rgb", "bgr", "gray", "gray16" or "nv12", padded with zeros.
   std::uint32_t width;
   std::uint32_t height;
   std::uint32_t matrix;  ///< By ITU-T H.273: 1 is BT.709, 6 BT.601, 9 BT.2020; 0 unless nv12.
@@ -39,6 +39,14 @@ struct Format {
   std::uint32_t strides[2];  ///< In bytes; 0 for a plane that it does not have.
   std::uint32_t offsets[2];  ///< Of the planes, within a frame.
   std::uint64_t frame_bytes;
+};
+
+/// Where the source's picture lies in a frame that was letterboxed or cropped, in its pixels.
+struct Placement {
+  double x;
+  double y;
+  double width;
+  double height;
 };
 
 /// The file starts with this, and its slots follow.
@@ -51,7 +59,8 @@ struct Header {
   std::uint32_t clock;  ///< CLOCK_MONOTONIC
   std::uint32_t unused;
   Format format;
-  std::uint8_t reserved[48];
+  Placement source;  ///< Zeros from the first release.
+  std::uint8_t reserved[16];
 };
 
 struct Times {
@@ -76,6 +85,7 @@ struct Frame {
   std::uint64_t sequence = 0;  ///< Counts from 1, anew when edgepipe restarts.
   Times times{};
   Format format{};
+  Placement source{};
   std::vector<std::uint8_t> bytes;  ///< The reader's own copy.
 
   const std::uint8_t* plane(int index) const { return bytes.data() + format.offsets[index]; }
@@ -147,6 +157,7 @@ class Reader {
     frame.sequence = last_ = found.sequence;
     frame.times = times;
     frame.format = ring_->format;
+    frame.source = ring_->source;
     frame.bytes.swap(spare_);
     return true;
   }

@@ -19,6 +19,13 @@ void hide(const Stream& stream, const PlaneJobs& jobs, const PerPlane<Hiding>& h
   });
 }
 
+void lay_over(const Stream& stream, const ConstPlane& colors, const ConstPlane& shares,
+              const Plane& target) {
+  with_channels(target.channels, [&](auto channels) {
+    for_each_patch(stream, target, LayOver<channels()>{colors, shares, target});
+  });
+}
+
 void letter(const Stream& stream, const Plane& target, const Lettering& text) {
   for_each_patch(stream, target, Letter{target, text});
 }

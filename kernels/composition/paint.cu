@@ -3,6 +3,9 @@
 
 namespace edgepipe::kernels::cuda {
 
+template void for_each_patch(const Stream&, const PlaneShape&, const LayOver<1>&);
+template void for_each_patch(const Stream&, const PlaneShape&, const LayOver<2>&);
+template void for_each_patch(const Stream&, const PlaneShape&, const LayOver<4>&);
 template void for_each_patch(const Stream&, const PlaneShape&, const Letter&);
 template void for_each_patch(const Stream&, const PlaneShape&, const Fill<1>&);
 template void for_each_patch(const Stream&, const PlaneShape&, const Fill<2>&);

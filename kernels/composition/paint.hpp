@@ -18,6 +18,11 @@ struct Hiding {
 /// Copies each plane, but takes the pixels that the mask names from the cover.
 void hide(const Stream& stream, const PlaneJobs& jobs, const PerPlane<Hiding>& hidings);
 
+/// Moves each of the target's pixels towards its colour, by its share out of 255. The three have
+/// one size.
+void lay_over(const Stream& stream, const ConstPlane& colors, const ConstPlane& shares,
+              const Plane& target);
+
 /// A line of text whose digits change.
 struct Lettering {
   static constexpr int kMaxDigits = 15;

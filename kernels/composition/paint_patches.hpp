@@ -62,6 +62,27 @@ struct Hide {
   }
 };
 
+template <int Channels>
+struct LayOver {
+  static constexpr int kWidth = 4;
+  static constexpr int kHeight = 1;
+
+  ConstPlane colors;
+  ConstPlane shares;
+  Plane target;
+
+  EDGEPIPE_HOST_DEVICE void operator()(int x, int y) const {
+    const auto share = Run<kWidth>::load(shares, x, y);
+    const auto over = Run<kWidth, Channels>::load(colors, x, y);
+    auto run = Run<kWidth, Channels>::load(target, x, y);
+    EDGEPIPE_UNROLL
+    for (int i = 0; i < kWidth * Channels; ++i)
+      run.bytes[i] = static_cast<std::uint8_t>(
+          interpolate(run.bytes[i], over.bytes[i], share.bytes[i / Channels]));
+    run.store(target, x, y);
+  }
+};
+
 struct Letter {
   static constexpr int kWidth = 1;
   static constexpr int kHeight = 1;

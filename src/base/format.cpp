@@ -9,6 +9,11 @@
 namespace edgepipe {
 
 Fraction as_frame_rate(double rate) {
+  // A thousandth is too coarse for one frame in some minutes.
+  if (rate < 0.1) {
+    const int period = static_cast<int>(std::lrint(1000 / rate));
+    return {1000 / std::gcd(1000, period), period / std::gcd(1000, period)};
+  }
   const int ntsc = static_cast<int>(std::lrint(rate * 1.001));
   const bool is_ntsc = ntsc >= 10 && std::abs(ntsc / 1.001 - rate) < 0.005;
   const Fraction exact = is_ntsc ? Fraction{ntsc * 1000, 1001}
@@ -17,11 +22,39 @@ Fraction as_frame_rate(double rate) {
   return {exact.numerator / common, exact.denominator / common};
 }
 
-bool is_rgb(PixelFormat pixels) {
-  return pixels == PixelFormat::rgb || pixels == PixelFormat::bgr || pixels == PixelFormat::rgba;
+const PixelLayout& layout_of(PixelFormat pixels) {
+  using enum PixelLayout::Colors;
+  // clang-format off
+  static constexpr std::array<PixelLayout, kNames<PixelFormat>.size()> kLayouts{{
+      {none, 8, {{{1}}}},                        // gray
+      {yuv, 8, {{{1}, {2, 2, 2}}}},              // nv12
+      {rgb, 8, {{{4}}}},                         // rgba
+      {yuv, 8, {{{1}, {1, 2, 2}, {1, 2, 2}}}},   // i420
+      {yuv, 8, {{{4, 2}}}},                      // yuyv
+      {yuv, 8, {{{4, 2}}}},                      // uyvy
+      {rgb, 8, {{{3}}}},                         // rgb
+      {rgb, 8, {{{3}}}},                         // bgr
+      {none, 16, {{{2}}}},                       // gray16
+      {none, 16, {{{2}}}},                       // gray16be
+      {none, 10, {{{5, 4}}}},                    // packed10
+      {none, 12, {{{3, 2}}}},                    // packed12
+      {none, 14, {{{7, 4}}}},                    // packed14
+      {yuv, 10, {{{2}, {2, 2, 2}, {2, 2, 2}}}},  // i420p10
+      {yuv, 10, {{{2}, {2, 2}, {2, 2}}}},        // i422p10
+      {yuv, 10, {{{2}, {4, 2, 2}}}},             // p010
+  }};
+  // clang-format on
+  return kLayouts.at(static_cast<std::size_t>(pixels));
 }
 
-bool is_yuv(PixelFormat pixels) { return pixels != PixelFormat::gray && !is_rgb(pixels); }
+bool is_rgb(PixelFormat pixels) { return layout_of(pixels).colors == PixelLayout::Colors::rgb; }
+bool is_yuv(PixelFormat pixels) { return layout_of(pixels).colors == PixelLayout::Colors::yuv; }
+bool is_gray(PixelFormat pixels) { return layout_of(pixels).colors == PixelLayout::Colors::none; }
+
+bool is_hdr(const VideoFormat& format) {
+  return is_yuv(format.pixels) &&
+         (format.transfer == VideoFormat::kPq || format.transfer == VideoFormat::kHlg);
+}
 
 LumaRange luma_range(ColorRange range) {
   return range == ColorRange::limited ? LumaRange{16, 235} : LumaRange{0, 255};
@@ -47,22 +80,12 @@ VideoFormat in_standard_colors(VideoFormat format) {
 }
 
 std::vector<PlaneShape> plane_shapes(const VideoFormat& format) {
-  const int width = format.width;
-  const int height = format.height;
-  const int half_width = divide_up(width, 2);
-  const int half_height = divide_up(height, 2);
-  switch (format.pixels) {
-    case PixelFormat::gray: return {{width, height, 1}};
-    case PixelFormat::nv12: return {{width, height, 1}, {half_width, half_height, 2}};
-    case PixelFormat::rgba: return {{width, height, 4}};
-    case PixelFormat::i420:
-      return {{width, height, 1}, {half_width, half_height, 1}, {half_width, half_height, 1}};
-    case PixelFormat::yuyv:
-    case PixelFormat::uyvy: return {{half_width, height, 4}};
-    case PixelFormat::rgb:
-    case PixelFormat::bgr: return {{width, height, 3}};
+  std::vector<PlaneShape> shapes;
+  for (const auto& [bytes, across, down] : layout_of(format.pixels).planes) {
+    if (bytes > 0)
+      shapes.push_back({divide_up(format.width, across), divide_up(format.height, down), bytes});
   }
-  return {};
+  return shapes;
 }
 
 std::size_t picture_bytes(const VideoFormat& format) {
@@ -76,6 +99,8 @@ std::string describe(const VideoFormat& format) {
   if (is_yuv(format.pixels)) {
     text += fmt::format(" {} {}", name_of(format.matrix), name_of(format.range));
   }
+  if (is_hdr(format)) text += format.transfer == VideoFormat::kPq ? " pq" : " hlg";
+  if (format.sensor.bayer != Bayer::none) text += " " + name_of(format.sensor.bayer);
   return text;
 }
 

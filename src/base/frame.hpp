@@ -38,6 +38,7 @@ struct FrameTime {
   std::chrono::nanoseconds origin{};  ///< Where `start` counts from, on a file's own timeline.
   FieldOrder fields = FieldOrder::progressive;
   std::chrono::nanoseconds stamp{};  ///< By the camera's own clock, which its sound has too.
+  double speed = 1;                  ///< Of a time-lapse: how many seconds go into one of `start`.
 };
 
 /// A picture on its way from a source or to an output. Copies share the pixels.

@@ -39,6 +39,13 @@ struct Bounds {
   }
 };
 
+/// What is known of an object that is a connected area, in fractions of the picture.
+struct Blob {
+  double area;
+  double center_x;
+  double center_y;
+};
+
 struct Object {
   double score = 0;
   Bounds bounds;
@@ -46,6 +53,7 @@ struct Object {
   std::int64_t id = 0;                   ///< From 1, once it is tracked.
   bool is_predicted = false;             ///< Whether this frame's detections lack it.
   std::optional<Bounds> came_from = {};  ///< In the frame that gives it its id: its first box.
+  std::optional<Blob> blob = {};
 };
 
 using Objects = std::vector<Object>;
@@ -74,6 +82,16 @@ struct Threshold {
 /// Where a resized picture has the points of the whole one.
 struct Placement {
   double scale_x, scale_y, offset_x, offset_y;
+};
+
+/// A turn, a scaling and a shift: (x, y) goes to (a x - b y + dx, b x + a y + dy). It counts from
+/// the picture's middle, in heights of a pixel.
+struct Movement {
+  double a = 1;
+  double b = 0;
+  double dx = 0;
+  double dy = 0;
+  bool is_unknown = false;  ///< As after a cut.
 };
 
 /// The pinhole camera that would have taken a corrected picture.
@@ -152,8 +170,8 @@ template <>
 inline constexpr std::array<std::string_view, 5> kNames<EventSource::Kind>{
     "camera", "motion", "zone", "line", "output"};
 
-using ResultValue =
-    std::variant<Objects, Failure, Brightness, Threshold, Placement, Projection, Activity, Event>;
+using ResultValue = std::variant<Objects, Failure, Brightness, Threshold, Placement, Movement,
+                                 Projection, Activity, Event>;
 
 /// A stage gives at most one for each frame, besides any events. It may be of an earlier frame.
 struct Result {

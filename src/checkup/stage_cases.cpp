@@ -60,10 +60,28 @@ std::string random_lut(const std::string& heading, int rows) {
   return text;
 }
 
+/// Four by four pixels of any colours.
+std::string small_bitmap() {
+  std::string file(54, '\0');
+  for (const auto& [at, byte] : {std::pair{0, int{'B'}},
+                                 {1, 'M'},
+                                 {2, 102},
+                                 {10, 54},
+                                 {14, 40},
+                                 {18, 4},
+                                 {22, 4},
+                                 {26, 1},
+                                 {28, 24}})
+    file[at] = static_cast<char>(byte);
+  for (int i = 0; i < 48; ++i) file += static_cast<char>(i * 89);
+  return file;
+}
+
 std::vector<StageCase> picture_cases(const std::filesystem::path& folder) {
   return {
       {"bilateral"},
       {"bilateral", "size: 9, sigma_color: 70, sigma_space: 2"},
+      {"blobs", "min_area: 0.01", /*has_results=*/true},
       {"box"},
       {"box", "size: 11"},
       {"box", "size: 31"},
@@ -73,6 +91,7 @@ std::vector<StageCase> picture_cases(const std::filesystem::path& folder) {
       {"canny", "size: 5, low: 600, high: 1500, l2_gradient: true"},
       {"clahe"},
       {"clahe", "clip_limit: 5, tiles: 3, tile_rows: 5, smoothing: 0.7"},
+      {"colormap"},
       {"deinterlace"},
       {"deinterlace", "first_field: bottom"},
       {"denoise"},
@@ -92,6 +111,8 @@ std::vector<StageCase> picture_cases(const std::filesystem::path& folder) {
       {"sharpen", "amount: 1.3, threshold: 4"},
       {"white_balance", "red: 0.8, blue: 1.4"},
       {"white_balance", "smoothing: 0.5"},
+      {"window"},
+      {"window", "low: 40, high: 30000"},
   };
 }
 
@@ -113,10 +134,13 @@ std::vector<StageCase> geometry_cases(const std::filesystem::path& folder) {
       {"mask", polygons + ", method: pixelate, block: 9"},
       {"mosaic", "input: [input, flip, input], width: 301, height: 170, labels: true", false,
        mirrored},
+      {"overlay", "x: 0.3, width: 0.43, opacity: 0.8, file: " +
+                      write_file(folder / "logo.bmp", small_bitmap())},
       {"resize", "width: 224, height: 224, fit: letterbox, color: gray", true},
       {"rotate", "angle: 90"},
       {"rotate", "angle: 270"},
       {"rotate", "angle: 7.5"},
+      {"stabilize"},
       {"text", "label: Yard, clock: video, color: yellow, size: 0.2"},
       {"undistort", "field_of_view: 150, view: all, color: blue"},
       {"undistort", "calibration: " + lens, true, sized},

@@ -18,15 +18,14 @@ constexpr const char* kOutputs = "output formats";
 
 /// Gradients, hard edges and a little noise: unlike pure noise, it survives a blur. From frame to
 /// frame, the noise changes and the lower half moves.
-Frame make_picture(PixelFormat pixels, int width, int height, int frame, Device& device) {
-  VideoFormat format{.pixels = pixels, .width = width, .height = height};
-  format.has_alpha = pixels == PixelFormat::rgba;
-  if (is_yuv(pixels)) {
+Frame make_picture(VideoFormat format, int frame, Device& device) {
+  format.has_alpha = format.pixels == PixelFormat::rgba;
+  if (is_yuv(format.pixels)) {
     format.matrix = ColorMatrix::bt709;
     format.range = ColorRange::limited;
   }
   const Canvas canvas = Pool(device).acquire(format);
-  std::mt19937 random(width + frame);
+  std::mt19937 random(format.width + frame);
   for (const Plane& plane : canvas.planes) {
     for (int y = 0; y < plane.height; ++y) {
       for (int i = 0; i < plane.row_samples(); ++i) {
@@ -35,6 +34,9 @@ Frame make_picture(PixelFormat pixels, int width, int height, int frame, Device&
         const int square =
             ((x + (y < plane.height / 2 ? 0 : 3 * frame)) / 11 + y / 7) % 3 == 0 ? 90 : 0;
         plane.row(y)[i] = static_cast<std::uint8_t>(gradient + square + random() % 32);
+        const bool has_spare_bits =
+            format.pixels == PixelFormat::i420p10 || format.pixels == PixelFormat::i422p10;
+        if (has_spare_bits && i % 2 == 1) plane.row(y)[i] >>= 6;
       }
     }
   }
@@ -43,17 +45,45 @@ Frame make_picture(PixelFormat pixels, int width, int height, int frame, Device&
 
 using Clip = std::vector<Frame>;
 
-/// Two that span several of the kernels' tiles, and a small odd one in each format.
+Clip make_clip(const VideoFormat& format, Device& device) {
+  return {make_picture(format, 0, device), make_picture(format, 1, device),
+          make_picture(format, 2, device)};
+}
+
+/// Two that span several of the kernels' tiles, and a small odd one in each format that a stage can
+/// be given.
 std::vector<Clip> make_clips(Device& device) {
+  std::vector<Clip> clips{make_clip({PixelFormat::nv12, 770, 394}, device),
+                          make_clip({PixelFormat::rgba, 195, 131}, device)};
+  for (const std::string_view name : kNames<PixelFormat>) {
+    if (named<PixelFormat>(name) <= PixelFormat::gray16)
+      clips.push_back(make_clip({named<PixelFormat>(name), 35, 19}, device));
+  }
+  return clips;
+}
+
+/// Those that a plan's first steps unpack, demosaic or tone-map.
+std::vector<Clip> make_deep_clips(Device& device) {
+  using enum PixelFormat;
   std::vector<Clip> clips;
-  const auto add = [&](PixelFormat pixels, int width, int height) {
-    clips.emplace_back();
-    for (int frame = 0; frame < 3; ++frame)
-      clips.back().push_back(make_picture(pixels, width, height, frame, device));
-  };
-  add(PixelFormat::nv12, 770, 394);
-  add(PixelFormat::rgba, 195, 131);
-  for (const std::string_view name : kNames<PixelFormat>) add(named<PixelFormat>(name), 35, 19);
+  for (const PlaneShape size : {PlaneShape{35, 19}, PlaneShape{328, 74}}) {
+    const auto add = [&](PixelFormat pixels, int transfer, Sensor sensor) {
+      clips.push_back(make_clip({.pixels = pixels,
+                                 .width = size.width,
+                                 .height = size.height,
+                                 .transfer = transfer,
+                                 .sensor = sensor},
+                                device));
+    };
+    for (const PixelFormat pixels : {nv12, i420p10, i422p10, p010}) {
+      for (const int transfer : {VideoFormat::kBt709, VideoFormat::kPq, VideoFormat::kHlg})
+        add(pixels, transfer, {});
+    }
+    for (const PixelFormat pixels : {gray, gray16, gray16be, packed10, packed12, packed14}) {
+      for (const Bayer bayer : {Bayer::none, Bayer::rggb, Bayer::gbrg})
+        add(pixels, VideoFormat::kUntagged, {.bayer = bayer, .black_level = 9});
+    }
+  }
   return clips;
 }
 
@@ -75,7 +105,8 @@ std::string process(const Graph& graph, const Clip& clip, Device& device, Memory
     }
   }
   for (const Result& result : finished.results) {
-    if (result.name == graph.outputs.back().input && graph.outputs.back().results() != nullptr)
+    if (std::holds_alternative<Movement>(result.value) ||
+        (result.name == graph.outputs.back().input && graph.outputs.back().results() != nullptr))
       bytes += json_text(json_of(result));
   }
   return bytes;
@@ -86,9 +117,14 @@ class Comparer {
   explicit Comparer(Device& device) : device_(device), clips_(make_clips(device)) {}
 
   void compare(const std::string& name, const std::string& what, const Graph& graph) {
+    compare(name, what, graph, clips_);
+  }
+
+  void compare(const std::string& name, const std::string& what, const Graph& graph,
+               const std::vector<Clip>& clips) {
     Tally* tally = find_named(tallies_, name);
     if (tally == nullptr) tally = &tallies_.emplace_back(Tally{name});
-    for (const Clip& clip : clips_) {
+    for (const Clip& clip : clips) {
       const std::string expected = process(graph, clip, *cpu_, MemoryMode::host);
       digest_.add(expected);
       if (!device_.is_gpu()) continue;
@@ -166,7 +202,9 @@ StageChecks check_stages(const Workbench& bench, Device& device) {
   for (const char* file : {"a.y4m", "a.png", "a.jpg"}) {
     comparer.compare(kOutputs, file, graph_of_stages("", {{"test://"}, {file}, {}}));
   }
-  for (const char* format : {"nv12", "bgr"}) {
+  comparer.compare("deep and raw pictures", "no stage",
+                   graph_of_stages("", {{"test://"}, {"null://"}, {}}), make_deep_clips(device));
+  for (const char* format : {"nv12", "bgr", "gray16"}) {
     comparer.compare(
         kOutputs, format,
         graph_of_stages(

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "keys/arguments.hpp"
+#include "stages/support/stage.hpp"
 
 namespace edgepipe {
 namespace {
@@ -30,7 +31,7 @@ void name_stages(Draft& draft) {
   std::vector<std::string> taken = names_of(draft.sources);
   for (Node& stage : draft.stages) {
     const Node* name = find_named(stage.items, "name");
-    if (name == nullptr) continue;
+    if (name == nullptr || has_name_as_parameter(stage)) continue;
     name->require(Node::Kind::scalar, "a name");
     stage.name = name->text();
     check_name(stage.name, name->origin);
@@ -50,6 +51,13 @@ void name_stages(Draft& draft) {
 }
 
 }  // namespace
+
+bool has_name_as_parameter(const Node& stage) {
+  const Node* node = find_named(stage.items, "type");
+  const StageType* type =
+      node != nullptr ? find_named(stage_types(), lower_case(node->text())) : nullptr;
+  return type != nullptr && find_named(type->parameters, "name") != nullptr;
+}
 
 void check_name(const std::string& name, const Origin& origin) {
   if (name.empty() || name.size() > kMaxNameBytes || printable(name) != name) {

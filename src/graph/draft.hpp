@@ -50,4 +50,7 @@ void apply_overrides(const Overrides& overrides, Draft& draft);
 /// `base`, or if that is taken, the first of base_2, base_3 ... that is not.
 std::string unused_name(const std::string& base, const std::vector<std::string>& taken);
 
+/// Whether the entry is a stage whose `name` says what it does, and not what it is called.
+bool has_name_as_parameter(const Node& stage);
+
 }  // namespace edgepipe

@@ -43,6 +43,18 @@ const std::string& Graph::timeline_of(const std::string& name) const {
   return stage != nullptr ? stage->timeline : find_named(sources, name)->name;
 }
 
+bool Graph::is_steady(const std::string& name) const {
+  const StageSpec* stage = find_named(stages, name);
+  return stage != nullptr && !stage->is_junction() &&
+         (stage->stage.timing.steady_rate || is_steady(stage->inputs.front()));
+}
+
+const std::string& Graph::sound_of(const std::string& name) const {
+  const StageSpec* junction = find_named(stages, timeline_of(name));
+  return junction != nullptr && junction->speed() == 1 ? sound_of(junction->inputs.front())
+                                                       : timeline_of(name);
+}
+
 const std::string& Graph::camera_of(const std::string& name) const {
   const SourceSpec* source = find_named(sources, timeline_of(name));
   return source != nullptr && !source->stream_of.empty() ? source->stream_of : timeline_of(name);

@@ -44,6 +44,8 @@ struct StageSpec {
   /// Whether it makes frames of its own: its inputs are of different lanes, or it keeps time.
   bool is_junction() const { return timeline == name; }
 
+  double speed() const { return stage.timing.own_clock ? stage.timing.own_clock->speed : 1; }
+
   /// "mosaic of door, yard"
   std::string description() const;
 
@@ -69,6 +71,12 @@ struct Graph {
   // For a source or stage, as `StageSpec` has them.
   const std::string& picture_of(const std::string& name) const;
   const std::string& timeline_of(const std::string& name) const;
+
+  /// Whether its frames have come through a stage with a steady rate, on their own timeline.
+  bool is_steady(const std::string& name) const;
+
+  /// The timeline whose sound goes with its frames. A junction has its first input's.
+  const std::string& sound_of(const std::string& name) const;
 
   /// Its timeline, or for a camera's second stream the main one.
   const std::string& camera_of(const std::string& name) const;

@@ -23,8 +23,8 @@ bool needs_own_clock(const Graph& graph, const StageSpec& stage) {
   const bool marks_dead_camera = find_named(stage.entry.items, "timeout") != nullptr &&
                                  source != nullptr && source->is_camera();
   const auto is_in_first = [&](const std::string& input) { return graph.lane_of(input) == first; };
-  return clock &&
-         (clock->rate || marks_dead_camera || !std::ranges::all_of(stage.inputs, is_in_first));
+  return clock && (clock->rate || clock->speed != 1 || marks_dead_camera ||
+                   !std::ranges::all_of(stage.inputs, is_in_first));
 }
 
 /// It is one that has been placed already, so no lane waits for itself.
@@ -63,14 +63,16 @@ void check_objects_fit(const Graph& graph, const StageSpec& stage, const Takes& 
   const std::set<std::string> changed = graph.upstream_of(stage.name);
   for (const StageSpec& other : graph.stages) {
     const auto moves_things = other.type->moves_things;
-    if (seen.contains(other.name) == changed.contains(other.name) || moves_things == nullptr ||
-        !moves_things(other.arguments))
+    const bool moves = moves_things != nullptr && moves_things(other.arguments);
+    if (seen.contains(other.name) == changed.contains(other.name) ||
+        (!moves && !other.stage.timing.steady_rate))
       continue;
     throw UsageError(origin_of(stage.entry, takes.key),
                      fmt::format("the boxes of '{0}' would be in the wrong places for '{1}', since "
-                                 "'{2}' moves the picture between them; put '{2}' before '{0}', or "
+                                 "'{2}' {3} between them; put '{2}' before '{0}', or "
                                  "after '{1}'",
-                                 detector.name, stage.name, other.name));
+                                 detector.name, stage.name, other.name,
+                                 moves ? "moves the picture" : "changes the frames' times"));
   }
   if (graph.delay_of(stage) <= kLongestDelay) return;
   throw UsageError(origin_of(stage.entry, takes.key),
@@ -111,7 +113,8 @@ void cut_into_lanes(Graph& graph) {
     const bool is_sampled = stage.stage.timing.most_per_second.has_value();
     stage.timeline = is_junction ? stage.name : graph.timeline_of(input);
     stage.picture = is_sampled || !stage.stage.has_steps() ? graph.picture_of(input) : stage.name;
-    stage.lane = is_junction || is_sampled ? stage.name : graph.lane_of(input);
+    const bool follows = is_sampled || stage.stage.timing.steady_rate || stage.stage.measure;
+    stage.lane = is_junction || follows ? stage.name : graph.lane_of(input);
     if (const std::optional<Takes>& takes = stage.stage.takes) {
       const StageSpec& giver = giver_for(graph, stage, *takes);
       stage.takes_from = takes->as_detected ? graph.detector_of(giver).name : giver.name;

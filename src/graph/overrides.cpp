@@ -146,7 +146,9 @@ void apply_setting(const std::string& setting, Draft& draft) {
   const std::string key = setting.substr(dot + 1, equals - dot - 1);
   const std::string value = setting.substr(equals + 1);
   const Origin option = "--set " + setting.substr(0, equals);
-  if (key == "name") throw UsageError(option, "a name cannot be changed with --set");
+  const Node* stage = find_named(draft.stages, name);
+  if (key == "name" && (stage == nullptr || !has_name_as_parameter(*stage)))
+    throw UsageError(option, "a name cannot be changed with --set");
 
   // An output may share a stage's name, but only outputs and sources have a uri.
   Node* entry = find_named(draft.sources, name);

@@ -13,6 +13,7 @@
 #include "keys/arguments.hpp"
 #include "outputs/encoding/encoder.hpp"
 #include "stages/support/conversion.hpp"
+#include "stages/support/deep_pictures.hpp"
 #include "stages/support/deinterlacing.hpp"
 #include "stages/support/layout.hpp"
 #include "stages/support/polygons.hpp"
@@ -24,6 +25,7 @@ namespace {
 PlannedOutput plan_encoder(Recipe& recipe, Picture picture, const Graph& graph,
                            const OutputSpec& first, const CodecNeeds& codecs,
                            std::vector<std::string>& caveats) {
+  picture.format.original = {};  // Or a moved crop would restart the encoder.
   const VideoFormat asked = picture.format;
   const VideoCodec codec = first.packets()->encoder.codec;
   if (const PlaneShape size = encodable_size(asked, codec);
@@ -45,8 +47,9 @@ PlannedOutput plan_encoder(Recipe& recipe, Picture picture, const Graph& graph,
       .name = first.name, .picture = convert(recipe, picture, format), .in_surface = needs.surface};
 }
 
-PlannedOutput plan_frames(Recipe& recipe, const Picture& picture, const OutputSpec& output) {
+PlannedOutput plan_frames(Recipe& recipe, Picture picture, const OutputSpec& output) {
   const TakesFrames& takes = *output.frames();
+  if (!takes.lends_memory) picture.format.original = {};
   return {.name = output.name,
           .picture = takes.convert ? takes.convert(recipe, picture) : picture,
           .in_ring = takes.lends_memory};
@@ -56,6 +59,13 @@ PlannedOutput plan_frames(Recipe& recipe, const Picture& picture, const OutputSp
 Picture in_fixed_format(Recipe& recipe, const Picture& picture, VideoFormat format) {
   const bool packed = format.pixels == PixelFormat::yuyv || format.pixels == PixelFormat::uyvy;
   if (packed) format.pixels = PixelFormat::nv12;
+  if (format.pixels == PixelFormat::gray16 && picture.format.pixels == format.pixels) {
+    if (plane_shapes(picture.format) == plane_shapes(format)) return {format, picture.planes};
+    throw Error(
+        fmt::format("its 16-bit pictures change from {} to {}; give each size by itself, as "
+                    "'edgepipe batch' does",
+                    describe(format), describe(picture.format)));
+  }
   return conformed(recipe, picture, format);
 }
 
@@ -80,10 +90,12 @@ class Planner {
     const bool is_interlaced = std::exchange(format.is_interlaced, false);
     Picture picture = plan_.source = recipe_.add_picture(format, BufferRole::source);
     plan_.source_in_surface = codecs_.source_in_surface;
+    const Polygons hidden = as_stored(source.privacy, orientation);
+    picture = unpacked(recipe_, picture, source.maps_tones, hidden);
+    format = picture.format;
     if (is_interlaced) {
       // Or what is hidden would reach the rows around it.
-      picture = fill_polygons(recipe_, picture, as_stored(source.privacy, orientation), {});
-      picture = deinterlaced(recipe_, picture);
+      picture = deinterlaced(recipe_, fill_polygons(recipe_, picture, hidden, {}));
     }
     if (orientation != Orientation{}) {
       picture = reoriented(recipe_, picture, orientation);
@@ -111,6 +123,10 @@ class Planner {
       if (stage.lane == lane && stage.name != lane && stage.stage.has_steps())
         pictures_[stage.name] = add_stage(stage);
     }
+    for (const auto& [picture, taker] : graph_.links_from(lane)) {
+      recipe_.begin(taker->name);
+      if (taker->stage.measure) taker->stage.measure(recipe_, pictures_[picture]);
+    }
     recipe_.begin({});
     add_outputs(lane);
     add_results(lane);
@@ -122,7 +138,8 @@ class Planner {
     // A recorded launch would keep the first frame's results for ever.
     const StageSpec* first = find_named(graph_.stages, lane);
     for (Step& step : plan_.steps) {
-      if (first != nullptr && !first->takes_from.empty() && step.owner == lane)
+      if (first != nullptr && (!first->takes_from.empty() || first->stage.measure) &&
+          step.owner == lane)
         step.follows_time = true;
     }
     plan_.is_optimized = graph_.is_optimized;
@@ -159,7 +176,12 @@ class Planner {
     } catch (const ArgumentError& error) {
       throw StageRefusal(origin_of(stage.entry, error.key()), error);
     }
-    return plan_.stages.back().picture;
+    Picture& made = plan_.stages.back().picture;
+    // After any other move, this picture is the one that results are mapped back to.
+    const auto moves_things = stage.type->moves_things;
+    if (moves_things != nullptr && moves_things(stage.arguments) && !stage.type->keeps_original)
+      made.format.original = {};
+    return made;
   }
 
   void add_outputs(const std::string& lane) {
@@ -199,7 +221,8 @@ class Planner {
     std::set<std::string> taken;
     for (const StageSpec& stage : graph_.stages) {
       taken.insert(stage.takes_from);
-      if (stage.type->make_host_stage != nullptr || stage.type->gives == Gives::objects)
+      if (stage.type->make_host_stage != nullptr || stage.type->gives == Gives::objects ||
+          (stage.stage.measure && stage.lane != lane))
         taken.insert(stage.name);
     }
     for (const OutputSpec& output : graph_.outputs) {

@@ -19,9 +19,7 @@ std::vector<OutputType>& output_registry() {
 void OutputRequest::refuse_in_service() const {
   if (purpose != Purpose::serve) return;
   uri.refuse(fmt::format(
-      "the service writes no {} file, nor does a preview; record to .mp4, .mkv or .ts, and fetch "
-      "pictures from /api/pipelines/NAME/snapshot.jpg",
-      form));
+      "the service writes no {} file, nor does a preview; record to .mp4, .mkv or .ts", form));
 }
 
 const std::vector<OutputType>& output_types() { return output_registry(); }

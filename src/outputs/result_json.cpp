@@ -20,6 +20,10 @@ Json fields(const Object& object) {
                  {"y", rounded(top)},
                  {"width", rounded(right - left)},
                  {"height", rounded(bottom - top)}};
+  if (const std::optional<Blob>& blob = object.blob) {
+    json["area"] = std::round(blob->area * 1e7) / 1e7;
+    json["center"] = {{"x", rounded(blob->center_x)}, {"y", rounded(blob->center_y)}};
+  }
   if (object.is_predicted) json["predicted"] = true;
   return json;
 }
@@ -50,6 +54,10 @@ Json fields(const Placement& placement) {
           {"scale_y", placement.scale_y},
           {"offset_x", placement.offset_x},
           {"offset_y", placement.offset_y}};
+}
+
+Json fields(const Movement& movement) {
+  return {{"a", movement.a}, {"b", movement.b}, {"dx", movement.dx}, {"dy", movement.dy}};
 }
 
 Json fields(const Projection& projection) {

@@ -8,6 +8,9 @@
 
 namespace edgepipe {
 
+/// What repeated rounding to nanoseconds may add up to.
+constexpr std::chrono::microseconds kGridError{200};
+
 template <typename Change>
 void Follower::update(const Change& change) {
   const std::scoped_lock lock(mutex_);
@@ -20,23 +23,28 @@ void Follower::change(const Graph& graph, const StageSpec& stage) {
                 graph.delay_of(stage),
                 graph.detector_of(stage).stage.timing.most_per_second.has_value()};
   if (!stage.takes_from.empty()) taking.stages.push_back(stage.takes_from);
+  if (stage.stage.measure) taking.stages.push_back(stage.name);
   std::vector<ResultBus::Subscriber> subscribers;
   subscribers.reserve(taking.stages.size());
   for (const std::string& name : taking.stages)
-    subscribers.push_back({results_, name, find_named(graph.stages, name)->lane});
+    subscribers.push_back({results_, name,
+                           name == stage.name ? graph.lane_of(stage.inputs.front())
+                                              : find_named(graph.stages, name)->lane});
   bus_->subscribe(this, subscribers);
   update([&] {
     taking_ = taking;
     is_early_ = stage.early_links.contains(stage.links.front().name);
     most_per_second_ = stage.stage.timing.most_per_second;
+    steady_rate_ = stage.stage.timing.steady_rate;
     needs_last_frame_ = std::ranges::any_of(graph.stages, [&](const StageSpec& other) {
       return other.stage.timing.window && other.takes_from == stage.name;
     });
   });
 }
 
-Follower::Ticket Follower::connect(const std::string& picture, Pace /*pace*/) {
+Follower::Ticket Follower::connect(const std::string& picture, Pace pace) {
   const std::scoped_lock lock(mutex_);
+  pace_ = pace;
   picture_ = picture;
   frames_.clear();
   passed_by_.reset();
@@ -49,8 +57,63 @@ bool Follower::sample(FrameTime& time) {
   const double turn = std::floor(to_seconds(time.start + kTimeRounding) * *most_per_second_);
   next_due_ = std::max<Duration>(from_seconds((turn + 1) / *most_per_second_) - kTimeRounding,
                                  time.start + Duration(1));
-  time.duration = next_due_ - time.start;
+  time.duration =
+      std::max(next_due_ - time.start, pace_ == Pace::steady ? time.duration : Duration{});
   return true;
+}
+
+/// A file's frame is shown until the next begins. A camera's is not kept waiting for that.
+std::optional<Frame> Follower::at_steady_rate(const Frame& frame, double rate) {
+  constexpr std::chrono::seconds kLongestRepeated{1};
+  if (live_) {
+    const Duration until = frame.time.start + kTimeRounding;
+    // No picture is made up for the time that a camera was away.
+    if (until - next_due_ > kLongestRepeated)
+      next_due_ = std::max(next_due_, until - from_seconds(1 / rate));
+    return repeated_until(frame, until, rate);
+  }
+  const std::optional shown = std::exchange(passed_by_, frame);
+  return shown ? repeated_until(*shown, frame.time.start - kTimeRounding, rate) : std::nullopt;
+}
+
+/// It stands for all the frames that are due before that time, and lasts as long as they do.
+std::optional<Frame> Follower::repeated_until(Frame frame, Duration until, double rate) {
+  const auto first_from = [&](Duration time) {
+    return std::ceil(to_seconds(time - kGridError) * rate);
+  };
+  const double first = first_from(next_due_);
+  if (first_from(until) <= first) return std::nullopt;
+  next_due_ = from_seconds(first_from(until) / rate);
+  frame.time.index = static_cast<std::int64_t>(first);
+  frame.time.start = from_seconds(first / rate);
+  frame.time.duration = next_due_ - frame.time.start;
+  return frame;
+}
+
+void Follower::add_last_frames(double rate) {
+  if (!passed_by_ || interrupted_) return;
+  const Duration end = passed_by_->time.start + passed_by_->time.duration;
+  // Even a single picture gives one.
+  std::optional last =
+      repeated_until(*passed_by_, std::max<Duration>(end - kTimeRounding, kTimeRounding), rate);
+  if (!last) return;
+  if (end > last->time.start)
+    last->time.duration = std::min(last->time.duration, end - last->time.start);
+  frames_.push_back(std::move(*last));
+}
+
+/// Takes the first of the frames that the oldest stands for.
+Frame Follower::pop_frame() {
+  Frame frame = std::move(frames_.front());
+  frames_.pop_front();
+  const Duration period = steady_rate_ ? from_seconds(1 / *steady_rate_) : frame.time.duration;
+  if (frame.time.duration <= period + kGridError) return frame;
+  FrameTime& rest = frames_.emplace_front(frame).time;
+  rest.index += 1;
+  rest.start += period;
+  rest.duration -= period;
+  frame.time.duration = period;
+  return frame;
 }
 
 bool Follower::is_full() const {
@@ -71,24 +134,28 @@ void Follower::add_extra_look() {
   changed_.notify_all();
 }
 
-void Follower::write(Ticket link, const Frame& frame) {
-  std::unique_lock lock(mutex_);
-  FrameTime time = frame.time;
-  if (link != ticket_) return;
-  const bool follows_gap = !live_ && passed_by_ && most_per_second_ &&
-                           to_seconds(time.start - passed_by_->time.start) * *most_per_second_ > 1;
+std::optional<Frame> Follower::sampled(Frame frame) {
+  const bool follows_gap =
+      !live_ && passed_by_ && most_per_second_ &&
+      to_seconds(frame.time.start - passed_by_->time.start) * *most_per_second_ > 1;
   if (follows_gap) add_extra_look();
   passed_by_.reset();
-  if (!sample(time)) {
-    if (needs_last_frame_) passed_by_ = frame;
-    return;
-  }
+  if (sample(frame.time)) return frame;
+  if (needs_last_frame_) passed_by_ = frame;
+  return std::nullopt;
+}
+
+void Follower::write(Ticket link, const Frame& frame) {
+  std::unique_lock lock(mutex_);
+  if (link != ticket_) return;
+  std::optional taken = steady_rate_ ? at_steady_rate(frame, *steady_rate_) : sampled(frame);
+  if (!taken) return;
   changed_.wait(lock, [&] {
     return live_ || interrupted_ || has_ended_ || !is_full() || (is_early_ && waits_for_results_);
   });
   if (interrupted_ || has_ended_) return;
   for (; live_ && is_full(); frames_.pop_front()) ++dropped_;
-  frames_.emplace_back(frame).time = time;
+  frames_.push_back(std::move(*taken));
   changed_.notify_all();
 }
 
@@ -101,7 +168,7 @@ void Follower::end(Ticket link) {
   update([&] {
     if (link != ticket_) return;
     has_ended_ = true;
-    add_extra_look();
+    steady_rate_ ? add_last_frames(*steady_rate_) : add_extra_look();
     passed_by_.reset();
   });
 }
@@ -149,8 +216,7 @@ bool Follower::wait_for_frame(std::unique_lock<std::mutex>& lock) {
 std::optional<LaneFrame> Follower::read() {
   std::unique_lock lock(mutex_);
   if (!wait_for_frame(lock)) return std::nullopt;
-  Frame frame = std::move(frames_.front());
-  frames_.pop_front();
+  Frame frame = pop_frame();
   latest_link_ = {picture_, frame.masks};
   const Taking taking = taking_;
   waits_for_results_ = true;
@@ -189,7 +255,8 @@ void Follower::take_results(const FrameTime& time, const Taking& taking) {
 bool Follower::suits(const Graph& graph, const std::string& lane) const {
   const StageSpec& stage = *find_named(graph.stages, lane);
   const auto is_taken = [&](const Result& result) {
-    return result.name == stage.takes_from || contains(stage.figures, result.name);
+    return result.name == stage.takes_from || contains(stage.figures, result.name) ||
+           (result.name == lane && stage.stage.measure);
   };
   return stage.links.front() == latest_link_ && std::ranges::all_of(known_, is_taken);
 }

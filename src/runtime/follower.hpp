@@ -10,9 +10,10 @@
 
 namespace edgepipe {
 
-/// The input of a stage that has one link, and keeps its frames' times. It gives all of them or
-/// some each second, with the results that the stage takes. It holds frames for those of a window.
-/// A live link drops its oldest frame instead of waiting, so a slow lane holds up no other.
+/// The input of a stage that has one link, and keeps its timeline. It gives all of them, some
+/// each second or a steady number, with the results that the stage takes. It holds frames for those
+/// of a window. A live link drops its oldest frame instead of waiting, so a slow lane holds up no
+/// other.
 class Follower final : public LinkedInput {
  public:
   Follower(bool live, std::shared_ptr<ResultBus> bus)
@@ -48,6 +49,13 @@ class Follower final : public LinkedInput {
   /// Whether the stage is to have this frame. It then lasts until the next is due.
   bool sample(FrameTime& time);
 
+  std::optional<Frame> sampled(Frame frame);
+
+  std::optional<Frame> at_steady_rate(const Frame& frame, double rate);
+  std::optional<Frame> repeated_until(Frame frame, Duration until, double rate);
+  void add_last_frames(double rate);
+  Frame pop_frame();
+
   bool is_full() const;
   void add_extra_look();
   bool wait_for_frame(std::unique_lock<std::mutex>& lock);
@@ -71,13 +79,15 @@ class Follower final : public LinkedInput {
   std::string picture_;
   Taking taking_;
   std::optional<double> most_per_second_;
+  std::optional<double> steady_rate_;
+  Pace pace_ = Pace::live;
   Ticket ticket_ = 0;
   std::deque<Frame> frames_;
   Duration next_due_{};
   bool is_early_ = false;
   bool waits_for_results_ = false;
   bool needs_last_frame_ = false;   ///< Before a gap or the end, for a stage with a window.
-  std::optional<Frame> passed_by_;  ///< For that: the latest, unless the stage has had it.
+  std::optional<Frame> passed_by_;  ///< The latest, unless the stage has had it.
   std::int64_t dropped_ = 0;
   bool has_ended_ = false;
   bool interrupted_ = false;

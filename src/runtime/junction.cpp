@@ -42,10 +42,12 @@ void Junction::change(const Graph& /*graph*/, const StageSpec& stage) {
                 [&](const auto& queue) { return find_named(links_, queue.first) == nullptr; });
   for (const LinkSpec& link : links_) queues_.try_emplace(link.name);
   leader_ = stage.type->has_first_inputs_size ? links_.front().name : "";
-  const auto [rate, timeout] = stage.stage.timing.own_clock.value_or(Timing::OwnClock{});
+  const auto [rate, timeout, speed] = stage.stage.timing.own_clock.value_or(Timing::OwnClock{});
   timeout_ = timeout;
-  if (std::exchange(asked_rate_, rate) != rate) {
+  if (std::exchange(asked_rate_, rate) != rate || speed != speed_) {
+    own_since_ = own_time_of(tick_);
     rate_since_ = time_of(std::exchange(tick_, 0));
+    speed_ = speed;
     rate_ = wanted_rate();
   }
   changed_.notify_all();
@@ -184,6 +186,7 @@ void Junction::wait_for_turn(std::unique_lock<std::mutex>& lock) {
   if (by_clock) {
     for (; began_ + time_of(tick_ + 2) < Clock::now(); ++tick_) ++dropped_;
   }
+  own_now_ = own_time_of(tick_);
   now_ = time_of(tick_++);
   for (auto& [name, queue] : queues_) queue.advance_to(now_);
   changed_.notify_all();
@@ -198,11 +201,18 @@ void Junction::wait_for_turn(std::unique_lock<std::mutex>& lock) {
 }
 
 Duration Junction::time_of(std::int64_t tick) const {
-  return rate_since_ + from_seconds(static_cast<double>(tick) / rate_.value());
+  return rate_since_ + from_seconds(static_cast<double>(tick) * speed_ / rate_.value());
+}
+
+Duration Junction::own_time_of(std::int64_t tick) const {
+  return own_since_ + from_seconds(static_cast<double>(tick) / rate_.value());
 }
 
 LaneFrame Junction::gather() {
-  const FrameTime time{frames_++ + dropped_, now_, from_seconds(1 / rate_.value()), Clock::now()};
+  FrameTime time{frames_++ + dropped_, own_now_, from_seconds(1 / rate_.value()), Clock::now()};
+  time.speed = speed_;
+  if (const std::optional<Frame>& first = queues_.at(links_.front().name).showing)
+    time.origin = first->time.origin;
   LaneFrame all{{{.frame_rate = rate_}, {}, time}, {{.frame_rate = rate_}, false, has_camera()}};
   gathered_ = links_;
   for (const auto& [name, masks] : links_) {

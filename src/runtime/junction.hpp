@@ -58,7 +58,8 @@ class Junction final : public LinkedInput {
   void wait_for_first_pictures(std::unique_lock<std::mutex>& lock);
   Fraction wanted_rate() const;
   void wait_for_turn(std::unique_lock<std::mutex>& lock);
-  Duration time_of(std::int64_t tick) const;
+  Duration time_of(std::int64_t tick) const;  ///< As its inputs count it.
+  Duration own_time_of(std::int64_t tick) const;
   LaneFrame gather();
 
   std::optional<Duration> patience_;
@@ -76,7 +77,10 @@ class Junction final : public LinkedInput {
   Fraction rate_ = kAssumedFrameRate;
   bool has_begun_ = false;
   Clock::time_point began_;  ///< When, by the clock, its time was zero.
+  double speed_ = 1;
   Duration rate_since_{};
+  Duration own_since_{};
+  Duration own_now_{};
   std::int64_t tick_ = 0;  ///< Since then.
   Duration now_{};         ///< Of the frame that is being gathered, or was last.
   std::int64_t frames_ = 0;

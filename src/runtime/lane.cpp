@@ -240,7 +240,7 @@ void Lane::deliver_frame(const Setup& setup, FinishedFrame& frame) {
   timeline_.host_stages->process(*setup.active->graph, context_.name, frame.time,
                                  std::move(frame.results));
   // Only a frame that says truly how long it lasts tells that none begins in that time.
-  const bool is_steady = timeline_.pace == Pace::steady || setup.outputs->is_sampled();
+  const bool is_steady = setup.outputs->pace() == Pace::steady || setup.outputs->is_sampled();
   const Duration known =
       is_steady ? frame.time.duration - std::chrono::microseconds(1) : Duration{};
   context_.bus->note_complete_until(context_.name, frame.time.start + std::max(known, Duration(1)));

@@ -51,7 +51,10 @@ std::shared_ptr<Sink> open_sink(const Opener<Sink>& open, const OutputContext& c
 
 LaneOutputs::LaneOutputs(std::shared_ptr<const Graph> graph, const LaneContext& lane,
                          const LinkedInputs& readers, const LaneOutputs* before)
-    : graph_(std::move(graph)), timeline_(lane.timeline) {
+    : graph_(std::move(graph)),
+      timeline_(lane.timeline),
+      pace_(!timeline_->is_live() && graph_->is_steady(lane.name) ? Pace::steady
+                                                                  : timeline_->pace) {
   const std::vector<const OutputSpec*> specs = graph_->outputs_of(lane.name);
   const auto takers = graph_->links_from(lane.name);
   const bool has_company = lane.options.keeps_running || specs.size() + takers.size() > 1;
@@ -85,7 +88,7 @@ void LaneOutputs::add_link(const std::string& picture, const std::shared_ptr<Lin
   for (const FrameLink& old : before != nullptr ? before->links_ : std::vector<FrameLink>{}) {
     if (old.picture == picture && old.reader == reader) return links_.push_back(old);
   }
-  links_.push_back({picture, reader, reader->connect(picture, timeline_->pace)});
+  links_.push_back({picture, reader, reader->connect(picture, pace_)});
 }
 
 LaneOutputs::Open LaneOutputs::open(const OutputSpec& spec, const LaneContext& lane,

@@ -40,6 +40,8 @@ class LaneOutputs {
   bool has_enough(bool is_past) const;
 
   bool is_sampled() const { return is_sampled_; }
+
+  Pace pace() const { return pace_; }
   bool has_only_links() const { return outputs_.empty(); }
 
   /// Adds those that `successor` does not have, or all if that is null.
@@ -76,6 +78,7 @@ class LaneOutputs {
 
   std::shared_ptr<const Graph> graph_;
   std::shared_ptr<const Timeline> timeline_;
+  Pace pace_;
   std::vector<Open> outputs_;
   std::vector<FrameLink> links_;
   bool is_sampled_ = false;  ///< If so, it goes on for as long as its link does.

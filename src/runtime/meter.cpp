@@ -30,9 +30,13 @@ void Meter::count_fed() {
 }
 
 void Meter::begin(const Plan& plan, MemoryMode mode) {
+  // A step may also measure for a stage of the next lane.
+  const auto is_of_stage = [&](const Step& step) {
+    return find_named(plan.stages, step.owner) != nullptr;
+  };
   std::vector<std::string> others;
   for (const Step& step : plan.steps) {
-    if (step.owner.empty()) others.push_back(step.label());
+    if (!is_of_stage(step)) others.push_back(step.label());
   }
   const std::scoped_lock lock(mutex_);
   totals_.stages = carried_over(totals_.stages, names_of(plan.stages));
@@ -40,7 +44,7 @@ void Meter::begin(const Plan& plan, MemoryMode mode) {
   by_step_.clear();
   for (const Step& step : plan.steps) {
     by_step_.push_back(
-        find_named(step.owner.empty() ? totals_.other_steps : totals_.stages, step.label()));
+        find_named(is_of_stage(step) ? totals_.stages : totals_.other_steps, step.label()));
   }
   transferred_bytes_ = costs_of(plan).transferred_bytes;
   is_on_cpu_ = mode == MemoryMode::host;

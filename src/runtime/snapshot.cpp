@@ -22,7 +22,7 @@ std::string to_jpeg(const Frame& frame, int most_width) {
   Executor executor(plan, *cpu, {.frames_in_flight = 1});
   executor.submit(frame);
   const FinishedFrame finished = executor.collect().value_or(FinishedFrame{});
-  return encode_jpeg(finished.outputs.at(0), kQuality);
+  return encode_picture(finished.outputs.at(0), kQuality);
 }
 
 CameraPictures::~CameraPictures() {

@@ -40,7 +40,7 @@ void warn_of_stills(const Source& source, const std::vector<const OutputSpec*>& 
 
 void warn_of_silent_outputs(const Graph& graph, const SourceSpec& source) {
   for (const OutputSpec& output : graph.outputs) {
-    const bool gets_it = output.holds_sound() && graph.timeline_of(output.input) == source.name;
+    const bool gets_it = output.holds_sound() && graph.sound_of(output.input) == source.name;
     if (!output.is_video || gets_it || !graph.sources_of(output.input).contains(source.name))
       continue;
     log::warning(
@@ -138,6 +138,7 @@ Timeline junction_timeline(const Graph& graph, const StageSpec& stage, const Tim
   for (const LinkSpec& link : stage.links) {
     const auto found = earlier.find(graph.timeline_of(link.name));
     const Timeline input = found != earlier.end() ? *found->second : Timeline{};
+    if (&link == &stage.links.front() && stage.speed() == 1) timeline.sound = input.sound;
     if (input.is_live()) timeline.pace = Pace::live;
     timeline.is_endless = timeline.is_endless || input.is_endless;
     timeline.is_irreplaceable = timeline.is_irreplaceable || input.is_irreplaceable;
@@ -148,6 +149,7 @@ Timeline junction_timeline(const Graph& graph, const StageSpec& stage, const Tim
   timeline.input = std::make_shared<Junction>(
       timeline.length ? std::optional(*timeline.length + longest_start(graph, stage.name))
                       : std::nullopt);
+  if (timeline.length) timeline.length = from_seconds(to_seconds(*timeline.length) / stage.speed());
   return timeline;
 }
 

@@ -17,8 +17,9 @@ void prefer_our_formats(GstElement* described) {
                    GstCaps* offered = nullptr;
                    if (query->type == GST_QUERY_CAPS) gst_query_parse_caps(query, &offered);
                    if (offered == nullptr) return GST_PAD_PROBE_OK;
-                   GstCaps* ours = gst_caps_intersect_full(gst::supported_caps(true).get(), offered,
-                                                           GST_CAPS_INTERSECT_FIRST);
+                   GstCaps* ours =
+                       gst_caps_intersect_full(gst::supported_caps(PixelFormat::nv12).get(),
+                                               offered, GST_CAPS_INTERSECT_FIRST);
                    const gst::Ptr<GstCaps> answer(gst_caps_merge(ours, gst_caps_ref(offered)));
                    gst_query_set_caps_result(query, answer.get());
                    return GST_PAD_PROBE_HANDLED;
@@ -60,7 +61,15 @@ class DescribedBin final : public DecoderBin {
   explicit DescribedBin(const BinContext& context) : DecoderBin(context) {
     GstElement* described = context.pipeline.add_described(spec().location, GST_PAD_SRC);
     prefer_our_formats(described);
+    take_mosaics_as_gray();
     gst::Pipeline::link({described, decodebin()});
+  }
+
+  FrameMetadata metadata_of(const GstBuffer& frame) const override {
+    FrameMetadata metadata = DecoderBin::metadata_of(frame);
+    const std::scoped_lock lock(mosaic_mutex_);
+    metadata.raw = mosaic_;
+    return metadata;
   }
 
   bool prepare(Duration /*timeout*/) override {
@@ -71,6 +80,42 @@ class DescribedBin final : public DecoderBin {
   bool lacks_times(GstSample* first) const override {
     return is_untimed_stream(context().pipeline.element(), first);
   }
+
+ private:
+  /// GStreamer's names for them are those of "rggb" and, from 1.24, "rggb12le".
+  void take_mosaics_as_gray() {
+    gst::watch_caps(decodebin(), [this](const GstCaps* caps) -> gst::Ptr<GstCaps> {
+      const char* format = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");
+      const std::string name = format != nullptr ? format : "";
+      if (gst::media_type(caps) != "video/x-bayer" ||
+          std::ranges::count(kNames<Bayer>, name.substr(0, 4)) == 0)
+        return nullptr;
+      VideoFormat mosaic{PixelFormat::gray, gst::size_of(caps).width};
+      mosaic.sensor.bayer = named<Bayer>(name.substr(0, 4));
+      if (name.size() > 4) {
+        mosaic.pixels = name.ends_with("be") ? PixelFormat::gray16be : PixelFormat::gray16;
+        mosaic.sensor.bits = std::stoi(name.substr(4));
+      }
+      gst::Ptr<GstCaps> gray(gst_caps_copy(caps));
+      gst_structure_set_name(gst_caps_get_structure(gray.get(), 0), "video/x-raw");
+      gst_caps_set_simple(gray.get(), "format", G_TYPE_STRING,
+                          gst_video_format_to_string(gst::video_format_of(mosaic.pixels)), nullptr);
+      const std::scoped_lock lock(mosaic_mutex_);
+      mosaic_ = mosaic;
+      return gray;
+    });
+    // Those downstream could not tell the size of such a buffer.
+    gst::add_probe(
+        decodebin(), "sink", GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, [this](GstPadProbeInfo* info) {
+          const std::scoped_lock lock(mosaic_mutex_);
+          return mosaic_ && gst_pad_probe_info_get_query(info)->type == GST_QUERY_ALLOCATION
+                     ? GST_PAD_PROBE_DROP
+                     : GST_PAD_PROBE_OK;
+        });
+  }
+
+  mutable std::mutex mosaic_mutex_;
+  std::optional<VideoFormat> mosaic_;
 };
 
 struct DescribedSettings final : SourceSettings {

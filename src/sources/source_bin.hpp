@@ -41,6 +41,9 @@ struct FrameMetadata {
   Orientation orientation = {};
   std::optional<Rectangle> crop = {};
   Fraction pixel_aspect{0, 1};  ///< The container's, which overrules the codec's; or zero.
+
+  /// Of a sensor's frame, which GStreamer carries as gray: its `pixels`, `width` and `sensor`.
+  std::optional<VideoFormat> raw = {};
 };
 
 /// The start of a source's pipeline: the elements that make raw video, for one connection.

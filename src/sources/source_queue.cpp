@@ -4,11 +4,14 @@
 
 #include <gst/app/gstappsink.h>
 
+#include "sources/decoding/sensor.hpp"
+
 namespace edgepipe {
 
 SourceQueue::SourceQueue(const SourceSpec& spec, const MediaContext& context,
                          gst::Pipeline& pipeline, std::stop_token closing)
     : wanted_from_(spec.start().value_or(Duration{})),
+      maps_tones_(spec.maps_tones),
       closing_(std::move(closing)),
       frames_(spec.is_decoded ? kCapacity : kUndecodedCapacity),
       is_live_(spec.is_endless() || spec.is_paced()),
@@ -72,7 +75,8 @@ Frame SourceQueue::to_frame(GstSample* sample) {
   FrameImporter::Picture picture = importer_.take(sample, bin_->stream_tags());
   copied_bytes_ += picture.cpu_copied_bytes;
   if (frames_in_pass_++ == 0 && has_begun_) maker_.clock().restart();
-  if (!std::exchange(has_begun_, true)) {
+  const bool is_first = !std::exchange(has_begun_, true);
+  if (is_first) {
     gives_surfaces_ = picture.in_surface;
     losses_ = importer_.losses();
     goes_by_arrival_ = bin_->lacks_times(sample);
@@ -83,6 +87,13 @@ Frame SourceQueue::to_frame(GstSample* sample) {
                                      : bin_->metadata_of(*gst_sample_get_buffer(sample));
   Frame frame = maker_.make(std::move(picture), metadata, bin_->forced_rate());
   frame.time.received = received;
+  if (is_first && !frame.planes.empty()) {
+    if (is_hdr(frame.format))
+      losses_.emplace_back(maps_tones_ ? "it is HDR, and is tone-mapped to BT.709"
+                                       : "it is HDR, and is cut to 8 bits");
+    if (std::string mismatch = depth_mismatch_in(frame); !mismatch.empty())
+      losses_.push_back(std::move(mismatch));
+  }
   return frame;
 }
 

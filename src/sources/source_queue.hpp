@@ -73,6 +73,7 @@ class SourceQueue {
   Frame to_frame(GstSample* sample);
 
   Duration wanted_from_;
+  bool maps_tones_;
   std::stop_token closing_;
   const SourceBin* bin_ = nullptr;
   Channel<Frame> frames_;

@@ -44,6 +44,11 @@ void read_shared_keys(const Arguments& arguments, SourceSpec& spec) {
   spec.realtime = arguments.find<bool>("realtime");
   spec.loop = arguments.find<bool>("loop") == true;
   spec.deinterlace = arguments.get<bool>("deinterlace");
+  spec.maps_tones = arguments.get<bool>("tone_map");
+  spec.bayer = arguments.find<Bayer>("bayer");
+  spec.bits = arguments.find<int>("bits");
+  spec.alignment = arguments.get<Alignment>("alignment");
+  spec.black_level = arguments.get<int>("black_level");
   spec.audio = arguments.find<bool>("audio");
   spec.decoder = arguments.find<CodecChoice>("decoder").value_or(spec.decoder);
   if (const std::optional first_frame = arguments.find_duration("first_frame_timeout")) {
@@ -96,6 +101,12 @@ SourceRegistration::SourceRegistration(SourceType type) {
        {"range", Choice::of<ColorRange>(), {}, "Overrides the video's own tag."},
        {"duration", Quantity::seconds(0.001, kLongestExcerpt), {}, "Ends after this long."},
        {"deinterlace", Flag{}, true, "Deinterlaces the frames that are tagged as interlaced."},
+       {"tone_map", Flag{}, true, "Brings HDR to BT.709."},
+       {"bayer", Choice::of<Bayer>(), {}, "Takes a gray picture for a mosaic of these colours."},
+       {"bits", Integer{8, 16}, {}, "How many of a 16-bit sample's bits are used."},
+       {"alignment", Choice::of<Alignment>(), "low", "Which of its bits those are."},
+       {"black_level", Integer{0, 32767}, 0,
+        "The value that a gray or Bayer sensor gives for black."},
        {"audio", Flag{}, {}, "Takes its sound. Unset, a file's is taken and a camera's is not."},
        {"stream_of", Text{256}, {}, "Names the source that is the same camera's main stream."},
        privacy_parameter()});

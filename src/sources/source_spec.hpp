@@ -44,6 +44,11 @@ struct SourceSpec {
   std::optional<bool> realtime;
   bool loop = false;
   bool deinterlace = true;
+  bool maps_tones = true;
+  std::optional<Bayer> bayer;
+  std::optional<int> bits;
+  Alignment alignment = Alignment::low;
+  int black_level = 0;
   std::optional<bool> audio;
   CodecChoice decoder = CodecChoice::any;
   SourceTimeouts timeouts;

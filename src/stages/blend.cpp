@@ -19,12 +19,12 @@ struct Blend {
 
   Picture operator()(Recipe& recipe, const Inputs& inputs) const {
     const Picture& over = inputs[1].picture;
-    Picture under = first_or_no_signal(recipe, inputs[0]);
+    Picture under = as_one_of(recipe, picture_or_no_signal(recipe, inputs[0]), kAnyWorkingFormat);
     if (over.planes.empty()) return under;
 
     // A gray picture gains colour from one that has it.
     const bool gains_color =
-        under.format.pixels == PixelFormat::gray && over.format.pixels != PixelFormat::gray;
+        under.format.pixels == PixelFormat::gray && !is_gray(over.format.pixels);
     const VideoFormat format =
         gains_color ? with_pixels(under.format, is_rgb(over.format.pixels) ? PixelFormat::rgba
                                                                            : PixelFormat::nv12)
@@ -38,13 +38,6 @@ struct Blend {
     main.by_alpha = over.format.has_alpha;
     result.planes = mixed(recipe, "mix", result.planes, second.planes, {main, weights(128, {})});
     return convert(recipe, result, format);
-  }
-
-  static Picture first_or_no_signal(Recipe& recipe, const Input& input) {
-    if (!input.picture.planes.empty()) return as_one_of(recipe, input.picture, kAnyWorkingFormat);
-    const VideoFormat canvas = nearest_of(input.picture.format, kAnyWorkingFormat);
-    return composed(recipe, canvas, {},
-                    {no_signal(recipe, canvas, {0, 0, canvas.width, canvas.height}, input.name)});
   }
 };
 

@@ -27,7 +27,10 @@ Stage configure_crop(const Arguments& arguments) {
   return [arguments](Recipe& recipe, const Picture& input) {
     const auto [x, width] = extent(arguments, "x", "width", input.format.width);
     const auto [y, height] = extent(arguments, "y", "height", input.format.height);
-    return cropped(recipe, as_one_of(recipe, input, kAnyWorkingFormat), {x, y, width, height});
+    const Fitting fitting{{x, y, width, height}, {0, 0, width, height}};
+    const Picture part =
+        cropped(recipe, as_one_of(recipe, input, kAnyWorkingFormat), fitting.taken);
+    return Picture{after_fitting(part.format, input.format, fitting), part.planes};
   };
 }
 
@@ -49,6 +52,7 @@ const StageRegistration kCropStage({
         },
     .configure = configure_crop,
     .moves_things = always,
+    .keeps_original = true,
 });
 
 }  // namespace

@@ -25,14 +25,16 @@ constexpr Color::Rgb kOngoingColor{255, 90, 80};
 /// What is drawn on the frames of one plan.
 class Drawing {
  public:
-  Drawing(const VideoFormat& picture, Glyphs glyphs, std::vector<Figure> figures, bool has_labels)
+  Drawing(const VideoFormat& picture, std::shared_ptr<WordCache> words, std::vector<Figure> figures,
+          bool has_labels)
       : picture_(picture),
-        glyphs_(std::move(glyphs)),
+        words_(std::move(words)),
         figures_(std::move(figures)),
         has_labels_(has_labels) {}
 
   void operator()(const Launch& launch) const {
-    Sketch sketch(picture_, glyphs_);
+    words_->begin_frame(launch.stream, launch.out.back());
+    Sketch sketch(picture_, *words_);
     for (const Figure& figure : figures_) {
       const Result* result = find_named(launch.results, figure.name);
       const Activity activity = result != nullptr ? std::get<Activity>(result->value) : Activity{};
@@ -45,11 +47,11 @@ class Drawing {
         continue;
       for (const Object& object : *objects) add_object(sketch, object);
     }
-    for (std::size_t i = 0; i < launch.out.size(); ++i)
+    for (std::size_t i = 0; i < launch.in.size(); ++i)
       kernels::copy_in_strips(launch.stream, launch.in[i], launch.out[i]);
     kernels::paint_marks(
         launch.stream,
-        {launch.out[0], launch.out.size() > 1 ? launch.out[1] : Plane{}, launch.in.back()},
+        {launch.out[0], launch.in.size() > 1 ? launch.out[1] : Plane{}, launch.out.back()},
         sketch.marks());
   }
 
@@ -64,8 +66,9 @@ class Drawing {
     const kernels::Corners corners = corners_of(object.bounds, picture_);
     sketch.box(corners, color);
     if (!has_labels_) return;
-    sketch.label(object.id != 0 ? fmt::format("{} #{}", object.label, object.id)
-                                : fmt::format("{} {:.0f}%", object.label, 100 * object.score),
+    sketch.label(object.label,
+                 object.id != 0 ? fmt::format(" #{}", object.id)
+                                : fmt::format(" {:.0f}%", 100 * object.score),
                  {static_cast<double>(corners.left), static_cast<double>(corners.top)}, color);
   }
 
@@ -75,7 +78,7 @@ class Drawing {
     const Sketch::Point to = in_pixels(figure.line[1]);
     const double dx = to.x - from.x;
     const double dy = to.y - from.y;
-    const double unit = glyphs_.pen.height() / std::sqrt(dx * dx + dy * dy);
+    const double unit = words_->pen().height() / std::sqrt(dx * dx + dy * dy);
     const auto at = [&](double along, double forward) {
       return Sketch::Point{(from.x + to.x) / 2 + unit * (along * dx - forward * dy),
                            (from.y + to.y) / 2 + unit * (along * dy + forward * dx)};
@@ -83,9 +86,8 @@ class Drawing {
     sketch.line(from, to, kFigureColor);
     for (const Sketch::Point tail : {at(0, 0), at(-0.35, 0.8), at(0.35, 0.8)})
       sketch.line(tail, at(0, 1.2), kFigureColor);
-    sketch.label(
-        fmt::format("{}: {} forward, {} back", figure.name, activity.forward, activity.back), from,
-        kFigureColor);
+    sketch.label(figure.name, fmt::format(": {} forward, {} back", activity.forward, activity.back),
+                 from, kFigureColor);
   }
 
   void add_zones(Sketch& sketch, const Figure& figure, const Activity& activity) const {
@@ -93,25 +95,27 @@ class Drawing {
     for (const Rows& zone : figure.zones) {
       for (std::size_t i = 0; i < zone.size(); ++i)
         sketch.line(in_pixels(zone[i]), in_pixels(zone[(i + 1) % zone.size()]), color);
-      sketch.label(figure.name, in_pixels(zone[0]), color);
+      sketch.label(figure.name, "", in_pixels(zone[0]), color);
     }
   }
 
   VideoFormat picture_;
-  Glyphs glyphs_;
+  std::shared_ptr<WordCache> words_;
   std::vector<Figure> figures_;
   bool has_labels_;
 };
 
 Stage configure_draw(const Arguments& arguments) {
-  Stage stage = [size = arguments.get<double>("size"), has_labels = arguments.get<bool>("labels")](
-                    Recipe& recipe, const Inputs& inputs) {
+  Stage stage = [size = arguments.get<double>("size"), has_labels = arguments.get<bool>("labels"),
+                 font = read_font(arguments)](Recipe& recipe, const Inputs& inputs) {
     const Picture source = as_one_of(recipe, inputs.front().picture, kAnyWorkingFormat);
     const int height = 2 * static_cast<int>(std::lround(size * source.format.height / 2));
-    const Glyphs glyphs(recipe, std::clamp(height, Pen::kLeastHeight + 4, Glyphs::kMostHeight));
+    const auto words = std::make_shared<WordCache>(
+        Pen(font, std::clamp(height, Pen::kLeastHeight + 4, WordCache::kMostHeight)));
     Picture target = recipe.add_picture(source.format);
-    recipe.add_step({"draw", Access::stream, joined(source.planes, {glyphs.ink}), target.planes,
-                     Drawing(source.format, glyphs, inputs.front().figures, has_labels)});
+    recipe.add_step({"draw", Access::stream, source.planes,
+                     joined(target.planes, {recipe.add_plane(words->shape(), BufferRole::kept)}),
+                     Drawing(source.format, words, inputs.front().figures, has_labels)});
     return target;
   };
   stage.takes = takes_from_key(arguments, Gives::objects);
@@ -128,6 +132,7 @@ const StageRegistration kDrawStage({
     .parameters =
         {
             objects_parameter(),
+            font_parameter(),
             {"labels", Flag{}, true, "Whether boxes have their class, id or score."},
             {"size", Number{0.005, 0.25}, 0.035,
              "A label's height, as a fraction of the picture's; from 16 to 256 pixels."},

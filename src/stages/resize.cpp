@@ -58,6 +58,7 @@ Stage configure_resize(const Arguments& arguments) {
         fit_into(from, {0, 0, to.width, to.height}, fit, from.pixel_aspect.value());
     if (fit != Fit::stretch) {
       to.pixel_aspect = {1, 1};  // A model knows no other.
+      to = after_fitting(to, from, fitting);
       report(recipe, fitting);
     }
     const Picture fitted = scaled(recipe, cropped(recipe, source, fitting.taken),
@@ -92,6 +93,7 @@ const StageRegistration kResizeStage({
     .configure = configure_resize,
     .gives = Gives::measurements,
     .moves_things = [](const Arguments& keys) { return keys.get<Fit>("fit") != Fit::stretch; },
+    .keeps_original = true,
 });
 
 }  // namespace

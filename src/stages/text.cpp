@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <fmt/core.h>
 
 #include "stages/support/conversion.hpp"
 #include "stages/support/layout.hpp"
@@ -13,13 +13,16 @@ Stage configure_text(const Arguments& arguments) {
                            arguments.get<Corner>("position"),
                            arguments.get<double>("size"),
                            arguments.color("color"),
-                           arguments.get<double>("backing")};
+                           arguments.get<double>("backing"),
+                           read_font(arguments)};
   if (style.label.empty() && style.clock == ClockFace::none)
     throw ArgumentError("label", "text needs a 'label', a 'clock' or both");
-  if (std::ranges::any_of(style.label, [](unsigned char byte) { return byte > '~'; })) {
+  const std::string missing = Pen(style.font, Pen::kLeastHeight).first_missing(style.label + "0");
+  if (!missing.empty()) {
     throw ArgumentError("label",
-                        "the font has only ASCII's letters, digits and signs; for others, blend a "
-                        "PNG over the picture");
+                        fmt::format("no installed font has '{}'; install one that does, such as "
+                                    "fonts-dejavu-core, fonts-noto-core or fonts-noto-cjk",
+                                    missing));
   }
   return [style](Recipe& recipe, const Picture& input) {
     const Picture source = as_one_of(recipe, input, kAnyWorkingFormat);
@@ -37,7 +40,11 @@ const StageRegistration kTextStage({
     .example = "label: Front door, clock: local",
     .parameters =
         {
-            {"label", Text{256}, {}, "In ASCII. It is shown as it is."},
+            {"label",
+             Text{256},
+             {},
+             "In any script that an installed font has. It is shown as it is."},
+            font_parameter(),
             {"clock", Choice::of<ClockFace>(), "none",
              "local and utc are the date and time at which the frame came in. video is its place "
              "in the video."},

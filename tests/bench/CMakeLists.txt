@@ -2,7 +2,7 @@ find_package(benchmark REQUIRED)
 
 add_executable(edgepipe-bench
   baselines.cu kernel_bench.cpp live_bench.cpp main.cpp operations.cpp overlap_bench.cpp
-  picture_operations.cpp pipeline_bench.cpp rig.cpp suite.cpp)
+  deep_operations.cpp picture_operations.cpp pipeline_bench.cpp rig.cpp suite.cpp)
 target_link_libraries(edgepipe-bench PRIVATE edgepipe_test_pictures edgepipe_checkup benchmark::benchmark
                                              CLI11::CLI11 ${CMAKE_DL_LIBS})
 # Only the GPU's work and the product's own code are timed.

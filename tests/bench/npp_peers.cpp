@@ -137,6 +137,10 @@ class Peers {
                                                 c.out_step, c.whole, rows, NPPI_INTER_LINEAR,
                                                 c.context);
     });
+    add("demosaic", "NPP", {}, [](const Call& c) {
+      return nppiCFAToRGBA_8u_C1AC4R_Ctx(c.in, c.in_step, c.in_size, c.whole, c.out, c.out_step,
+                                         NPPI_BAYER_RGGB, NPPI_INTER_UNDEFINED, 255, c.context);
+    });
     add("flip", "NPP", 0, [](const Call& c) {
       return nppiMirror_8u_C1R_Ctx(c.in, c.in_step, c.out, c.out_step, c.size, NPP_VERTICAL_AXIS,
                                    c.context);

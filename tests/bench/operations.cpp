@@ -165,6 +165,7 @@ Operations make_operations(const Rig& rig, cv::Size size) {
   add_resizes(operations, plane);
   add_conversions(operations, size);
   add_picture_operations(operations, plane);
+  add_deep_operations(operations, plane);
   add_cub_peers(operations, rig);
   if constexpr (EDGEPIPE_WITH_NPP) add_npp_peers(operations, rig);
   return operations;

@@ -84,6 +84,7 @@ inline Rectangle tensor_area(const PlaneShape& picture) {
 kernels::Point through_lens(kernels::Point pixel, const PlaneShape& picture);
 
 void add_picture_operations(Operations& operations, const PlaneShape& plane);
+void add_deep_operations(Operations& operations, const PlaneShape& plane);
 
 /// The first is the copy kernel.
 std::vector<Operation> make_operations(const Rig& rig, cv::Size size);

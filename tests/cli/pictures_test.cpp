@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 #include <opencv2/imgproc.hpp>
 
-#include "sources/pictures/color_profile.hpp"
+#include "media/pictures/color_profile.hpp"
 #include "tests/support/clips.hpp"
 #include "tests/support/image.hpp"
 

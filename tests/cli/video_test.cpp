@@ -83,7 +83,7 @@ TEST_F(Video, HdrGetsAWarning) {
   const Finished finished =
       shell("edgepipe run downscale -o null:// -i '" + media("formats/hlg10-color-test.mp4") + "'");
   EXPECT_EQ(finished.status, 0);
-  EXPECT_THAT(finished.err, HasSubstr("it is HDR, and is not tone-mapped"));
+  EXPECT_THAT(finished.err, HasSubstr("it is HDR, and is tone-mapped to BT.709"));
 }
 
 TEST_F(Video, EachPlanesRealStrideIsUsed) {

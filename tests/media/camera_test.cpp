@@ -1,12 +1,14 @@
 // V4L2 cameras, against a stand-in driver. The virtual machine's test has a real one.
 
 #include <cstring>
+#include <deque>
 #include <map>
 
 #include <gmock/gmock.h>
 #include <linux/videodev2.h>
 
 #include "sources/cameras/camera_setup.hpp"
+#include "sources/cameras/raw_formats.hpp"
 #include "sources/source.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/workspace.hpp"
@@ -61,6 +63,38 @@ TEST(CameraModes, OneThatIsNotThereGetsTheList) {
               ThrowsMessage<Error>(HasSubstr("it has yuyv 1920x1080@5, yuyv 1280x720@10")));
   const Camera sensor{.device = "/dev/video0", .is_csi = true, .modes = {{"RG10", 1920, 1080, 30}}};
   EXPECT_THAT([&] { chosen(sensor, ""); }, ThrowsMessage<Error>(HasSubstr("use csi://0")));
+}
+
+TEST(CameraModes, RawOnesAreTakenIfAskedForOrAlone) {
+  const Camera thermal{.device = "/dev/video0",
+                       .modes = {{"Y16 ", 640, 512, 60}, {"UYVY", 320, 256, 9}}};
+  EXPECT_EQ(chosen(thermal, ""), "UYVY 320x256@9");
+  EXPECT_EQ(chosen(thermal, "format: gray16"), "Y16  640x512@30");
+  const Camera sensor{
+      .device = "/dev/video0",
+      .modes = {{"RGGB", 640, 480, 30}, {"pRCC", 640, 480, 30}, {"RG10", 640, 480, 30}}};
+  EXPECT_EQ(chosen(sensor, ""), "pRCC 640x480@30");
+  EXPECT_EQ(chosen(sensor, "bits: 10"), "RG10 640x480@30");
+}
+
+TEST(CameraModes, RawFormatsHaveTheKernelsLetters) {
+  for (const auto& [code, expected] :
+       std::map<std::uint32_t, std::string>{{V4L2_PIX_FMT_GREY, "gray 8"},
+                                            {V4L2_PIX_FMT_Y10, "gray16 10"},
+                                            {V4L2_PIX_FMT_Y16_BE, "gray16be 16"},
+                                            {V4L2_PIX_FMT_Y10P, "packed10 10"},
+                                            {V4L2_PIX_FMT_SBGGR8, "gray bggr 8"},
+                                            {V4L2_PIX_FMT_SGRBG10, "gray16 grbg 10"},
+                                            {V4L2_PIX_FMT_SGBRG12, "gray16 gbrg 12"},
+                                            {V4L2_PIX_FMT_SGRBG14, "gray16 grbg 14"},
+                                            {V4L2_PIX_FMT_SBGGR16, "gray16 bggr 16"},
+                                            {V4L2_PIX_FMT_SGRBG10P, "packed10 grbg 10"},
+                                            {V4L2_PIX_FMT_SGBRG12P, "packed12 gbrg 12"},
+                                            {V4L2_PIX_FMT_SRGGB14P, "packed14 rggb 14"}}) {
+    const VideoFormat raw =
+        raw_format_of({reinterpret_cast<const char*>(&code), 4}).value_or(VideoFormat{});
+    EXPECT_EQ(describe(raw) + " " + std::to_string(raw.sensor.bits), "0x0 " + expected);
+  }
 }
 
 class StandInCamera : public Workspace {
@@ -119,6 +153,41 @@ TEST_F(StandInCamera, ARefusalToStartNamesItsTrueCause) {
   EXPECT_THAT(open, ThrowsMessage<Error>(HasSubstr("another program is using the camera")));
   std::filesystem::remove(path("video0"));
   EXPECT_THAT(open, ThrowsMessage<Error>(HasSubstr("there is no such camera; plug it in")));
+}
+
+TEST_F(StandInCamera, APackedMosaicComesInOurMemoryWithTheDriversStride) {
+  constexpr int kStride = 2432;
+  std::deque<v4l2_buffer> queued;
+  int frames = 0;
+  MediaContext context{*cpu_backend().device};
+  context.camera_control = [&](int descriptor, unsigned long request, void* argument) {
+    auto* buffer = static_cast<v4l2_buffer*>(argument);
+    const int result = request == VIDIOC_STREAMON ? 0 : driver(descriptor, request, argument);
+    if (request == VIDIOC_ENUM_FMT)
+      static_cast<v4l2_fmtdesc*>(argument)->pixelformat = V4L2_PIX_FMT_SGRBG10P;
+    if (request == VIDIOC_S_FMT) {
+      static_cast<v4l2_format*>(argument)->fmt.pix.bytesperline = kStride;
+      static_cast<v4l2_format*>(argument)->fmt.pix.sizeimage = kStride * 1080;
+    }
+    if (request == VIDIOC_QBUF) queued.push_back(*buffer);
+    if (request != VIDIOC_DQBUF) return result;
+    *buffer = queued.front();
+    queued.pop_front();
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): V4L2 has it as a number.
+    std::memset(reinterpret_cast<void*>(buffer->m.userptr), 77, buffer->length);
+    buffer->bytesused = ++frames == 1 ? kStride : buffer->length;  // The first is cut off.
+    buffer->timestamp.tv_sec = frames;
+    return 0;
+  };
+  const std::unique_ptr<Source> source = open_source(spec("black_level: 64"), context);
+  const Frame frame = source->read().value_or(Frame{});
+  EXPECT_EQ(describe(frame.format), "1920x1080 packed10 grbg");
+  EXPECT_EQ(frame.format.sensor.black_level, 64);
+  const ConstPlane& plane = frame.planes.at(0).view;
+  EXPECT_EQ(std::tuple(plane.row_samples(), plane.stride, plane.row(1079)[2399]),
+            std::tuple(2400, kStride, 77));
+  EXPECT_EQ(source->status().counts.damaged, 1);
+  EXPECT_EQ(source->status().counts.cpu_copied_bytes, 0U);
 }
 
 TEST_F(StandInCamera, GetsItsControlsInTheDriversUnits) {

@@ -78,7 +78,7 @@ TEST_F(Sources, LeaveNoStreamingThreadBehind) {
 }
 
 TEST_F(Sources, CountWhatGStreamerConverts) {
-  make_clip("-pix_fmt yuv420p10le -strict -1 deep.y4m");
+  make_clip("-pix_fmt yuv444p10le -strict -1 deep.y4m");
   const auto source = open(path("deep.y4m"));
   EXPECT_EQ(read_all(*source), 100);
   EXPECT_EQ(source->status().counts.cpu_copied_bytes, 100 * picture_bytes(source->status().format));

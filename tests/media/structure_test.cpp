@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "media/containers/demuxer.hpp"
 #include "media/containers/geometry.hpp"
-#include "sources/pictures/picture_decoder.hpp"
+#include "media/pictures/picture_decoder.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/clips.hpp"
 

@@ -14,7 +14,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   # These are about scripts and docs. test_changes and test_preview take the page's routes.
   list(FILTER files EXCLUDE REGEX "test_(manual|page|cameras_page)\\.py$")
 endif()
-set(racy_files test_camera_sound test_changes test_composition test_copy test_events test_footage
+set(racy_files test_camera_sound test_changes test_composition test_copy test_edits test_events test_footage
                test_hiding test_home_assistant test_masks test_objects test_reconnection test_reload
                test_saved_changes test_viewers)
 

@@ -39,3 +39,12 @@ def assert_in_step(path, least_beeps=2):
 
 def tracks(path):
     return [stream["codec_name"] for stream in video.probe(path, "stream=codec_name")["streams"]]
+
+
+def beeping_clip(path, seconds=20):
+    silent = path.with_name(f"silent-{path.name}")
+    options = ["-c:v", "libx264", "-pix_fmt", "yuv420p", "-g", "30", "-sc_threshold", "0"]
+    video.make(silent, *options, frames=seconds * video.FPS)
+    beeps = ["-f", "lavfi", "-i", BEEPS, "-ac", "2", "-c:v", "copy", "-t", str(seconds)]
+    subprocess.run([*video.FFMPEG, "-i", silent, *beeps, path], check=True)
+    return path

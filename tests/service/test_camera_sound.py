@@ -24,11 +24,7 @@ def camera(keep):
 
 @pytest.fixture(scope="module")
 def beeping(tmp_path_factory):
-    silent, path = (tmp_path_factory.mktemp("clips") / name for name in ("a.mp4", "beeping.mp4"))
-    video.make(silent, "-c:v", "libx264", "-pix_fmt", "yuv420p", "-g", "30", "-sc_threshold", "0")
-    beeps = ["-f", "lavfi", "-i", sound.BEEPS, "-ac", "2", "-c:v", "copy", "-t", "20"]
-    subprocess.run([*video.FFMPEG, "-i", silent, *beeps, path], check=True)
-    return path
+    return sound.beeping_clip(tmp_path_factory.mktemp("clips") / "beeping.mp4")
 
 
 def test_nobody_is_listened_to_unasked(camera, serve, tmp_path):

@@ -65,6 +65,8 @@ TEST_P(Composition, NothingDependsOnWhatPrivacyHides) {
                                {{"test://"}, {"null://", "cam=null://", "histogram=a.jsonl"}, {}});
   for (std::size_t i = 0; i < kNames<PixelFormat>.size(); ++i) {
     const VideoFormat format = make_format(static_cast<PixelFormat>(i), 122, 67);
+    // Their bytes do not belong to whole pixels.
+    if (name_of(format.pixels).starts_with("packed")) continue;
     const Image first = noise(format, 1);
     Image second = noise(format, 1);
     for (std::size_t plane = 0; plane < first.planes.size(); ++plane) {
@@ -205,7 +207,7 @@ TEST(StageArguments, AreRefusedWithTheirCause) {
            {"blend", "needs an 'input'"},
            {"blend, input: [input]", "a list of 2 names"},
            {"blend, input: [input, blend]", "the stages form a cycle"},
-           {"text, label: Küche", "only ASCII"},
+           {"text, label: a, font: Nonesuch", "no font 'Nonesuch'"},
            {"resize, width: 9, fit: letterbox", "needs both a width and a height"},
            {"white_balance, method: gray_world, red: 2", "a gain is for method: manual"},
            {"lut, file: none.cube", "cannot read 'folder/none.cube'"}}) {

@@ -315,9 +315,9 @@ TEST_F(StageFiles, DeepGrayIsScaledToEightBitsBeforeClahe) {
   const cv::Mat_<std::uint16_t> deep =
       cv::repeat(cv::Mat_<std::uint16_t>({1, 4}, {0, 4095, 4096, 65535}), 21, 5);
   write("deep.raw", {deep.ptr<char>(), deep.total() * 2});
-  write("p.yaml", "stages: [{type: clahe, clip_limit: 5}]");
+  write("p.yaml", "stages: [{type: window, low: 0, high: 65535}, {type: clahe, clip_limit: 5}]");
   succeed("ffmpeg -v error -f rawvideo -pix_fmt gray16le -s 20x21 -i deep.raw deep.png");
-  succeed("edgepipe run p.yaml --device cpu -i deep.png -o clahe=out.png -o input=in.png");
+  succeed("edgepipe run p.yaml --device cpu -i deep.png -o clahe=out.png -o window=in.png");
   const cv::Mat shallow = decode("in.png", "-pix_fmt gray", deep.size())[0];
   cv::Mat expected;
   deep.convertTo(expected, CV_8U, 1.0 / 257);

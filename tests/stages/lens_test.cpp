@@ -139,6 +139,39 @@ TEST_F(Lenses, CropLeavesNothingBlankAndAllCutsNothingOff) {
   }
 }
 
+// Each pixel's level tells the angle of its ray.
+TEST_F(Lenses, AFisheyeOf200DegreesGivesRightAnglesAndNothingFromBehind) {
+  constexpr double kFocal = 120;
+  cv::Mat1b picture(kSize);
+  picture.forEach([](uchar& sample, const int* at) {
+    const double degrees = std::hypot(at[1] - 320, at[0] - 240) / kFocal * 180 / CV_PI;
+    sample = degrees > 100 ? 0 : cv::saturate_cast<uchar>(40 + 2 * degrees);
+  });
+  // Turned by 60 degrees, its view reaches past the side of the lens.
+  const cv::Matx33d turn(0.5, 0, -std::sqrt(0.75), 0, 1, 0, std::sqrt(0.75), 0, 0.5);
+  write("wide.yaml",
+        fmt::format("{{image_width: 640, image_height: 480, distortion_model: equidistant, "
+                    "camera_matrix: [120, 0, 320, 0, 120, 240, 0, 0, 1], distortion_coefficients: "
+                    "[0, 0, 0, 0], "
+                    "rectification_matrix: [0.5, 0, -{0}, 0, 1, 0, {0}, 0, 0.5]}}",
+                    std::sqrt(0.75)));
+  const cv::Mat1b result = undistort(path("wide.yaml"), picture);
+  int behind = 0;
+  for (int y = 0; y < kSize.height; y += 7) {
+    for (int x = 0; x < kSize.width; x += 7) {
+      const cv::Vec3d ray = cv::normalize(turn.t() * cv::Vec3d(x - 320, y - 240, kFocal));
+      const double degrees = std::acos(ray[2]) * 180 / CV_PI;
+      if (degrees < 85) {
+        ASSERT_NEAR(result(y, x), 40 + 2 * degrees, 2) << x << ", " << y;
+      } else if (degrees > 90) {
+        ASSERT_EQ(result(y, x), 0) << x << ", " << y;
+        ++behind;
+      }
+    }
+  }
+  EXPECT_GT(behind, 500);
+}
+
 TEST_F(Lenses, RealChessboardsComeOutStraight) {
   SKIP_WITHOUT_MEDIA();
   for (const char* number : {"01", "03", "05", "12"}) {

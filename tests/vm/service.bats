@@ -95,6 +95,16 @@ teardown() {
   done
 }
 
+@test "16-bit gray and Bayer reach the recording" {
+  for mode in 'gray16:Y16' 'bayer, bits: 8:(BA81|GBRG|GRBG|RGGB)' 'bayer, bits: 12:(BG|GB|BA|RG)12'; do
+    serve "format: ${mode%:*}"
+    [[ $(camera_mode) =~ ^${mode##*:} ]]
+    within 20 recording_plays 320x180
+    has_bars recording.mp4 "${mode%%[:,]*}"
+    vm 'systemctl stop edgepipe && rm /var/lib/edgepipe/*.mp4'
+  done
+}
+
 @test "a reload changes the stages without reopening the camera" {
   serve
   process=$(property MainPID) thread=$(capture_thread)

@@ -39,7 +39,7 @@ const char* gstreamer_name(int format) {
   return found != kByFormat.end() ? found->second : nullptr;
 }
 
-const AVPixFmtDescriptor& layout_of(const AVFrame& frame) {
+const AVPixFmtDescriptor& descriptor_of(const AVFrame& frame) {
   return *allocated(av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format)));
 }
 
@@ -99,7 +99,7 @@ Ptr<AVCodecContext> open_video_decoder(const AVCodecParameters& codec, Pool& poo
 }
 
 AVPixelFormat nearest_format(const AVFrame& frame) {
-  const AVPixFmtDescriptor& layout = layout_of(frame);
+  const AVPixFmtDescriptor& layout = descriptor_of(frame);
   if (frame.format == AV_PIX_FMT_PAL8) {
     const auto* colors = reinterpret_cast<const std::uint32_t*>(frame.data[1]);
     const auto is_opaque = [](std::uint32_t color) { return color >> 24U == 255; };
@@ -108,7 +108,9 @@ AVPixelFormat nearest_format(const AVFrame& frame) {
   }
   if ((layout.flags & AV_PIX_FMT_FLAG_ALPHA) != 0) return AV_PIX_FMT_RGBA;
   if ((layout.flags & AV_PIX_FMT_FLAG_RGB) != 0) return AV_PIX_FMT_RGB24;
-  if (layout.nb_components == 1) return AV_PIX_FMT_GRAY8;
+  const bool is_deep = layout.comp[0].depth > 8;
+  if (layout.nb_components == 1) return is_deep ? AV_PIX_FMT_GRAY16LE : AV_PIX_FMT_GRAY8;
+  if (is_deep) return AV_PIX_FMT_YUV420P10LE;
   return std::string_view(layout.name).starts_with("yuvj") ? AV_PIX_FMT_YUVJ420P
                                                            : AV_PIX_FMT_YUV420P;
 }
@@ -122,7 +124,7 @@ Ptr<AVFrame> converted(const AVFrame& frame, AVPixelFormat format) {
       frame.height, format, SWS_BILINEAR | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_BITEXACT,
       nullptr, nullptr, nullptr));
   if (!scaler)
-    throw Error(fmt::format("its pixel format, {}, is not supported", layout_of(frame).name));
+    throw Error(fmt::format("its pixel format, {}, is not supported", descriptor_of(frame).name));
   if (format == AV_PIX_FMT_RGBA || format == AV_PIX_FMT_RGB24) {
     const int* matrix = sws_getCoefficients(frame.colorspace);
     sws_setColorspaceDetails(scaler.get(), matrix, frame.color_range == AVCOL_RANGE_JPEG ? 1 : 0,
@@ -174,8 +176,10 @@ gst::Ptr<GstSample> sample_of(Ptr<AVFrame> decoded) {
 }
 
 std::string loss_of(const AVFrame& frame) {
-  const int bits = layout_of(frame).comp[0].depth;
-  if (bits <= 8 || gstreamer_name(frame.format) != nullptr) return "";
+  const int bits = descriptor_of(frame).comp[0].depth;
+  if (bits <= 8 || gstreamer_name(frame.format) != nullptr ||
+      av_pix_fmt_desc_get(nearest_format(frame))->comp[0].depth > 8)
+    return "";
   return fmt::format("its {}-bit samples are cut to 8", bits);
 }
 

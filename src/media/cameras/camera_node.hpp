@@ -25,6 +25,8 @@ class CameraNode {
     if (descriptor_ >= 0) close(descriptor_);
   }
 
+  int descriptor() const { return descriptor_; }
+
   /// Why it did not open; 0 if it did.
   int error_number() const { return error_number_; }
 

@@ -12,10 +12,26 @@ namespace {
 
 constexpr const char* kNvmm = "memory:NVMM";
 
-/// In the order of `PixelFormat`, and of `ColorMatrix`.
-constexpr std::array kFormats{GST_VIDEO_FORMAT_GRAY8, GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_RGBA,
-                              GST_VIDEO_FORMAT_I420,  GST_VIDEO_FORMAT_YUY2, GST_VIDEO_FORMAT_UYVY,
-                              GST_VIDEO_FORMAT_RGB};
+constexpr auto kUnknown = GST_VIDEO_FORMAT_UNKNOWN;
+
+/// In the order of `PixelFormat`, and of `ColorMatrix`. Those that are not taken are unknown.
+constexpr std::array<GstVideoFormat, kNames<PixelFormat>.size()> kFormats{
+    GST_VIDEO_FORMAT_GRAY8,
+    GST_VIDEO_FORMAT_NV12,
+    GST_VIDEO_FORMAT_RGBA,
+    GST_VIDEO_FORMAT_I420,
+    GST_VIDEO_FORMAT_YUY2,
+    GST_VIDEO_FORMAT_UYVY,
+    GST_VIDEO_FORMAT_RGB,
+    kUnknown,
+    GST_VIDEO_FORMAT_GRAY16_LE,
+    GST_VIDEO_FORMAT_GRAY16_BE,
+    kUnknown,
+    kUnknown,
+    kUnknown,
+    GST_VIDEO_FORMAT_I420_10LE,
+    GST_VIDEO_FORMAT_I422_10LE,
+    GST_VIDEO_FORMAT_P010_10LE};
 constexpr std::array kMatrices{GST_VIDEO_COLOR_MATRIX_BT601, GST_VIDEO_COLOR_MATRIX_BT709,
                                GST_VIDEO_COLOR_MATRIX_BT2020};
 
@@ -67,10 +83,15 @@ GstVideoFormat video_format_of(PixelFormat pixels) {
   return kFormats.at(static_cast<std::size_t>(pixels));
 }
 
-Ptr<GstCaps> supported_caps(bool only_yuv) {
+Ptr<GstCaps> supported_caps(PixelFormat kind) {
+  const PixelLayout& wanted = layout_of(kind);
   std::vector<GstVideoFormat> formats;
   for (std::size_t i = 0; i < kFormats.size(); ++i) {
-    if (!only_yuv || is_yuv(static_cast<PixelFormat>(i))) formats.push_back(kFormats.at(i));
+    const PixelLayout& layout = layout_of(static_cast<PixelFormat>(i));
+    const bool takes_any_colors = wanted.bits == 8 && !is_yuv(kind);
+    if (kFormats.at(i) != kUnknown && layout.bits == wanted.bits &&
+        (takes_any_colors || layout.colors == wanted.colors))
+      formats.push_back(kFormats.at(i));
   }
   return Ptr<GstCaps>(gst_video_make_raw_caps(formats.data(), static_cast<guint>(formats.size())));
 }

@@ -27,8 +27,9 @@ Fraction as_fraction(double rate);
 
 GstVideoFormat video_format_of(PixelFormat pixels);
 
-/// Raw video in any `PixelFormat`, or only in those that are YUV.
-Ptr<GstCaps> supported_caps(bool only_yuv = false);
+/// Raw video in each `PixelFormat` that has this one's depth and kind of colours. For 8-bit gray or
+/// RGB, that is all of 8 bits.
+Ptr<GstCaps> supported_caps(PixelFormat kind);
 
 Ptr<GstCaps> caps_of(const VideoFormat& format);
 

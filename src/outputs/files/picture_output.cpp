@@ -3,6 +3,8 @@
 #include "base/numbered_name.hpp"
 #include "media/gst/caps.hpp"
 #include "outputs/output_type.hpp"
+#include "outputs/recording/picture_recorder.hpp"
+#include "outputs/recording/recorder.hpp"
 #include "outputs/sending_output.hpp"
 #include "stages/support/conversion.hpp"
 
@@ -56,13 +58,15 @@ class PictureOutput final : public FrameSender {
 };
 
 Picture for_png(Recipe& recipe, const Picture& picture) {
+  if (picture.format.pixels == PixelFormat::gray16)
+    return convert(recipe, picture, with_pixels(picture.format, PixelFormat::gray16be));
   const PixelFormat color = picture.format.has_alpha ? PixelFormat::rgba : PixelFormat::rgb;
   return as_one_of(recipe, picture, {PixelFormat::gray, color});
 }
 
 /// JPEG has no tags: its colour is always full-range BT.601.
 Picture for_jpeg(Recipe& recipe, const Picture& picture) {
-  if (picture.format.pixels == PixelFormat::gray) return picture;
+  if (is_gray(picture.format.pixels)) return as_one_of(recipe, picture, {PixelFormat::gray});
   VideoFormat format = with_pixels(picture.format, PixelFormat::i420);
   format.matrix = ColorMatrix::bt601;
   format.range = ColorRange::full;
@@ -70,8 +74,11 @@ Picture for_jpeg(Recipe& recipe, const Picture& picture) {
 }
 
 OutputSetup configure_picture(const OutputRequest& request) {
-  request.refuse_in_service();
   const std::optional quality = request.arguments.find<int>("quality");
+  if (std::optional setup = configure_picture_recording(request, quality)) {
+    std::get<TakesFrames>(setup->takes).convert = quality ? for_jpeg : for_png;
+    return std::move(*setup);
+  }
   const std::optional names =
       request.purpose == Purpose::run ? NumberedName::parse(request.path) : std::nullopt;
   const auto open = [=](const OutputContext& context) {
@@ -83,22 +90,23 @@ OutputSetup configure_picture(const OutputRequest& request) {
           .file = names ? FileUse::sequence : FileUse::whole};
 }
 
-const OutputRegistration kPngOutput({{".png"}, {}, configure_picture});
+const OutputRegistration kPngOutput({{".png"}, limit_parameters(), configure_picture});
 const OutputRegistration kJpegOutput({{".jpg", ".jpeg"},
-                                      {{"quality", Integer{1, 100}, 95,
-                                        "Higher is better, and larger."}},
+                                      joined(limit_parameters(),
+                                             {{"quality", Integer{1, 100}, 95,
+                                               "Higher is better, and larger."}}),
                                       configure_picture});
 
 }  // namespace
 
-std::string encode_jpeg(const Frame& frame, int quality) {
-  std::string jpeg;
+std::string encode_picture(const Frame& frame, std::optional<int> jpeg_quality) {
+  std::string bytes;
   gst::Sender sender(kLivePatience);
-  append_picture_encoder(sender, frame.format, quality);
-  sender.start_collecting(nullptr, [&](GstSample* sample) { jpeg = gst::bytes_of(sample); });
+  append_picture_encoder(sender, frame.format, jpeg_quality);
+  sender.start_collecting(nullptr, [&](GstSample* sample) { bytes = gst::bytes_of(sample); });
   sender.push(gst::pack_video(frame));
   sender.finish();
-  return jpeg;
+  return bytes;
 }
 
 }  // namespace edgepipe

@@ -19,6 +19,7 @@ namespace {
 /// After this long without a frame, or twice the time between the last two, the file is finished.
 constexpr std::chrono::seconds kLeastGap{2};
 constexpr std::chrono::milliseconds kLeastIdleTime{200};
+constexpr double kDay = 24 * 3600;
 
 struct RecordingSettings {
   std::filesystem::path path;
@@ -63,6 +64,7 @@ class Recorder final : public PacketSink {
     const FrameTime& time = frame.time;
     latest_index_ = time.index;
     origin_ = time.origin;
+    speed_ = time.speed;
     // A live source's timeline keeps pace with the clock, and a file's starts now.
     if (live_ || zero_time_.load() == Clock::time_point{}) zero_time_ = time.received - time.start;
     const bool starts_pre_roll = gate_ && std::exchange(masks_, frame.masks) != frame.masks;
@@ -120,7 +122,10 @@ class Recorder final : public PacketSink {
 
   void admit(const Packet& packet) {
     const Duration interval = packet.start - std::exchange(last_start_, packet.start);
-    gap_at_ = Clock::now() + std::max<Duration>(kLeastGap, 2 * std::max(interval, packet.duration));
+    gap_at_ =
+        Clock::now() +
+        std::max<Duration>(
+            kLeastGap, from_seconds(2 * speed_ * to_seconds(std::max(interval, packet.duration))));
     if (!gate_) return record(packet);
 
     const FrameTime time{.start = packet.start, .received = zero_time_.load() + packet.start};
@@ -232,6 +237,7 @@ class Recorder final : public PacketSink {
   std::optional<std::uint64_t> masks_;  ///< Of the latest frame that it was asked about.
   std::atomic<Duration> masked_since_{};
   std::atomic<Duration> origin_{};
+  std::atomic<double> speed_ = 1;
   std::atomic<Clock::time_point> zero_time_{};
   std::atomic<Duration> next_keyframe_ = Duration::min();
   std::atomic<std::int64_t> dropped_ = 0;
@@ -253,14 +259,23 @@ class Recorder final : public PacketSink {
 
 }  // namespace
 
+std::vector<Parameter> limit_parameters() {
+  return {
+      {"max_disk", Quantity::bytes(1e5, 1e15), {}, "Its oldest files are deleted past this."},
+      {"max_age", Quantity::seconds(1, 36500 * kDay), {}, "Its files are deleted at this age."}};
+}
+
+RecordingLimits read_limits(const Arguments& arguments) {
+  return {arguments.find<double>("max_disk"), arguments.find_duration("max_age")};
+}
+
 std::vector<Parameter> recording_parameters() {
-  constexpr double kDay = 24 * 3600;
-  return {{"segment", Quantity::seconds(1, kDay), {}, "The length of each file of a recording."},
-          {"max_disk", Quantity::bytes(1e5, 1e15), {}, "Its oldest files are deleted past this."},
-          {"max_age", Quantity::seconds(1, 36500 * kDay), {}, "Its files are deleted at this age."},
-          {"when", Text{256}, {}, "Records only during this stage's events."},
-          {"pre_roll", Quantity::seconds(0, 120), {}, "A clip starts at least this long before."},
-          {"post_roll", Quantity::seconds(0, 3600), {}, "It ends at least this long after."}};
+  return joined(
+      limit_parameters(),
+      {{"segment", Quantity::seconds(1, kDay), {}, "The length of each file of a recording."},
+       {"when", Text{256}, {}, "Records only during this stage's events."},
+       {"pre_roll", Quantity::seconds(0, 120), {}, "A clip starts at least this long before."},
+       {"post_roll", Quantity::seconds(0, 3600), {}, "It ends at least this long after."}});
 }
 
 std::optional<OutputSetup> configure_recording(const OutputRequest& request, Container container,
@@ -273,7 +288,7 @@ std::optional<OutputSetup> configure_recording(const OutputRequest& request, Con
     throw UsageError(origin_of(request.entry, roll),
                      fmt::format("'{}' is for clips; add 'when', as in when: motion", roll));
   }
-  const RecordingLimits limits{request.arguments.find<double>("max_disk"), time("max_age")};
+  const RecordingLimits limits = read_limits(request.arguments);
   if (request.purpose != Purpose::serve && !when && !time("segment") && !limits.max_disk &&
       !limits.max_age)
     return std::nullopt;

@@ -5,6 +5,10 @@
 
 namespace edgepipe {
 
+/// The keys `max_disk` and `max_age`.
+std::vector<Parameter> limit_parameters();
+RecordingLimits read_limits(const Arguments& arguments);
+
 /// The keys of segments, limits and clips.
 std::vector<Parameter> recording_parameters();
 

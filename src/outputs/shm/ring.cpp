@@ -30,7 +30,7 @@ std::size_t offset_of_slot(int slot, int slots, const VideoFormat& format) {
 }
 
 /// Rows have no padding, so that a model can take a frame as it is.
-Format layout_of(const VideoFormat& format) {
+Format ring_format_of(const VideoFormat& format) {
   constexpr std::array<std::uint32_t, 3> kMatrixCodes{6, 1, 9};
   Format layout{};
   name_of(format.pixels).copy(layout.name, sizeof layout.name);
@@ -84,7 +84,9 @@ Ring::Ring(const std::string& name, const VideoFormat& format, int slots)
   head.version = kVersion;
   head.slots = slots;
   head.clock = CLOCK_MONOTONIC;
-  head.format = layout_of(format);
+  head.format = ring_format_of(format);
+  const auto& [x, y, width, height] = format.original;
+  head.source = {x * format.width, y * format.height, width * format.width, height * format.height};
   for (int slot = 0; slot < slots; ++slot)
     slot_of(head, slot).offset = offset_of_slot(slot, slots, format);
   head.magic = kMagic;

@@ -157,7 +157,7 @@ OutputSetup configure_ring(const OutputRequest& request) {
 
 const OutputRegistration kRingOutput({
     {"shm://"},
-    {{"format", Choice{{"rgb", "bgr", "gray", "nv12"}}, "rgb", "The pixel format."},
+    {{"format", Choice{{"rgb", "bgr", "gray", "gray16", "nv12"}}, "rgb", "The pixel format."},
      {"frames", Integer{1, 64}, 4, "How many of the newest can be read at any time."}},
     configure_ring,
 });

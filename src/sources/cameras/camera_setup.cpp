@@ -11,8 +11,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "media/cameras/camera_node.hpp"
+#include "keys/arguments.hpp"
 #include "media/context.hpp"
+#include "sources/cameras/raw_formats.hpp"
 
 namespace edgepipe {
 namespace {
@@ -36,6 +37,15 @@ const Format* format_of(const std::string& letters) {
   return std::ranges::find(kFormats, letters, &Format::letters);
 }
 
+/// As the key `format` has it; empty for one that is not taken.
+std::string name_of_format(const std::string& letters) {
+  if (const std::optional raw = raw_format_of(letters)) {
+    if (raw->sensor.bayer != Bayer::none) return "bayer";
+    return raw->sensor.bits > 8 ? "gray16" : "gray";
+  }
+  return std::string(format_of(letters) != kFormats.end() ? format_of(letters)->name : "");
+}
+
 /// The lowest that reaches `wanted`, or else the highest.
 double nearest_rate(const CameraMode& mode, double wanted) {
   if (mode.rates.empty()) return std::min(wanted, mode.fps);
@@ -48,9 +58,8 @@ double nearest_rate(const CameraMode& mode, double wanted) {
 
 /// What the mode makes of the settings; nothing if it cannot follow them.
 std::optional<CaptureMode> fitted(const CameraMode& mode, const V4l2Settings& settings) {
-  const Format* format = format_of(mode.format);
-  if (format == kFormats.end()) return std::nullopt;
-  if (settings.format && settings.format != format->name) return std::nullopt;
+  const std::string name = name_of_format(mode.format);
+  if (name.empty() || settings.format.value_or(name) != name) return std::nullopt;
   const int least_width = mode.least_width > 0 ? mode.least_width : mode.width;
   const int least_height = mode.least_height > 0 ? mode.least_height : mode.height;
   const auto within = [](int value, int least, int most) {
@@ -71,12 +80,14 @@ std::optional<CaptureMode> fitted(const CameraMode& mode, const V4l2Settings& se
 }
 
 /// Higher is better.
-auto preference(const CaptureMode& mode, bool rate_was_given) {
-  const bool smooth = rate_was_given || mode.fps == 0 || mode.fps >= kSmoothFps * kNearEnough;
+auto preference(const CaptureMode& mode, const V4l2Settings& settings) {
+  const std::optional raw = raw_format_of(mode.format);
+  const int bits = raw ? raw->sensor.bits : 8;
+  const bool smooth = settings.fps || mode.fps == 0 || mode.fps >= kSmoothFps * kNearEnough;
   const bool usual = mode.width <= kUsualWidth && mode.height <= kUsualHeight;
   const int pixels = mode.width * mode.height;
-  return std::tuple(smooth ? kSmoothFps : mode.fps, usual, usual ? pixels : -pixels,
-                    kFormats.end() - format_of(mode.format));
+  return std::tuple(!raw, settings.bits == bits, smooth ? kSmoothFps : mode.fps, usual,
+                    usual ? pixels : -pixels, bits, kFormats.end() - format_of(mode.format));
 }
 
 std::string cannot_open(int error_number) {
@@ -128,17 +139,7 @@ void set_controls(const CameraNode& node, const V4l2Settings& settings) {
 /// If it returns false, `errno` says why.
 bool start_capture(const CameraNode& node, const CaptureMode& mode) {
   int type = V4L2_BUF_TYPE_VIDEO_CAPTURE;
-  v4l2_format format{};
-  format.type = type;
-  format.fmt.pix.width = mode.width;
-  format.fmt.pix.height = mode.height;
-  std::memcpy(&format.fmt.pix.pixelformat, mode.format.data(), mode.format.size());
-  if (!node.ask(VIDIOC_S_FMT, &format)) return false;
-
-  v4l2_streamparm rate{};
-  rate.type = type;
-  rate.parm.capture.timeperframe = {1000, static_cast<std::uint32_t>(mode.fps * 1000)};
-  node.ask(VIDIOC_S_PARM, &rate);
+  if (!set_mode(node, mode)) return false;
 
   v4l2_requestbuffers buffers{};
   buffers.count = 4;
@@ -157,22 +158,43 @@ bool start_capture(const CameraNode& node, const CaptureMode& mode) {
 
 }  // namespace
 
+std::optional<v4l2_pix_format> set_mode(const CameraNode& node, const CaptureMode& mode) {
+  v4l2_format format{};
+  format.type = V4L2_BUF_TYPE_VIDEO_CAPTURE;
+  format.fmt.pix.width = mode.width;
+  format.fmt.pix.height = mode.height;
+  std::memcpy(&format.fmt.pix.pixelformat, mode.format.data(), mode.format.size());
+  if (!node.ask(VIDIOC_S_FMT, &format)) return std::nullopt;
+
+  v4l2_streamparm rate{};
+  rate.type = format.type;
+  rate.parm.capture.timeperframe = {1000, static_cast<std::uint32_t>(mode.fps * 1000)};
+  if (mode.fps > 0) node.ask(VIDIOC_S_PARM, &rate);
+  return format.fmt.pix;
+}
+
 CaptureMode choose_mode(const Camera& camera, const V4l2Settings& settings) {
+  // Its raw pictures would be dark and green, where most users want what the ISP makes of them.
+  const bool is_raw_sensor = std::ranges::all_of(camera.modes, [](const CameraMode& mode) {
+    return name_of_format(mode.format).empty() || name_of_format(mode.format) == "bayer";
+  });
+  if (camera.is_csi && is_raw_sensor && settings.format != "bayer") {
+    throw Error(
+        "it is a raw CSI sensor; use csi://0, which goes through the ISP, or set 'format: bayer'");
+  }
   std::vector<CaptureMode> fits;
   std::vector<std::string> offered;
   for (const CameraMode& mode : camera.modes) {
     if (const std::optional fit = fitted(mode, settings)) fits.push_back(*fit);
-    if (format_of(mode.format) == kFormats.end()) continue;
-    offered.push_back(fmt::format("{} {}", format_of(mode.format)->name, describe(mode)));
+    if (const std::string name = name_of_format(mode.format); !name.empty())
+      offered.push_back(fmt::format("{} {}", name, describe(mode)));
   }
   if (!fits.empty()) {
-    const bool rate_was_given = settings.fps.has_value();
-    return std::ranges::max(
-        fits, {}, [&](const CaptureMode& fit) { return preference(fit, rate_was_given); });
+    return std::ranges::max(fits, {},
+                            [&](const CaptureMode& fit) { return preference(fit, settings); });
   }
-  if (!offered.empty()) throw Error("it has no such mode; it has " + join(offered));
-  throw Error(camera.is_csi ? "it is a raw CSI sensor; use csi://0, which goes through the ISP"
-                            : "it gives none of NV12, YUYV, UYVY and MJPEG; try gst://v4l2src");
+  if (!offered.empty()) throw Error("it has no such mode; it has " + join(distinct(offered)));
+  throw Error("it gives none of NV12, YUYV, UYVY, MJPEG, gray and Bayer; try gst://v4l2src");
 }
 
 CaptureMode prepare_camera(const std::filesystem::path& device, const V4l2Settings& settings,
@@ -197,7 +219,7 @@ std::optional<std::string> V4l2Settings::diagnose(const SourceSpec& spec,
   return fmt::format(
       "its USB bus has no bandwidth left for {} at {}x{}; use 'format: mjpeg', a "
       "smaller size or rate, or a port of another USB controller",
-      format_of(mode.format)->name, mode.width, mode.height);
+      name_of_format(mode.format), mode.width, mode.height);
 }
 
 }  // namespace edgepipe

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "media/cameras/cameras.hpp"
+#include <linux/videodev2.h>
+
+#include "media/cameras/camera_node.hpp"
 #include "sources/source_type.hpp"
 
 /// What a source asks of a local camera, and how a V4L2 camera is made ready for that.
@@ -21,6 +23,7 @@ struct V4l2Settings final : SourceSettings {
   std::optional<int> height;
   std::optional<double> fps;
   std::optional<std::string> format;
+  std::optional<int> bits;
   std::optional<double> exposure;  ///< In seconds.
   std::optional<int> gain;
   std::optional<Flip> flip;
@@ -40,6 +43,9 @@ struct CaptureMode {
   int height;
   double fps;  ///< 0 leaves it to the driver.
 };
+
+/// Returns what the driver has made of it; or nothing, and then `errno` says why.
+std::optional<v4l2_pix_format> set_mode(const CameraNode& node, const CaptureMode& mode);
 
 /// Throws, listing the camera's modes, if none suits the settings.
 CaptureMode choose_mode(const Camera& camera, const V4l2Settings& settings);

@@ -1,6 +1,8 @@
 #include "base/text.hpp"
 #include "media/gst/caps.hpp"
 #include "sources/cameras/camera_setup.hpp"
+#include "sources/cameras/raw_formats.hpp"
+#include "sources/cameras/sensor_bin.hpp"
 #include "sources/decoding/decoder_bin.hpp"
 
 namespace edgepipe {
@@ -71,6 +73,7 @@ std::unique_ptr<SourceSettings> configure_v4l2(const SourceEntry& entry, SourceS
   settings->height = spec.height;
   settings->fps = entry.arguments.find<double>("fps");
   settings->format = entry.arguments.find<std::string>("format");
+  settings->bits = spec.bits;
   settings->exposure = entry.arguments.find<double>("exposure");
   settings->gain = entry.arguments.find<int>("gain");
   settings->flip = entry.arguments.find<Flip>("flip");
@@ -80,13 +83,15 @@ std::unique_ptr<SourceSettings> configure_v4l2(const SourceEntry& entry, SourceS
 const SourceRegistration kV4l2Source({
     .rank = 20,
     .schemes = {"v4l2://"},
-    .parameters =
-        joined(joined(video_mode_parameters({}, {}, {}), timeout_parameters()),
-               {{"format", Choice{{"nv12", "yuyv", "uyvy", "mjpeg"}}, {}, "What it sends."},
-                {"gain", Integer{0, 1'000'000}, {}, "In the camera's own units."},
-                kExposureKey,
-                kFlipKey,
-                kDecoderKey}),
+    .parameters = joined(joined(video_mode_parameters({}, {}, {}), timeout_parameters()),
+                         {{"format",
+                           Choice{{"nv12", "yuyv", "uyvy", "mjpeg", "gray", "gray16", "bayer"}},
+                           {},
+                           "What it sends."},
+                          {"gain", Integer{0, 1'000'000}, {}, "In the camera's own units."},
+                          kExposureKey,
+                          kFlipKey,
+                          kDecoderKey}),
     .configure = configure_v4l2,
     .takes_path = is_camera_path,
     .is_camera = true,
@@ -97,6 +102,8 @@ const SourceRegistration kV4l2Source({
 
 std::unique_ptr<SourceBin> V4l2Settings::add_bin(const BinContext& context) const {
   const CaptureMode mode = prepare_camera(context.spec.path, *this, context.media.camera_control);
+  if (const std::optional raw = raw_format_of(mode.format))
+    return add_sensor_bin(context, mode, *raw);
   GstElement* camera = context.pipeline.add({"v4l2src", gst::kGood});
   gst::set(camera, "device", context.spec.path);
   GstElement* filter = context.pipeline.add_filter(caps_of(mode).get());

@@ -6,8 +6,8 @@
 #include "base/error.hpp"
 #include "media/gst/caps.hpp"
 #include "media/gst/cuda_memory.hpp"
+#include "media/pictures/picture_file.hpp"
 #include "sources/decoding/packet_tap.hpp"
-#include "sources/pictures/picture_file.hpp"
 
 namespace edgepipe {
 namespace {

@@ -100,6 +100,14 @@ std::vector<SharedPlane> map_planes(GstBuffer* buffer, GstVideoInfo& info,
   return planes;
 }
 
+/// One of our formats that has its colours, and as many of its bits as we take.
+PixelFormat kind_of(const GstVideoFormatInfo& format) {
+  const bool is_deep = format.depth[0] > 8;
+  if (GST_VIDEO_FORMAT_INFO_IS_YUV(&format)) return is_deep ? PixelFormat::p010 : PixelFormat::nv12;
+  return is_deep && GST_VIDEO_FORMAT_INFO_IS_GRAY(&format) ? PixelFormat::gray16
+                                                           : PixelFormat::rgba;
+}
+
 FieldOrder field_order_of(GstBuffer* buffer, const GstVideoInfo& info) {
   const auto has = [&](GstVideoBufferFlags flag) { return GST_BUFFER_FLAG_IS_SET(buffer, flag); };
   const bool is_mixed = info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED;
@@ -124,20 +132,22 @@ FrameImporter::FrameImporter(gst::Pipeline& pipeline, GstElement* sink, const Me
       staging_(context.device) {
   if (!is_decoded) return;
   gst::set(input_, "dither", "none");
-  choose_formats(false);
+  choose_formats(std::nullopt);
   offer_shared_pool(sink, device_);
   gst::watch_caps(input_, [this](const GstCaps* caps) -> gst::Ptr<GstCaps> {
     GstVideoInfo decoded;
-    choose_formats(gst_video_info_from_caps(&decoded, caps) != FALSE &&
-                   GST_VIDEO_INFO_IS_YUV(&decoded));
+    if (gst_video_info_from_caps(&decoded, caps) != FALSE) choose_formats(kind_of(*decoded.finfo));
     return nullptr;
   });
   gst::Pipeline::link({input_, sink});
 }
 
 /// Left to itself the converter turns 4:4:4 into RGB, and the video's matrix and range are gone.
-void FrameImporter::choose_formats(bool is_yuv) {
-  const gst::Ptr<GstCaps> caps = gst::supported_caps(is_yuv);
+void FrameImporter::choose_formats(std::optional<PixelFormat> kind) {
+  const gst::Ptr<GstCaps> caps = gst::supported_caps(kind.value_or(PixelFormat::rgba));
+  for (const PixelFormat deep : {PixelFormat::gray16, PixelFormat::p010}) {
+    if (!kind) gst_caps_append(caps.get(), gst::supported_caps(deep).release());
+  }
   if (accepts_cuda_memory_) {
     gst_caps_append_structure_full(
         caps.get(), gst_structure_new("video/x-raw", "format", G_TYPE_STRING, "NV12", nullptr),
@@ -148,7 +158,7 @@ void FrameImporter::choose_formats(bool is_yuv) {
 
 void FrameImporter::accept_cuda_memory() {
   accepts_cuda_memory_ = true;
-  choose_formats(true);
+  choose_formats(PixelFormat::nv12);
 }
 
 void FrameImporter::check_nvmm() {
@@ -243,13 +253,8 @@ std::vector<std::string> FrameImporter::losses() const {
   const gst::Ptr<GstCaps> caps = gst::caps_at(input_);
   GstVideoInfo decoded;
   if (!caps || gst_video_info_from_caps(&decoded, caps.get()) == FALSE) return losses;
-  if (decoded.finfo->depth[0] > 8) {
+  if (decoded.finfo->depth[0] > 8 && !is_gray(format_.pixels) && !is_hdr(format_))
     losses.push_back(fmt::format("its {}-bit samples are cut to 8", decoded.finfo->depth[0]));
-  }
-  const GstVideoTransferFunction curve = gst_video_transfer_function_from_iso(format_.transfer);
-  if (curve == GST_VIDEO_TRANSFER_SMPTE2084 || curve == GST_VIDEO_TRANSFER_ARIB_STD_B67) {
-    losses.emplace_back("it is HDR, and is not tone-mapped");
-  }
   return losses;
 }
 

@@ -61,7 +61,8 @@ class FrameImporter {
   std::vector<std::string> losses() const;
 
  private:
-  void choose_formats(bool is_yuv);
+  /// Those of this kind; all, until the kind is known.
+  void choose_formats(std::optional<PixelFormat> kind);
   void take_memory(GstBuffer* buffer, Picture& picture);
   void take_surface(GstBuffer* buffer, Picture& picture);
 

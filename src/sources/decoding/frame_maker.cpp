@@ -1,5 +1,7 @@
 #include "sources/decoding/frame_maker.hpp"
 
+#include "sources/decoding/sensor.hpp"
+
 namespace edgepipe {
 namespace {
 
@@ -31,6 +33,14 @@ Frame FrameMaker::make(FrameImporter::Picture picture, const FrameMetadata& meta
                        std::optional<Fraction> forced_rate) {
   if (metadata.pixel_aspect.numerator > 0 && metadata.pixel_aspect.denominator > 0)
     picture.format.pixel_aspect = metadata.pixel_aspect;
+  if (const std::optional<VideoFormat>& raw = metadata.raw) {
+    picture.format.pixels = raw->pixels;
+    picture.format.width = raw->width;
+    picture.format.sensor = raw->sensor;
+    ConstPlane& view = picture.planes.at(0).view;
+    view = {plane_shapes(picture.format)[0], view.data, view.stride};
+  }
+  picture.format.sensor = sensor_of(picture.format, spec_);
   if (metadata.crop && !picture.planes.empty()) crop(picture, *metadata.crop);
   picture.format.orientation = metadata.orientation;
   latest_ = format_for(picture.format, forced_rate);

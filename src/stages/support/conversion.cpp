@@ -4,6 +4,7 @@
 
 #include "kernels/color/color.hpp"
 #include "kernels/pixel.hpp"
+#include "stages/support/deep_pictures.hpp"
 #include "stages/support/luma.hpp"
 
 namespace edgepipe {
@@ -23,6 +24,7 @@ class Converter {
   /// Whether there is such a step. Otherwise the way leads through a `waypoint`.
   static bool is_direct(const VideoFormat& from, const VideoFormat& to) {
     if (from.pixels == PixelFormat::bgr) return to.pixels == PixelFormat::rgb;
+    if (from.pixels == PixelFormat::gray16) return is_gray(to.pixels);
     if (to.pixels == PixelFormat::nv12) {
       return from.pixels == PixelFormat::nv12 || is_rgb(from.pixels) || same_encoding(from, to);
     }
@@ -36,6 +38,9 @@ class Converter {
 
   Picture make() {
     const PixelFormat from = from_.format.pixels;
+    if (from == PixelFormat::gray16 && to_.pixels == PixelFormat::gray)
+      return windowed(recipe_, from_, {.share = 1 - kUsualWindowSmoothing});
+    if (is_gray(from) && is_gray(to_.pixels)) return change_width();
     if (!is_yuv(from) && !is_yuv(to_.pixels)) return change_channels();
     if (from == PixelFormat::gray) return add_neutral_chroma();
     if (to_.pixels == PixelFormat::gray) return keep_luma();
@@ -55,6 +60,15 @@ class Converter {
     const PixelFormat from = from_.format.pixels;
     const bool swaps = from == PixelFormat::bgr || (is_rgb(from) && to_.pixels == PixelFormat::bgr);
     return whole(for_each_plane(swaps ? kernels::swap_red_and_blue : kernels::change_channels));
+  }
+
+  /// Each sample keeps its value.
+  Picture change_width() {
+    const PixelFormat from =
+        from_.format.pixels == PixelFormat::gray ? PixelFormat::gray : PixelFormat::gray16be;
+    return whole([from](const Launch& launch) {
+      kernels::unpack_gray(launch.stream, launch.in[0], from, launch.out[0]);
+    });
   }
 
   Picture add_neutral_chroma() {
@@ -152,6 +166,7 @@ bool has_same_samples(const VideoFormat& from, const VideoFormat& to) {
 /// The format that is next on the way.
 VideoFormat waypoint(const VideoFormat& from, const VideoFormat& to) {
   if (from.pixels == PixelFormat::bgr) return with_pixels(from, PixelFormat::rgb);
+  if (from.pixels == PixelFormat::gray16) return with_pixels(from, PixelFormat::gray);
   const bool encode_now = from.pixels == PixelFormat::nv12 || is_rgb(from.pixels);
   return with_pixels(encode_now ? to : from, PixelFormat::nv12);
 }
@@ -183,6 +198,8 @@ VideoFormat with_pixels(VideoFormat format, PixelFormat pixels) {
 
 Picture convert(Recipe& recipe, const Picture& picture, const VideoFormat& format) {
   Picture current = picture;
+  if (format.pixels == PixelFormat::gray16 && !is_gray(picture.format.pixels))
+    current = convert(recipe, picture, with_pixels(format, PixelFormat::gray));
   while (!has_same_samples(current.format, format)) {
     const VideoFormat next =
         Converter::is_direct(current.format, format) ? format : waypoint(current.format, format);
@@ -196,7 +213,9 @@ VideoFormat nearest_of(const VideoFormat& format, const std::vector<PixelFormat>
   const PixelFormat from = format.pixels;
   const auto loss = [&](PixelFormat to) {
     if (to == from) return 0;
-    if (to == PixelFormat::gray) return 3;
+    if (to == PixelFormat::gray16) return 4;
+    if (to == PixelFormat::gray) return is_gray(from) ? 1 : 3;
+    if (from == PixelFormat::gray16) return is_rgb(to) ? 3 : 2;
     return is_rgb(to) == is_rgb(from) ? 1 : 2;
   };
   return with_pixels(format, *std::ranges::min_element(accepted, {}, loss));

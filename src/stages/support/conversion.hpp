@@ -14,7 +14,8 @@ namespace edgepipe {
 VideoFormat with_pixels(VideoFormat format, PixelFormat pixels);
 
 /// Adds the steps, if any, that give the picture this format. Planes that would not change are
-/// shared. No conversion makes yuyv or uyvy.
+/// shared. No conversion makes yuyv or uyvy. The picture must have been `unpacked`, and gray16 goes
+/// through a window that follows it.
 Picture convert(Recipe& recipe, const Picture& picture, const VideoFormat& format);
 
 /// The format itself if it is accepted, or else the accepted one that loses least.

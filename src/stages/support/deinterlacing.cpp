@@ -1,10 +1,12 @@
 #include "stages/support/deinterlacing.hpp"
 
 #include "kernels/temporal/deinterlace.hpp"
+#include "stages/support/conversion.hpp"
 
 namespace edgepipe {
 
 Picture deinterlaced(Recipe& recipe, Picture picture, std::optional<FieldOrder> order) {
+  if (is_gray(picture.format.pixels)) picture = as_one_of(recipe, picture, {PixelFormat::gray});
   const auto run = [order](const Launch& launch) {
     kernels::deinterlace(launch.stream, launch.in[0], launch.out[0],
                          order.value_or(launch.time.fields), launch.out[1]);

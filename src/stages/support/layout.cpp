@@ -121,11 +121,29 @@ Fitting fit_into(const VideoFormat& picture, const Rectangle& room, Fit fit, dou
   return {whole, room};
 }
 
+VideoFormat after_fitting(VideoFormat format, const VideoFormat& from, const Fitting& fitting) {
+  const auto& [taken, placed] = fitting;
+  const double x_scale = static_cast<double>(placed.width) / taken.width / format.width;
+  const double y_scale = static_cast<double>(placed.height) / taken.height / format.height;
+  const auto& [x, y, width, height] = from.original;
+  format.original = {(x * from.width - taken.x) * x_scale + 1.0 * placed.x / format.width,
+                     (y * from.height - taken.y) * y_scale + 1.0 * placed.y / format.height,
+                     width * from.width * x_scale, height * from.height * y_scale};
+  return format;
+}
+
 Layer no_signal(Recipe& recipe, const VideoFormat& canvas, const Rectangle& area,
                 const std::string& name) {
   const CaptionStyle style{
       .label = name + ": no signal", .position = Corner::center, .size = 0.12, .backing = 0};
   return {area, {}, {96, 16, 16}, {Caption(recipe, canvas, area, style)}};
+}
+
+Picture picture_or_no_signal(Recipe& recipe, const Input& input) {
+  if (!input.picture.planes.empty()) return input.picture;
+  const VideoFormat canvas = nearest_of(input.picture.format, kAnyWorkingFormat);
+  return composed(recipe, canvas, {},
+                  {no_signal(recipe, canvas, {0, 0, canvas.width, canvas.height}, input.name)});
 }
 
 Picture composed(Recipe& recipe, const VideoFormat& canvas, const Color::Rgb& background,

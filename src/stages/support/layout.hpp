@@ -5,6 +5,7 @@
 #include "keys/parameter.hpp"
 #include "stages/support/filter.hpp"
 #include "stages/support/lettering.hpp"
+#include "stages/support/stage.hpp"
 
 /// Scaling, cutting and placing whole pictures, which must be gray, nv12 or rgba. Each returns the
 /// picture itself where there is nothing to do.
@@ -41,6 +42,9 @@ struct Fitting {
   Rectangle placed;  ///< In the room.
 };
 
+/// The format of a picture that has been fitted from another, with its `original` moved along.
+VideoFormat after_fitting(VideoFormat format, const VideoFormat& from, const Fitting& fitting);
+
 /// Centres it at even coordinates. `widening` is how much wider its pixels are than the room's.
 Fitting fit_into(const VideoFormat& picture, const Rectangle& room, Fit fit, double widening = 1);
 
@@ -55,6 +59,9 @@ struct Layer {
 /// What stands for a dead camera.
 Layer no_signal(Recipe& recipe, const VideoFormat& canvas, const Rectangle& area,
                 const std::string& name);
+
+/// Its own picture in any format, or that for a dead camera.
+Picture picture_or_no_signal(Recipe& recipe, const Input& input);
 
 /// Paints the layers in their order.
 Picture composed(Recipe& recipe, const VideoFormat& canvas, const Color::Rgb& background,

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "stages/support/conversion.hpp"
-#include "stages/support/pen.hpp"
 
 namespace edgepipe {
 namespace {
@@ -32,6 +31,17 @@ std::string clock_text(ClockFace face, const FrameTime& time) {
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
+/// Where each character of a clock begins, and where the last ends. No digit moves another.
+std::vector<int> columns_of(const std::string& clock, const Pen& pen) {
+  int widest_digit = 0;
+  for (char digit = '0'; digit <= '9' && !clock.empty(); ++digit)
+    widest_digit = std::max(widest_digit, pen.width({digit}));
+  std::vector<int> columns{0};
+  for (const char letter : clock)
+    columns.push_back(columns.back() + (is_digit(letter) ? widest_digit : pen.width({letter})));
+  return columns;
+}
+
 Rectangle place(const Rectangle& room, int width, int height, Corner corner) {
   const auto offset = [&](int spare, bool is_far) {
     const int margin = std::min(height / 3, spare / 2);
@@ -53,31 +63,41 @@ Caption::Caption(Recipe& recipe, const VideoFormat& canvas, const Rectangle& roo
                  const CaptionStyle& style)
     : clock_(style.clock) {
   const std::string clock = clock_text(clock_, {});
-  std::string label = in_ascii(style.label);
-  const std::string gap = label.empty() || clock.empty() ? "" : "  ";
+  std::string label = style.label;
+  const auto clock_start = [&](const Pen& pen) {
+    return pen.margin() + pen.width(label) +
+           (label.empty() || clock.empty() ? 0 : 2 * pen.margin());
+  };
   const auto width_at = [&](int height) {
-    return round_up(Pen(height).width(label + gap + clock) + 2 * Pen(height).margin(), 2);
+    const Pen pen(style.font, height);
+    return round_up(clock_start(pen) + columns_of(clock, pen).back() + pen.margin(), 2);
   };
   int height = std::clamp(2 * static_cast<int>(std::lround(style.size * room.height / 2)),
                           Pen::kLeastHeight, Pen::kMostHeight);
-  while (height > Pen::kLeastHeight && width_at(height) > room.width) height -= 2;
-  while (!label.empty() && !clock.empty() && width_at(height) > room.width) label.pop_back();
+  while (height > Pen::kLeastHeight && width_at(height) > room.width)
+    height =
+        std::clamp(height * room.width / width_at(height) / 2 * 2, Pen::kLeastHeight, height - 2);
+  while (!label.empty() && !clock.empty() && width_at(height) > room.width)
+    label = shortened(label);
   const int width = width_at(height);
   area_ = place(room, width, height, style.position);
 
-  const Pen pen(height);
+  const Pen pen(style.font, height);
+  const std::vector<int> columns = columns_of(clock, pen);
+  const int start = clock_start(pen);
   const int lines = clock.empty() ? 1 : 10;
   const PlaneShape shape{width, lines * height};
   std::vector<std::uint8_t> ink(shape.samples());
   std::vector<std::uint8_t> digit_of_column(width);
   for (int digit = 0; digit < lines; ++digit) {
     const Plane line{{width, height}, &ink[shape.samples() / lines * digit], width};
-    int x = pen.margin();
-    for (const char letter : label + gap) x = pen.draw(line, x, letter);
-    for (std::uint8_t place = 0; const char letter : clock) {
-      const int end = pen.draw(line, x, is_digit(letter) ? static_cast<char>('0' + digit) : letter);
-      if (is_digit(letter)) std::fill_n(&digit_of_column[x], end - x, ++place);
-      x = end;
+    pen.draw(line, pen.margin(), label);
+    std::uint8_t place = 0;
+    for (std::size_t i = 0; i < clock.size(); ++i) {
+      const int x = start + columns[i];
+      pen.draw(line, x, {is_digit(clock[i]) ? static_cast<char>('0' + digit) : clock[i]});
+      if (is_digit(clock[i]))
+        std::fill_n(&digit_of_column[x], columns[i + 1] - columns[i], ++place);
     }
   }
   buffers_ = {recipe.add_constant(shape, std::move(ink)),

@@ -5,6 +5,7 @@
 
 #include "kernels/composition/paint.hpp"
 #include "keys/parameter.hpp"
+#include "stages/support/pen.hpp"
 #include "stages/support/recipe.hpp"
 
 namespace edgepipe {
@@ -19,12 +20,13 @@ template <>
 inline constexpr std::array<std::string_view, 4> kNames<ClockFace>{"none", "local", "utc", "video"};
 
 struct CaptionStyle {
-  std::string label;  ///< What is not ASCII is shown as '?'.
+  std::string label;
   ClockFace clock = ClockFace::none;
   Corner position = Corner::top_left;
   double size = 0.05;  ///< The line's height, as a share of the room's.
   Color::Rgb color = {255, 255, 255};
   double backing = 0.6;  ///< The opacity of the black behind it.
+  std::string font = kUsualFont;
 };
 
 /// A line of text on a canvas. Its glyphs are drawn once, and each frame only picks the digits.

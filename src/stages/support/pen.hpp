@@ -1,35 +1,45 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "base/plane.hpp"
+#include "keys/parameter.hpp"
 
 namespace edgepipe {
 
-/// OpenCV's stroke font at one size. It has only ASCII, and its digits are all of one width.
+inline constexpr const char* kUsualFont = "DejaVu Sans";
+
+/// An installed font at one size. Pango shapes the text, and takes what the font lacks from others.
+/// Nothing is hinted, so the machine's settings make no difference. Safe to use from several
+/// threads.
 class Pen {
  public:
   static constexpr int kLeastHeight = 12;
   static constexpr int kMostHeight = 1024;
 
-  explicit Pen(int line_height);
+  Pen(std::string font, int line_height) : font_(std::move(font)), height_(line_height) {}
 
   int height() const { return height_; }
   int margin() const { return height_ / 4; }
-  int advance(char letter) const;
-  int width(std::string_view text) const;
+  int width(const std::string& text) const;
 
-  /// Returns where the next letter goes.
-  int draw(const Plane& line, int x, char letter) const;
+  /// Adds its ink to a plane of the line's height.
+  void draw(const Plane& line, int x, const std::string& text) const;
+
+  /// The first character that no installed font has; empty if there is none.
+  std::string first_missing(const std::string& text) const;
 
  private:
+  std::string font_;
   int height_;
-  double scale_;
-  int thickness_;
 };
 
-/// With '?' for each other character.
-std::string in_ascii(const std::string& text);
+Parameter font_parameter();
+
+/// Throws `ArgumentError` if it is not installed.
+std::string read_font(const Arguments& arguments);
+
+/// Without its last character.
+std::string shortened(const std::string& text);
 
 }  // namespace edgepipe

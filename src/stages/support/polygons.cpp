@@ -114,6 +114,12 @@ BufferIds add_plain_cover(Recipe& recipe, const VideoFormat& format, const Color
 Picture fill_polygons(Recipe& recipe, const Picture& picture, const Polygons& polygons,
                       const Color::Rgb& color) {
   if (polygons.empty()) return picture;
+  if (picture.format.pixels == PixelFormat::gray16 && color == Color::Rgb{}) {
+    // The kernel takes it for chroma, whose mask has a bit for each pixel.
+    const VideoFormat twice{.width = 2 * picture.format.width, .height = 2 * picture.format.height};
+    return covered(recipe, picture, add_block_mask(recipe, twice, polygons),
+                   {recipe.add_constant({1, 1, 2}, {0, 0})});
+  }
   const Picture source = as_one_of(recipe, picture, kAnyWorkingFormat);
   const BufferIds cover = add_plain_cover(recipe, source.format, color);
   return covered(recipe, source, add_block_mask(recipe, source.format, polygons), cover);

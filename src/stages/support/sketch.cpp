@@ -26,17 +26,6 @@ kernels::Corners corners_of(const Bounds& bounds, const VideoFormat& picture) {
                        std::ceil(bottom * picture.height - kRoundingError));
 }
 
-Glyphs::Glyphs(Recipe& recipe, int line_height)
-    : pen(line_height), overhang(pen.margin() / 2), columns{0} {
-  for (char letter = ' '; letter <= '~'; ++letter)
-    columns.push_back(columns.back() + pen.advance(letter) + 2 * overhang);
-  const PlaneShape shape{columns.back(), line_height};
-  std::vector<std::uint8_t> samples(shape.samples());
-  for (char letter = ' '; letter <= '~'; ++letter)
-    pen.draw({shape, samples.data(), shape.width}, columns[letter - ' '] + overhang, letter);
-  ink = recipe.add_constant(shape, std::move(samples));
-}
-
 kernels::Samples Sketch::pixel_of(const Color::Rgb& color) const {
   const std::vector<kernels::Samples> planes = samples_of(color, picture_);
   if (is_rgb(picture_.pixels)) return planes[0];
@@ -63,18 +52,15 @@ void Sketch::line(Point from, Point to, const Color::Rgb& color) {
                      static_cast<std::uint16_t>(thickness())});
 }
 
-void Sketch::label(const std::string& text, Point corner, const Color::Rgb& strip) {
-  const Pen& pen = glyphs_.pen;
-  const auto ink_width = [&](char letter) {
-    return glyphs_.columns[letter - ' ' + 1] - glyphs_.columns[letter - ' '];
-  };
-  std::string shown;
+void Sketch::label(const std::string& name, const std::string& figures, Point corner,
+                   const Color::Rgb& strip) {
+  const Pen& pen = words_.pen();
+  const int overhang = words_.overhang();
+  // Figures change with every frame, and their few characters do not.
+  std::vector<WordCache::Place> shown{words_.place_of(name)};
+  for (const char letter : figures) shown.push_back(words_.place_of({letter}));
   int width = 2 * pen.margin();
-  for (const char letter : in_ascii(text)) {
-    if (width >= picture_.width) break;
-    shown += letter;
-    width += ink_width(letter) - 2 * glyphs_.overhang;
-  }
+  for (const WordCache::Place& word : shown) width += std::max(word.width - 2 * overhang, 0);
   width = round_up(width, 2);
   const auto within = [](double place, int room) {
     return std::clamp(static_cast<int>(place), 0, std::max(room, 0)) / 2 * 2;
@@ -82,13 +68,13 @@ void Sketch::label(const std::string& text, Point corner, const Color::Rgb& stri
   int x = within(corner.x, picture_.width - width);
   const int top = within(corner.y - pen.height(), picture_.height - pen.height());
   labels_.push_back({short_corners(x, top, x + width, top + pen.height()), pixel_of(strip)});
-  x += pen.margin() - glyphs_.overhang;
+  x += pen.margin() - overhang;
   const kernels::Samples black = pixel_of({});
-  for (const char letter : shown) {
-    labels_.push_back({short_corners(x, top, x + ink_width(letter), top + pen.height()), black,
-                       Mark::Shape::glyph,
-                       static_cast<std::uint16_t>(glyphs_.columns[letter - ' '])});
-    x += ink_width(letter) - 2 * glyphs_.overhang;
+  for (const auto& [column, ink_width] : shown) {
+    if (x >= picture_.width) break;
+    labels_.push_back({short_corners(x, top, x + ink_width, top + pen.height()), black,
+                       Mark::Shape::glyph, static_cast<std::uint16_t>(column)});
+    x += std::max(ink_width - 2 * overhang, 0);
   }
 }
 

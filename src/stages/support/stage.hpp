@@ -37,6 +37,7 @@ struct Timing {
   struct OwnClock {
     std::optional<double> rate;  ///< If left out, the highest of its inputs'.
     Duration timeout;            ///< A camera that gives no frame for this long is dead.
+    double speed = 1;            ///< How much of its inputs' time goes into a second of its own.
   };
 
   /// The results that a stage takes, from before and after each frame. Its frames wait for them.
@@ -49,6 +50,9 @@ struct Timing {
 
   /// It then works in a lane of its own, and its input's picture passes it by at the full rate.
   std::optional<double> most_per_second = {};
+
+  /// It then gets this many frames a second, each with the picture that its input shows then.
+  std::optional<double> steady_rate = {};
 
   /// How it keeps time if it has a rate, or its inputs are of several sources.
   std::optional<OwnClock> own_clock = {};
@@ -120,6 +124,10 @@ class Stage {
 
   Timing timing;
   std::optional<Takes> takes;
+
+  /// Adds steps and a result to the lane of its input, ahead of its own. It takes that result.
+  std::function<void(Recipe&, const Picture&)> measure;
+
   std::optional<Mask> mask;
   std::optional<Figure> figure;
   std::shared_ptr<const Alarm> alarm;
@@ -149,6 +157,7 @@ struct StageType {
 
   /// Whether a thing may end up at other fractions of the picture.
   bool (*moves_things)(const Arguments&) = nullptr;
+  bool keeps_original = false;  ///< Whether it keeps `VideoFormat::original` true all the same.
 
   std::vector<std::string> file_keys = {};      ///< Those that the page may not change.
   bool is_file_only = false;                    ///< Whether the page may change none of its keys.

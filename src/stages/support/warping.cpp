@@ -4,6 +4,7 @@
 
 #include <opencv2/core.hpp>
 
+#include "base/text.hpp"
 #include "stages/support/conversion.hpp"
 #include "stages/support/filter.hpp"
 #include "stages/support/layout.hpp"
@@ -98,7 +99,9 @@ Picture warped(Recipe& recipe, const Picture& picture, const Matrix3& matrix, in
 }
 
 Picture reoriented(Recipe& recipe, const Picture& picture, kernels::Orientation orientation) {
-  const Picture source = as_one_of(recipe, picture, kAnyWorkingFormat);
+  // The kernel moves gray16's two bytes as it does chroma's.
+  const Picture source =
+      as_one_of(recipe, picture, joined(kAnyWorkingFormat, {PixelFormat::gray16}));
   VideoFormat format = source.format;
   if (orientation.transposes) {
     std::swap(format.width, format.height);

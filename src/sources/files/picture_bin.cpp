@@ -4,13 +4,11 @@
 #include "base/text.hpp"
 #include "media/av/raw_video.hpp"
 #include "media/containers/byte_file.hpp"
+#include "media/pictures/picture_decoder.hpp"
 #include "sources/files/file_bin.hpp"
-#include "sources/pictures/picture_decoder.hpp"
 
 namespace edgepipe {
 namespace {
-
-constexpr std::uint64_t kLargestPictureFile = 2'000'000'000;
 
 bool is_picture(const std::filesystem::path& path) {
   constexpr std::uint64_t kLargestFrame = 32 << 20;
@@ -57,12 +55,7 @@ class PictureBin final : public FileBin {
   }
 
   gst::Ptr<GstSample> read_picture(const ByteFile& file) {
-    if (kind_of_picture(file.text(0, 12)) == PictureKind::unknown)
-      throw Error("it is not a picture that can be decoded");
-    if (file.size() > kLargestPictureFile)
-      throw Error(fmt::format("it is larger than {}, the limit for a picture",
-                              byte_size(kLargestPictureFile)));
-    DecodedPicture picture = decoder_.decode(file.text(0, file.size()));
+    DecodedPicture picture = decoder_.decode(file);
     if (!picture.damage.empty()) note_fault("it is " + picture.damage);
     for (const std::string& caveat : picture.caveats) note_caveat(caveat);
     if (picture.tags.has_location && settings_.keep_location != false) note_caveat(kLocationIsLost);

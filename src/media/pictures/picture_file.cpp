@@ -1,4 +1,4 @@
-#include "sources/pictures/picture_file.hpp"
+#include "media/pictures/picture_file.hpp"
 
 #include <algorithm>
 #include <array>

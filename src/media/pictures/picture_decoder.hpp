@@ -3,13 +3,14 @@
 #include <vector>
 
 #include "device/pool.hpp"
-#include "sources/pictures/color_profile.hpp"
-#include "sources/pictures/picture_file.hpp"
+#include "media/containers/byte_file.hpp"
+#include "media/pictures/color_profile.hpp"
+#include "media/pictures/picture_file.hpp"
 
 namespace edgepipe {
 
 struct DecodedPicture {
-  av::Ptr<AVFrame> frame = {};  ///< In sRGB.
+  av::Ptr<AVFrame> frame = {};  ///< In sRGB, unless it is HDR or 16-bit gray.
   PictureTags tags = {};
   std::string decoder = {};
   std::string damage = {};  ///< "cut short", if it is only partly there.
@@ -23,6 +24,9 @@ class PictureDecoder {
 
   /// Throws an `Error` with the cause.
   DecodedPicture decode(const std::string& bytes);
+
+  /// The same, after checking the file's kind and size.
+  DecodedPicture decode(const ByteFile& file);
 
  private:
   bool decode_jpeg(const std::string& bytes, DecodedPicture& picture);

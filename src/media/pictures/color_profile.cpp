@@ -1,4 +1,4 @@
-#include "sources/pictures/color_profile.hpp"
+#include "media/pictures/color_profile.hpp"
 
 #include <algorithm>
 #include <vector>

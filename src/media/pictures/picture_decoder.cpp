@@ -1,4 +1,4 @@
-#include "sources/pictures/picture_decoder.hpp"
+#include "media/pictures/picture_decoder.hpp"
 
 #include <map>
 
@@ -11,6 +11,7 @@ extern "C" {
 }
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "media/av/raw_video.hpp"
 #include "media/gst/caps.hpp"
 
@@ -37,7 +38,7 @@ void mix_inks(AVFrame& frame) {
 }
 
 /// libheif turns the picture itself, and its Exif only repeats how.
-PictureTags heif_tags(const heif_image_handle* image, std::vector<std::string>& caveats) {
+PictureTags heif_tags(const heif_image_handle* image) {
   PictureTags tags;
   if (heif_item_id id = 0;
       heif_image_handle_get_list_of_metadata_block_IDs(image, "Exif", &id, 1) == 1) {
@@ -57,15 +58,57 @@ PictureTags heif_tags(const heif_image_handle* image, std::vector<std::string>& 
            codes->color_primary_red_y, codes->color_primary_green_x, codes->color_primary_green_y,
            codes->color_primary_blue_x, codes->color_primary_blue_y});
     }
-    const int curve = codes->transfer_characteristics;
-    if (curve == AVCOL_TRC_SMPTE2084 || curve == AVCOL_TRC_ARIB_STD_B67)
-      caveats.emplace_back("it is HDR, and is not tone-mapped");
     heif_nclx_color_profile_free(codes);
   }
   return tags;
 }
 
+/// As YUV with its tags, for the plan to tone-map. Null unless it is HDR.
+av::Ptr<AVFrame> decode_hdr(const heif_image_handle* handle, Pool& pool) {
+  heif_color_profile_nclx* found = nullptr;
+  if (heif_image_handle_get_nclx_color_profile(handle, &found).code != heif_error_Ok)
+    return nullptr;
+  const std::shared_ptr<heif_color_profile_nclx> codes(found, heif_nclx_color_profile_free);
+  const int bits = heif_image_handle_get_luma_bits_per_pixel(handle);
+  if (!is_hdr({.transfer = codes->transfer_characteristics}) ||
+      (bits != 8 && bits != 10 && bits != 12))
+    return nullptr;
+  heif_image* decoded = nullptr;
+  check_heif(heif_decode_image(handle, &decoded, heif_colorspace_YCbCr, heif_chroma_420, nullptr));
+  const std::shared_ptr<heif_image> image(decoded, heif_image_release);
+  // libheif may have changed the range and the matrix.
+  const bool has_own = heif_image_get_nclx_color_profile(decoded, &found).code == heif_error_Ok;
+  const auto own = has_own ? decltype(codes)(found, heif_nclx_color_profile_free) : codes;
+  const std::array formats{AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUV420P10LE, AV_PIX_FMT_YUV420P12LE};
+  av::Ptr<AVFrame> frame =
+      av::new_frame(pool, formats.at((bits - 8) / 2), heif_image_get_width(decoded, heif_channel_Y),
+                    heif_image_get_height(decoded, heif_channel_Y));
+  for (int i = 0; const heif_channel channel : {heif_channel_Y, heif_channel_Cb, heif_channel_Cr}) {
+    int stride = 0;
+    const std::uint8_t* samples = heif_image_get_plane_readonly(decoded, channel, &stride);
+    av_image_copy_plane(frame->data[i], frame->linesize[i], samples, stride,
+                        heif_image_get_width(decoded, channel) * divide_up(bits, 8),
+                        heif_image_get_height(decoded, channel));
+    ++i;
+  }
+  frame->color_range = own->full_range_flag != 0 ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+  frame->colorspace = static_cast<AVColorSpace>(own->matrix_coefficients);
+  frame->color_trc = static_cast<AVColorTransferCharacteristic>(codes->transfer_characteristics);
+  frame->color_primaries = static_cast<AVColorPrimaries>(codes->color_primaries);
+  return frame;
+}
+
 }  // namespace
+
+DecodedPicture PictureDecoder::decode(const ByteFile& file) {
+  constexpr std::uint64_t kLargestPictureFile = 2'000'000'000;
+  if (kind_of_picture(file.text(0, 12)) == PictureKind::unknown)
+    throw Error("it is not a picture that can be decoded");
+  if (file.size() > kLargestPictureFile)
+    throw Error(fmt::format("it is larger than {}, the limit for a picture",
+                            byte_size(kLargestPictureFile)));
+  return decode(file.text(0, file.size()));
+}
 
 DecodedPicture PictureDecoder::decode(const std::string& bytes) {
   DecodedPicture picture{.tags = tags_of_picture(bytes)};
@@ -138,7 +181,10 @@ void PictureDecoder::decode_heif(const std::string& bytes, DecodedPicture& pictu
   const std::shared_ptr<heif_image_handle> handle(primary, heif_image_handle_release);
   gst::check_picture_size(heif_image_handle_get_width(primary),
                           heif_image_handle_get_height(primary));
-  picture.tags = heif_tags(primary, picture.caveats);
+  picture.tags = heif_tags(primary);
+  picture.decoder = "libheif";
+  picture.frame = decode_hdr(primary, pool_);
+  if (picture.frame) return picture.tags.profile.clear();
   if (const int bits = heif_image_handle_get_luma_bits_per_pixel(primary); bits > 8)
     picture.caveats.push_back(fmt::format("its {}-bit samples are cut to 8", bits));
 
@@ -154,7 +200,6 @@ void PictureDecoder::decode_heif(const std::string& bytes, DecodedPicture& pictu
   int stride = 0;
   const std::uint8_t* pixels =
       heif_image_get_plane_readonly(decoded, heif_channel_interleaved, &stride);
-  picture.decoder = "libheif";
   picture.frame = av::new_frame(pool_, has_alpha ? AV_PIX_FMT_RGBA : AV_PIX_FMT_RGB24,
                                 heif_image_get_width(decoded, heif_channel_interleaved),
                                 heif_image_get_height(decoded, heif_channel_interleaved));
@@ -194,6 +239,8 @@ void PictureDecoder::decode_by_libav(const std::string& bytes, DecodedPicture& p
 
 void PictureDecoder::convert_to_srgb(DecodedPicture& picture) {
   AVPixelFormat format = av::nearest_format(*picture.frame);
+  // Such gray is usually measured, and must keep its values.
+  if (format == AV_PIX_FMT_GRAY16LE) return;
   const ColorProfile& profile = profile_of(picture, format == AV_PIX_FMT_GRAY8 ? 1 : 3);
   if (!profile.matters()) return;
   if (format != AV_PIX_FMT_RGBA && format != AV_PIX_FMT_GRAY8) format = AV_PIX_FMT_RGB24;
