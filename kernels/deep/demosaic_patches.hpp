@@ -9,72 +9,102 @@ template <int Bytes, bool StartsGreen>
 struct Demosaic {
   static constexpr int kWidth = 4;
   static constexpr int kHeight = 4;
-  static constexpr int kSide = 8;  ///< With two pixels around it.
-  using Samples = int[kSide][kSide];
+  static constexpr int kReach = 3;
+  static constexpr int kSide = 4 + 2 * kReach;
+  using Samples = float[kSide][kSide];
+
+  /// How far red and blue are taken to change along with green.
+  static constexpr float kCorrelation = 0.75F;
 
   ConstPlane mosaic;
   Plane rgba;
   bool is_red_first;
-  int gain;             ///< From a sum of sixteen parts to a level, with 32 bits of fraction.
-  std::int64_t offset;  ///< Likewise. It takes black away, and rounds.
+  float black;
+  float scale;  ///< From samples to levels.
+  float level;  ///< Its inverse.
 
   EDGEPIPE_HOST_DEVICE void load(int x, int y, Samples& samples) const {
-    if (x < 4 || y < 2 || x + 8 > mosaic.width || y + 6 > mosaic.height) {
+    if (x < 4 || y < kReach || x + 8 > mosaic.width || y + kHeight + kReach > mosaic.height) {
+      int columns[kSide];
+      EDGEPIPE_UNROLL
+      for (int i = 0; i < kSide; ++i) columns[i] = reflect(x - kReach + i, mosaic.width);
       EDGEPIPE_UNROLL
       for (int row = 0; row < kSide; ++row) {
+        const int from = reflect(y - kReach + row, mosaic.height);
         EDGEPIPE_UNROLL
         for (int i = 0; i < kSide; ++i)
-          samples[row][i] = sample_at<Bytes>(mosaic, reflect(x - 2 + i, mosaic.width),
-                                             reflect(y - 2 + row, mosaic.height));
+          samples[row][i] = as_float(sample_at<Bytes>(mosaic, columns[i], from));
       }
       return;
     }
     PackedRun<4, Bytes> runs[3][kSide];
     EDGEPIPE_UNROLL
     for (int i = 0; i < 3; ++i)
-      PackedRun<4, Bytes>::load_rows(mosaic, x + 4 * i - 4, y - 2, runs[i]);
+      PackedRun<4, Bytes>::load_rows(mosaic, x + 4 * i - 4, y - kReach, runs[i]);
     EDGEPIPE_UNROLL
     for (int row = 0; row < kSide; ++row) {
       EDGEPIPE_UNROLL
       for (int i = 0; i < kSide; ++i)
-        samples[row][i] = sample_at<Bytes>(runs[(i + 2) / 4][row], (i + 2) % 4);
+        samples[row][i] = as_float(sample_at<Bytes>(runs[(i + 1) / 4][row], (i + 1) % 4));
     }
   }
 
-  EDGEPIPE_HOST_DEVICE int level(int sum) const {
-    return static_cast<int>((std::int64_t{sum} * gain + offset) >> 32);
+  static EDGEPIPE_HOST_DEVICE constexpr bool is_green(int x, int y) {
+    return ((x + y) % 2 == 0) == StartsGreen;
   }
 
-  EDGEPIPE_HOST_DEVICE std::uint32_t pixel(const Samples& s, int x, int y) const {
-    const int centre = s[y][x];
-    const int beside = s[y][x - 1] + s[y][x + 1];
-    const int around = s[y - 1][x] + s[y + 1][x];
-    const int far_beside = s[y][x - 2] + s[y][x + 2];
-    const int far_around = s[y - 2][x] + s[y + 2][x];
-    const int corners = s[y - 1][x - 1] + s[y - 1][x + 1] + s[y + 1][x - 1] + s[y + 1][x + 1];
-    const bool is_green = ((x + y) % 2 == 0) == StartsGreen;
-    const int far = far_beside + far_around;
-    const int green = is_green ? 16 * centre : 8 * centre + 4 * (beside + around) - 2 * far;
+  /// Of two estimates, the one along which the picture changes less counts for more.
+  EDGEPIPE_HOST_DEVICE float green_at(const Samples& s, int x, int y) const {
+    const float bend_x = 2 * s[y][x] - s[y][x - 2] - s[y][x + 2];
+    const float bend_y = 2 * s[y][x] - s[y - 2][x] - s[y + 2][x];
+    const float along_x = (s[y][x - 1] + s[y][x + 1]) * 0.5F + bend_x * 0.1875F;
+    const float along_y = (s[y - 1][x] + s[y + 1][x]) * 0.5F + bend_y * 0.1875F;
+    const float change_x = fabsf(s[y][x - 1] - s[y][x + 1]) + fabsf(bend_x) + level;
+    const float change_y = fabsf(s[y - 1][x] - s[y + 1][x]) + fabsf(bend_y) + level;
+    return along_y + (along_x - along_y) * (change_y / (change_x + change_y));
+  }
+
+  /// `rest` has what green does not explain of each red and blue sample.
+  EDGEPIPE_HOST_DEVICE std::uint32_t pixel(float sample, float green, const Samples& rest, int x,
+                                           int y) const {
+    const float explained = kCorrelation * green;
     // The colour that this row has, and the one that it lacks.
-    const int own =
-        is_green ? 10 * centre + 8 * beside - 2 * (corners + far_beside) + far_around : 16 * centre;
-    const int other = is_green ? 10 * centre + 8 * around - 2 * (corners + far_around) + far_beside
-                               : 12 * centre + 4 * corners - 3 * far;
-    const bool has_red = (y % 2 == 0) == is_red_first;
-    return saturate_to_word(level(has_red ? own : other), level(green),
-                            level(has_red ? other : own), 255);
+    float own = sample;
+    float other = 0;
+    if (is_green(x, y)) {
+      own = explained + (rest[y][x - 1] + rest[y][x + 1]) * 0.5F;
+      other = explained + (rest[y - 1][x] + rest[y + 1][x]) * 0.5F;
+    } else {
+      other = explained + ((rest[y - 1][x - 1] + rest[y - 1][x + 1]) +
+                           (rest[y + 1][x - 1] + rest[y + 1][x + 1])) *
+                              0.25F;
+    }
+    const bool has_red = ((y - kReach) % 2 == 0) == is_red_first;
+    return round_to_bytes(((has_red ? own : other) - black) * scale, (green - black) * scale,
+                          ((has_red ? other : own) - black) * scale, 255);
   }
 
-  EDGEPIPE_HOST_DEVICE void operator()(int x, int y) const {
+  EDGEPIPE_HOST_DEVICE void operator()(int left, int top) const {
     Samples samples;
-    load(x, y, samples);
+    load(left, top, samples);
+    Samples greens;
+    Samples rest;
+    EDGEPIPE_UNROLL
+    for (int y = 2; y < kSide - 2; ++y) {
+      EDGEPIPE_UNROLL
+      for (int x = 2; x < kSide - 2; ++x) {
+        greens[y][x] = is_green(x, y) ? samples[y][x] : green_at(samples, x, y);
+        rest[y][x] = samples[y][x] - kCorrelation * greens[y][x];
+      }
+    }
     PackedRun<kWidth, 4> out[kHeight];
     EDGEPIPE_UNROLL
-    for (int row = 0; row < kHeight; ++row) {
+    for (int y = kReach; y < kReach + kHeight; ++y) {
       EDGEPIPE_UNROLL
-      for (int i = 0; i < kWidth; ++i) out[row].words[i] = pixel(samples, i + 2, row + 2);
+      for (int x = kReach; x < kReach + kWidth; ++x)
+        out[y - kReach].words[x - kReach] = pixel(samples[y][x], greens[y][x], rest, x, y);
     }
-    PackedRun<kWidth, 4>::store_rows(out, rgba, x, y);
+    PackedRun<kWidth, 4>::store_rows(out, rgba, left, top);
   }
 };
 

@@ -140,7 +140,6 @@ std::vector<StageCase> geometry_cases(const std::filesystem::path& folder) {
       {"rotate", "angle: 90"},
       {"rotate", "angle: 270"},
       {"rotate", "angle: 7.5"},
-      {"stabilize"},
       {"text", "label: Yard, clock: video, color: yellow, size: 0.2"},
       {"undistort", "field_of_view: 150, view: all, color: blue"},
       {"undistort", "calibration: " + lens, true, sized},

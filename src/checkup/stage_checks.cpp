@@ -202,6 +202,9 @@ StageChecks check_stages(const Workbench& bench, Device& device) {
   for (const char* file : {"a.y4m", "a.png", "a.jpg"}) {
     comparer.compare(kOutputs, file, graph_of_stages("", {{"test://"}, {file}, {}}));
   }
+  // Only its measuring is in the source's lane. It moves pixels as `warp` does.
+  comparer.compare("stabilize", "stabilize",
+                   graph_of_stages("{type: stabilize}", {{"test://"}, {"null://"}, {}}));
   comparer.compare("deep and raw pictures", "no stage",
                    graph_of_stages("", {{"test://"}, {"null://"}, {}}), make_deep_clips(device));
   for (const char* format : {"nv12", "bgr", "gray16"}) {

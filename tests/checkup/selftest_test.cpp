@@ -40,7 +40,8 @@ TEST_P(Selftest, PassesEveryStageAndBothWaysThroughNvmm) {
   for (const StageType& type : stage_types()) {
     if (type.name.starts_with("toy_")) continue;
     if (type.needs_gpu) continue;  // It has no CPU back end to equal.
-    if (contains({"objects", "track", "count", "zone"}, type.name)) continue;  // Nor these a GPU's.
+    if (contains({"objects", "track", "count", "zone", "rate"}, type.name))
+      continue;                           // Nor these a GPU's.
     if (type.name == "detect") continue;  // Its checks depend on the machine's ONNX Runtime.
     EXPECT_THAT(checks_that("passed"), testing::Contains(type.name));
   }

@@ -142,6 +142,7 @@ TEST_F(Docs, ExamplePipelinesAreValid) {
       "lens.yaml",
       "{width: 1920, height: 1080, k: [900, 0, 960, 0, 900, 540, 0, 0, 1], d: [-0.2, 0, 0, 0, 0]}");
   write("boxes.jsonl", "");
+  succeed("ffmpeg -v error -f lavfi -i color=s=8x8 -frames:v 1 logo.png");
   int examples = 0;
   for (const char* page : {"README.md", "docs/pipelines.md", "docs/offline.md", "docs/stages.md",
                            "docs/events.md", "docs/detection.md", "docs/shared-memory.md"}) {

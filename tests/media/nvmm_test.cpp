@@ -239,8 +239,10 @@ TEST_F(NvmmCodecs, KeepTheTagsThatASurfaceHasNoLabelFor) {
   // The encoder tags the matrix only by way of the primaries.
   EXPECT_EQ(tags_after(""), "bt709,unknown,bt709");  // By its height, though labelled BT.601.
   EXPECT_EQ(tags_after("-colorspace smpte170m"), "smpte170m,unknown,smpte170m");
+  EXPECT_EQ(tags_after("-colorspace bt2020nc -color_trc bt2020-10 -color_primaries bt2020"),
+            "bt2020nc,bt2020-10,bt2020");
   EXPECT_EQ(tags_after("-colorspace bt2020nc -color_trc arib-std-b67 -color_primaries bt2020"),
-            "bt2020nc,arib-std-b67,bt2020");
+            "bt709,bt709,bt709");
   EXPECT_THAT(shell(edgepipe_on({}) + "run edges -i tagged.mp4 -o null://").err,
               HasSubstr("it is HDR"));
 }

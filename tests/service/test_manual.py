@@ -9,6 +9,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
+from PIL import Image
 
 from program import write_yaml
 
@@ -54,6 +55,7 @@ def test_an_example_runs(edgepipe, tmp_path, name):
             names = "{0: person, 1: car, 2: face}"
             (tmp_path / "coco.txt").write_text("person\ncar\nface\n")
             models.of_kind(tmp_path / stage["model"], metadata={"names": names})
+    Image.new("RGBA", (8, 8)).save(tmp_path / "logo.png")
     (tmp_path / "look.cube").write_text("LUT_1D_SIZE 2\n0 0 0\n1 1 1\n")
     (tmp_path / "boxes.jsonl").write_text('{"frame": 0, "objects": []}\n')
     write_yaml(tmp_path / "lens.yaml", LENS)

@@ -167,23 +167,23 @@ TEST_P(Composition, AMosaicsBackgroundShowsWhereverNoTileIs) {
   }
 }
 
-TEST_P(Composition, TextIsOpenCvsLetteringOnAStrip) {
-  const cv::Mat gray(200, 300, CV_8U, 100);
-  cv::Mat expected = gray.clone();
-  cv::Mat strip = expected({12, 12, 42, 40});
-  strip = 40;
-  cv::putText(strip, "R", {10, 29}, cv::FONT_HERSHEY_SIMPLEX, 1, 255, 2, cv::LINE_AA);
-  EXPECT_LE(max_difference(backend.apply("{type: text, label: R, size: 0.2}", gray), expected), 3);
+// test_edits.py compares the glyphs themselves with Pillow's.
+TEST_P(Composition, TextIsLetteringOnAStrip) {
+  const cv::Mat result =
+      backend.apply("{type: text, label: H, size: 0.2}", cv::Mat(200, 300, CV_8U, 100));
+  // In DejaVu Sans, an H is 0.752 of the size wide with its margins, and 0.729 high.
+  EXPECT_EQ(cv::boundingRect(result != 100), cv::Rect(12, 12, 42, 40));
+  EXPECT_EQ(result.at<uchar>(13, 13), 40);
+  EXPECT_EQ(cv::boundingRect(result > 200).height, 21);
 }
 
 TEST_P(Composition, TheClockLooksLikeALabelOfTheSameTime) {
   const Image input = scene(make_format(nv12, 320, 120));
-  const auto outcomes =
-      backend.process_all(graph_of("stages: [{type: text, label: A1, clock: video, size: 0.2}]"),
-                          std::vector(30, input));
+  const auto outcomes = backend.process_all(
+      graph_of("stages: [{type: text, clock: video, size: 0.2}]"), std::vector(30, input));
   for (const auto& [frame, time] : {std::pair{0, "00.000"}, {19, "00.760"}, {29, "01.160"}}) {
     const Image expected =
-        backend.apply(fmt::format("{{type: text, label: 'A1  00:00:{}', size: 0.2}}", time), input);
+        backend.apply(fmt::format("{{type: text, label: '00:00:{}', size: 0.2}}", time), input);
     EXPECT_EQ(max_difference(outcomes[frame].images.at("output"), expected), 0) << time;
   }
 }

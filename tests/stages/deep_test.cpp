@@ -86,7 +86,7 @@ TEST_P(DeepPictures, PackedSamplesKeepTheirValues) {
 }
 
 /// By figure 2 of Malvar, He and Cutler's paper.
-cv::Mat malvar(const Words& mosaic, std::string_view pattern, double black, double white) {
+cv::Mat malvar(const Words& mosaic, std::string_view pattern) {
   using Taps = cv::Matx<double, 5, 5>;
   // clang-format off
   const Taps green{0, 0, -1, 0, 0,  0, 0, 2, 0, 0,  -1, 2, 4, 2, -1,  0, 0, 2, 0, 0,  0, 0, -1, 0, 0};
@@ -106,26 +106,64 @@ cv::Mat malvar(const Words& mosaic, std::string_view pattern, double black, doub
       if (color_at(0, 0) != 'g') filter = color == 'g' ? 0 : 3;
       const double value =
           color_at(0, 0) == color ? mosaic(at[0], at[1]) : sums.at(filter)(at[0], at[1]);
-      pixel[c++] =
-          cv::saturate_cast<uchar>(std::floor((value - black) * 255 / (white - black) + 0.5));
+      pixel[c++] = cv::saturate_cast<uchar>(value);
     }
     pixel[3] = 255;
   });
   return rgba;
 }
 
-TEST_P(DeepPictures, TheDemosaicIsMalvars) {
+/// The method that the manual gives, plane by plane.
+cv::Mat demosaiced(const Words& words, std::string_view pattern, double black, double white) {
+  const cv::Mat1d mosaic = (cv::Mat1d(words) - black) * 255 / (white - black);
+  const auto filtered = [](const cv::Mat& plane, const cv::Mat& taps) {
+    cv::Mat result;
+    cv::filter2D(plane, result, CV_64F, taps);
+    return result;
+  };
+  const auto sites_of = [&](char color) {
+    cv::Mat1d sites(words.size());
+    sites.forEach([&](double& is, const int* at) {
+      is = pattern[at[0] % 2 * 2 + at[1] % 2] == color ? 1 : 0;
+    });
+    return sites;
+  };
+  std::array<cv::Mat, 2> estimates;
+  std::array<cv::Mat, 2> weights;
+  for (const int axis : {0, 1}) {
+    const auto along = [&](const std::vector<double>& taps) {
+      return filtered(mosaic, cv::Mat(taps).reshape(1, axis == 0 ? 1 : 5));
+    };
+    estimates.at(axis) = along({-3 / 16.0, 0.5, 6 / 16.0, 0.5, -3 / 16.0});
+    weights.at(axis) =
+        1 / (1 + cv::abs(along({0, 1, 0, -1, 0})) + cv::abs(along({-1, 0, 2, 0, -1})));
+  }
+  cv::Mat green =
+      (estimates[0].mul(weights[0]) + estimates[1].mul(weights[1])) / (weights[0] + weights[1]);
+  mosaic.copyTo(green, sites_of('g') > 0);
+  const cv::Mat tent(cv::Matx33d(1, 2, 1, 2, 4, 2, 1, 2, 1) * 0.25);
+  const auto plane_of = [&](char color) -> cv::Mat {
+    return 0.75 * green + filtered(cv::Mat(mosaic - 0.75 * green).mul(sites_of(color)), tent);
+  };
+  cv::Mat rgba;
+  cv::merge(std::vector<cv::Mat>{plane_of('r'), green, plane_of('b'), cv::Mat1d(words.size(), 255)},
+            rgba);
+  return cv::Mat4b(rgba);
+}
+
+TEST_P(DeepPictures, TheDemosaicFollowsItsMethodInEveryPattern) {
   for (const Bayer pattern : {Bayer::rggb, Bayer::bggr, Bayer::grbg, Bayer::gbrg}) {
     for (const cv::Size size : {cv::Size(70, 34), cv::Size(35, 19), cv::Size(4, 4)}) {
       const Words bytes = random_words(size, 256);
       Image mosaic = image_of(cv::Mat1b(bytes));
       mosaic.format.sensor.bayer = pattern;
-      EXPECT_EQ(max_difference(backend.apply("", mosaic).planes[0],
-                               malvar(bytes, name_of(pattern), 0, 255)),
-                0);
+      EXPECT_LE(max_difference(backend.apply("", mosaic).planes[0],
+                               demosaiced(bytes, name_of(pattern), 0, 255)),
+                1);
       const Words words = random_words(size, 4096);
       const Image result = backend.apply("", gray16_of(words, {pattern, 12, Alignment::low, 240}));
-      EXPECT_LE(max_difference(result.planes[0], malvar(words, name_of(pattern), 240, 4095)), 1);
+      EXPECT_LE(max_difference(result.planes[0], demosaiced(words, name_of(pattern), 240, 4095)),
+                1);
     }
   }
 }
@@ -240,22 +278,28 @@ RUN_ON_EVERY_BACKEND(DeepPictures);
 
 class Mosaics : public Workspace {};
 
-TEST_F(Mosaics, APhotoComesBackThreeDecibelsBetterThanByOpenCv) {
+TEST_F(Mosaics, PhotosComeBackBetterThanByMalvarAndThreeDecibelsBetterThanByOpenCv) {
   SKIP_WITHOUT_MEDIA();
-  const cv::Mat3b photo =
-      decode(media("images/rubberwhale1.png"), "-pix_fmt rgb24", {584, 388}, 3)[0];
-  cv::Mat1b mosaic(photo.size());
-  mosaic.forEach(
-      [&](uchar& sample, const int* at) { sample = photo(at[0], at[1])[at[0] % 2 + at[1] % 2]; });
-  encode({mosaic}, "mosaic.png");
   write("p.yaml", "stages: []");
-  succeed("edgepipe run p.yaml -i mosaic.png --set input.bayer=rggb -o out.png");
-  cv::Mat bilinear;
-  cv::cvtColor(mosaic, bilinear, cv::COLOR_BayerBG2RGB);  // Its name for RGGB.
-  const double ours = cv::PSNR(decode("out.png", "-pix_fmt rgb24", photo.size(), 3)[0], photo);
-  RecordProperty("decibels",
-                 std::to_string(ours) + " against " + std::to_string(cv::PSNR(bilinear, photo)));
-  EXPECT_GE(ours, cv::PSNR(bilinear, photo) + 3);
+  for (const std::string name : {"rubberwhale1.png", "sudoku.png", "building.jpg"}) {
+    const std::string file = media("images/" + name);
+    const cv::Size size(std::stoi(probe(file, "stream=width")),
+                        std::stoi(probe(file, "stream=height")));
+    const cv::Mat3b photo = decode(file, "-pix_fmt rgb24", size, 3)[0];
+    cv::Mat1b mosaic(size);
+    mosaic.forEach(
+        [&](uchar& sample, const int* at) { sample = photo(at[0], at[1])[at[0] % 2 + at[1] % 2]; });
+    encode({mosaic}, "-y mosaic.png");
+    succeed("edgepipe run p.yaml -i mosaic.png --set input.bayer=rggb -o out.png --overwrite");
+    const double ours = cv::PSNR(decode("out.png", "-pix_fmt rgb24", size, 3)[0], photo);
+    cv::Mat peer;
+    cv::cvtColor(mosaic, peer, cv::COLOR_BayerBG2RGB);  // Its name for RGGB.
+    EXPECT_GE(ours, cv::PSNR(peer, photo) + 3) << name;
+    RecordProperty(name,
+                   std::to_string(ours) + " against " + std::to_string(cv::PSNR(peer, photo)));
+    cv::cvtColor(malvar(Words(mosaic), "rggb"), peer, cv::COLOR_RGBA2RGB);
+    EXPECT_GE(ours, cv::PSNR(peer, photo)) << name;
+  }
 }
 
 }  // namespace

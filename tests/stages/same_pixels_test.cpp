@@ -81,6 +81,7 @@ TEST(StageTable, HasEveryStage) {
     if (type.needs_gpu) continue;  // It has no CPU back end to equal.
     // These work on objects, across lanes. Whole runs compare them.
     if (contains({"detect", "objects", "track", "count", "zone", "draw"}, type.name)) continue;
+    if (type.name == "rate" || type.name == "stabilize") continue;  // Across lanes too.
     EXPECT_THAT(cases(), testing::Contains(testing::Field(&StageCase::type, type.name)));
   }
 }
