@@ -86,6 +86,8 @@ struct ToneSettings {
 
 template <PixelFormat Pixels>
 struct ToneMap : OnNv12Patches<2> {
+  static constexpr int kPixels = kWidth * kHeight;
+
   YuvPlanes source;
   Nv12<Plane> target;
   ToneSettings settings;
@@ -93,43 +95,79 @@ struct ToneMap : OnNv12Patches<2> {
   template <int Bits>
   static EDGEPIPE_HOST_DEVICE int place_of(float light) {
     constexpr int kDarkest = (127 - ToneTables::kOctaves) << 23;
-    return larger(bits_of_float(as_share(light)) - kDarkest, 0) >> (23 - Bits);
+    return (clamp(bits_of_float(light), kDarkest, 127 << 23) - kDarkest) >> (23 - Bits);
   }
 
-  EDGEPIPE_HOST_DEVICE void map(float y, float u, float v, int (&rgb)[3]) const {
-    const ToneTables& tables = *settings.tables;
-    float wide[3];
+  // A CPU vectorises each of these over the patch, but only if they are kept apart.
+
+  EDGEPIPE_HOST_DEVICE void find_signals(const float (&yuv)[3][kPixels],
+                                         int (&places)[3][kPixels]) const {
     EDGEPIPE_UNROLL
     for (int c = 0; c < 3; ++c) {
       const float* weights = settings.to_signal[c];
-      const float signal = weights[0] * y + (weights[1] * u + weights[2] * v + weights[3]);
-      const float rounded = as_share(signal) * (ToneTables::kSignals - 1) + kRounding;
-      wide[c] = tables.light[bits_of_float(rounded) & (ToneTables::kSignals - 1)];
+      EDGEPIPE_UNROLL_ON_GPU
+      for (int i = 0; i < kPixels; ++i) {
+        const float signal =
+            weights[0] * yuv[0][i] + (weights[1] * yuv[1][i] + weights[2] * yuv[2][i] + weights[3]);
+        const float rounded = as_share(signal) * (ToneTables::kSignals - 1) + kRounding;
+        places[c][i] = bits_of_float(rounded) & (ToneTables::kSignals - 1);
+      }
     }
-    float gain = 1;
-    if (settings.is_hlg) {
-      const float luminance = 0.2627F * wide[0] + 0.6780F * wide[1] + 0.0593F * wide[2];
-      gain = tables.gain[place_of<ToneTables::kGainBits>(luminance)];
-    }
-    float light[3];
+  }
+
+  EDGEPIPE_HOST_DEVICE void find_gains(const float (&wide)[3][kPixels],
+                                       float (&gains)[kPixels]) const {
+    int places[kPixels];
+    EDGEPIPE_UNROLL_ON_GPU
+    for (int i = 0; i < kPixels; ++i)
+      places[i] = place_of<ToneTables::kGainBits>(0.2627F * wide[0][i] + 0.6780F * wide[1][i] +
+                                                  0.0593F * wide[2][i]);
     EDGEPIPE_UNROLL
-    for (int c = 0; c < 3; ++c) {
-      const float* weights = settings.to_bt709[c];
-      light[c] = weights[0] * wide[0] + weights[1] * wide[1] + weights[2] * wide[2];
+    for (int i = 0; i < kPixels; ++i)
+      gains[i] = settings.is_hlg ? settings.tables->gain[places[i]] : 1;
+  }
+
+  EDGEPIPE_HOST_DEVICE void find_levels(const float (&wide)[3][kPixels],
+                                        const float (&gains)[kPixels],
+                                        int (&places)[3][kPixels]) const {
+    EDGEPIPE_UNROLL_ON_GPU
+    for (int i = 0; i < kPixels; ++i) {
+      float light[3];
+      EDGEPIPE_UNROLL
+      for (int c = 0; c < 3; ++c) {
+        const float* weights = settings.to_bt709[c];
+        light[c] = weights[0] * wide[0][i] + weights[1] * wide[1][i] + weights[2] * wide[2][i];
+      }
+      // The brightest channel becomes 1 - 1/(4x), which meets x at one half with the same slope.
+      const float peak = larger(larger(light[0], larger(light[1], light[2])) * gains[i], 0.5F);
+      const float gain = gains[i] * ((peak - 0.25F) / (peak * peak));
+      EDGEPIPE_UNROLL
+      for (int c = 0; c < 3; ++c) places[c][i] = place_of<ToneTables::kLevelBits>(light[c] * gain);
     }
-    // The brightest channel becomes 1 - 1/(4x), which meets x at one half with the same slope.
-    const float peak = larger(larger(light[0], larger(light[1], light[2])) * gain, 0.5F);
-    gain *= (peak - 0.25F) / (peak * peak);
-    EDGEPIPE_UNROLL
-    for (int c = 0; c < 3; ++c)
-      rgb[c] = tables.level[place_of<ToneTables::kLevelBits>(larger(light[c] * gain, 0.F))];
   }
 
   EDGEPIPE_HOST_DEVICE void operator()(int x, int y) const {
     const YuvPatch<Pixels, kHeight> in(source, x, y);
+    float values[3][kPixels];
+    EDGEPIPE_UNROLL
+    for (int i = 0; i < kPixels; ++i) {
+      values[0][i] = as_float(in.luma(i / kWidth, i % kWidth));
+      values[1][i] = as_float(in.chroma(0, i % kWidth / 2, 0));
+      values[2][i] = as_float(in.chroma(0, i % kWidth / 2, 1));
+    }
+    int places[3][kPixels];
+    find_signals(values, places);
+    EDGEPIPE_UNROLL
+    for (int c = 0; c < 3; ++c) {
+      EDGEPIPE_UNROLL
+      for (int i = 0; i < kPixels; ++i) values[c][i] = settings.tables->light[places[c][i]];
+    }
+    float gains[kPixels];
+    find_gains(values, gains);
+    find_levels(values, gains, places);
     const auto color_of = [&](int row, int i, int (&rgb)[3]) {
-      map(as_float(in.luma(row, i)), as_float(in.chroma(0, i / 2, 0)),
-          as_float(in.chroma(0, i / 2, 1)), rgb);
+      EDGEPIPE_UNROLL
+      for (int c = 0; c < 3; ++c) rgb[c] = settings.tables->level[places[c][row * kWidth + i]];
     };
     Patch::of_rgb(settings.to_yuv, color_of).store(target, x, y);
   }

@@ -2,6 +2,15 @@
 
 #include "kernels/run.hpp"
 
+/// For a loop that a CPU's compiler is to vectorise.
+#ifdef __CUDA_ARCH__
+#define EDGEPIPE_UNROLL_ON_GPU EDGEPIPE_UNROLL
+#elif defined(__CUDACC__) || defined(__clang__)
+#define EDGEPIPE_UNROLL_ON_GPU
+#else
+#define EDGEPIPE_UNROLL_ON_GPU _Pragma("GCC unroll 1")
+#endif
+
 namespace edgepipe::kernels {
 
 /// Of a run of little-endian samples, each of one byte or two.

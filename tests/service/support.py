@@ -5,6 +5,7 @@ import random
 import shutil
 import socket
 import time
+from pathlib import Path
 
 import pytest
 
@@ -63,3 +64,9 @@ def tool(name):
 def end(process):
     process.kill()
     process.wait()
+
+
+def sample(name):
+    if "EDGEPIPE_MEDIA_DIR" not in os.environ:
+        pytest.skip("needs EDGEPIPE_MEDIA_DIR")
+    return Path(os.environ["EDGEPIPE_MEDIA_DIR"]) / name

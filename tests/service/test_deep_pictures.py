@@ -1,9 +1,7 @@
 """16-bit gray, Bayer, 10-bit video and HDR, through the whole program."""
 
-import os
 import subprocess
 import uuid
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +10,7 @@ from PIL import Image
 import video
 from edgepipe_shm import Reader
 from program import pipeline
-from support import PATIENCE
+from support import PATIENCE, sample
 
 RAMP = np.linspace(29315, 30914, 160 * 120).round().astype("<u2").reshape(120, 160)
 LEFT = [[[0, 0], [0.5, 0], [0.5, 1], [0, 1]]]
@@ -33,12 +31,6 @@ def save(samples, path, *options):
 
 def pixels(path):
     return np.asarray(Image.open(path)).astype(int)
-
-
-def sample(name):
-    if "EDGEPIPE_MEDIA_DIR" not in os.environ:
-        pytest.skip("needs EDGEPIPE_MEDIA_DIR")
-    return Path(os.environ["EDGEPIPE_MEDIA_DIR"]) / name
 
 
 @pytest.fixture

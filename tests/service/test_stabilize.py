@@ -8,6 +8,7 @@ import pytest
 from scipy import ndimage
 
 from program import pipeline
+from support import sample
 
 WIDTH, HEIGHT, FRAMES, FPS = 640, 360, 90, 30
 PAN = 1.5  # Pixels a frame.
@@ -113,6 +114,17 @@ def test_a_passing_thing_does_not_pull_it_along(stabilized, tmp_path):
     result = stabilized(film(tmp_path / "shaky.y4m", passing=True))
     assert jitter(result) < 0.3
     assert steps(lumas(result)[:, :64]).mean(0) == pytest.approx([0, -1.1 * PAN], abs=0.15)
+
+
+def test_cars_on_a_bare_road_do_not_move_a_fixed_camera(stabilized, tmp_path):
+    road = tmp_path / "road.y4m"
+    scene = sample("scenes/car-detection.mp4")
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-i", scene, "-s", f"{WIDTH}x{HEIGHT}", road], check=True
+    )
+    # A shift of two pixels would leave a black line at an edge.
+    frames = lumas(stabilized(road, zoom=1))
+    assert min(frames[:, [1, -2]].mean(2).min(), frames[:, :, [1, -2]].mean(1).min()) > 30
 
 
 def test_a_steady_pan_with_a_cut_is_left_as_it_is(stabilized, tmp_path):

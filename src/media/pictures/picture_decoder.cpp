@@ -64,7 +64,7 @@ PictureTags heif_tags(const heif_image_handle* image) {
 }
 
 /// As YUV with its tags, for the plan to tone-map. Null unless it is HDR.
-av::Ptr<AVFrame> decode_hdr(const heif_image_handle* handle, Pool& pool) {
+av::Ptr<AVFrame> decode_hdr(const heif_image_handle* handle) {
   heif_color_profile_nclx* found = nullptr;
   if (heif_image_handle_get_nclx_color_profile(handle, &found).code != heif_error_Ok)
     return nullptr;
@@ -74,25 +74,21 @@ av::Ptr<AVFrame> decode_hdr(const heif_image_handle* handle, Pool& pool) {
       (bits != 8 && bits != 10 && bits != 12))
     return nullptr;
   heif_image* decoded = nullptr;
-  check_heif(heif_decode_image(handle, &decoded, heif_colorspace_YCbCr, heif_chroma_420, nullptr));
+  // Its YUV has a range that depends on libheif's version.
+  check_heif(heif_decode_image(handle, &decoded, heif_colorspace_RGB, heif_chroma_444, nullptr));
   const std::shared_ptr<heif_image> image(decoded, heif_image_release);
-  // libheif may have changed the range and the matrix.
-  const bool has_own = heif_image_get_nclx_color_profile(decoded, &found).code == heif_error_Ok;
-  const auto own = has_own ? decltype(codes)(found, heif_nclx_color_profile_free) : codes;
-  const std::array formats{AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUV420P10LE, AV_PIX_FMT_YUV420P12LE};
-  av::Ptr<AVFrame> frame =
-      av::new_frame(pool, formats.at((bits - 8) / 2), heif_image_get_width(decoded, heif_channel_Y),
-                    heif_image_get_height(decoded, heif_channel_Y));
-  for (int i = 0; const heif_channel channel : {heif_channel_Y, heif_channel_Cb, heif_channel_Cr}) {
-    int stride = 0;
-    const std::uint8_t* samples = heif_image_get_plane_readonly(decoded, channel, &stride);
-    av_image_copy_plane(frame->data[i], frame->linesize[i], samples, stride,
-                        heif_image_get_width(decoded, channel) * divide_up(bits, 8),
-                        heif_image_get_height(decoded, channel));
+  const av::Ptr<AVFrame> rgb(av::allocated(av_frame_alloc()));
+  rgb->format =
+      std::array{AV_PIX_FMT_GBRP, AV_PIX_FMT_GBRP10LE, AV_PIX_FMT_GBRP12LE}.at((bits - 8) / 2);
+  rgb->width = heif_image_get_width(decoded, heif_channel_G);
+  rgb->height = heif_image_get_height(decoded, heif_channel_G);
+  for (int i = 0; const heif_channel channel : {heif_channel_G, heif_channel_B, heif_channel_R}) {
+    rgb->data[i] = av::allocated(heif_image_get_plane(decoded, channel, &rgb->linesize[i]));
     ++i;
   }
-  frame->color_range = own->full_range_flag != 0 ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
-  frame->colorspace = static_cast<AVColorSpace>(own->matrix_coefficients);
+  av::Ptr<AVFrame> frame = av::converted(*rgb, AV_PIX_FMT_YUV420P10LE);
+  frame->color_range = AVCOL_RANGE_MPEG;
+  frame->colorspace = AVCOL_SPC_BT470BG;
   frame->color_trc = static_cast<AVColorTransferCharacteristic>(codes->transfer_characteristics);
   frame->color_primaries = static_cast<AVColorPrimaries>(codes->color_primaries);
   return frame;
@@ -183,7 +179,7 @@ void PictureDecoder::decode_heif(const std::string& bytes, DecodedPicture& pictu
                           heif_image_handle_get_height(primary));
   picture.tags = heif_tags(primary);
   picture.decoder = "libheif";
-  picture.frame = decode_hdr(primary, pool_);
+  picture.frame = decode_hdr(primary);
   if (picture.frame) return picture.tags.profile.clear();
   if (const int bits = heif_image_handle_get_luma_bits_per_pixel(primary); bits > 8)
     picture.caveats.push_back(fmt::format("its {}-bit samples are cut to 8", bits));

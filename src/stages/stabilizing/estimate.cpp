@@ -90,19 +90,41 @@ double squared_error(const BlockMatch& match, const Movement& movement) {
   return x * x + y * y;
 }
 
-/// Tries pairs of blocks, and keeps the movement that the others agree with best.
+Matches agreeing_with(const Movement& movement, Matches matches, double tolerance) {
+  std::erase_if(matches, [&](const BlockMatch& match) {
+    return squared_error(match, movement) > tolerance * tolerance;
+  });
+  return matches;
+}
+
+/// Their standard deviation across the picture.
+double spread_of(const Matches& matches) {
+  double sum = 0;
+  double squares = 0;
+  for (const BlockMatch& match : matches) {
+    sum += match.x;
+    squares += match.x * match.x;
+  }
+  const auto count = static_cast<double>(std::max<std::size_t>(matches.size(), 1));
+  return std::sqrt(std::max(squares * count - sum * sum, 0.0)) / count;
+}
+
+/// Tries pairs of blocks, and keeps the movement that the most and the most widely spread agree
+/// with. On a bare road, a car has more blocks with any detail than all the rest.
 Movement most_agreed(const Matches& matches, double tolerance) {
   Movement best;
-  double least = INFINITY;
+  double most = 0;
   for (std::size_t i = 0; i < 2 * matches.size(); ++i) {
     const std::size_t apart = i < matches.size() ? matches.size() / 2 : 1 + matches.size() / 5;
     const Movement tried =
         fitted_to({matches[i % matches.size()], matches[(i + apart) % matches.size()]});
-    double sum = 0;
-    for (const BlockMatch& match : matches)
-      sum += std::min(squared_error(match, tried), tolerance * tolerance);
-    if (sum >= least) continue;
-    least = sum;
+    const Matches agreeing = agreeing_with(tried, matches, tolerance);
+    double merit = 0;
+    for (const BlockMatch& match : agreeing)
+      merit += tolerance - std::sqrt(squared_error(match, tried));
+    merit *= spread_of(agreeing);
+    if (merit <= most) continue;
+    most = merit;
     best = tried;
   }
   return best;
@@ -112,23 +134,21 @@ Movement most_agreed(const Matches& matches, double tolerance) {
 
 Movement estimate_movement(const ConstPlane& fine_costs, const MatchedPicture& picture) {
   constexpr std::size_t kFewestAgreeing = 4;
+  const double least_spread =
+      0.13 * BlockGrid::kCoarser * picture.coarse.width * picture.pixel_width;
   const Matches matches = matches_in(fine_costs, picture);
-  Movement movement = most_agreed(matches, 0.5 * picture.pixel_height);
+  const Movement first = most_agreed(matches, 0.5 * picture.pixel_height);
+  Matches agreeing = agreeing_with(first, matches, picture.pixel_height);
+  if (agreeing.size() < std::max(kFewestAgreeing, matches.size() / 8) ||
+      spread_of(agreeing) < least_spread)
+    return {.is_unknown = true};
   // A narrower tolerance leaves out a thing that moves slowly, if enough blocks meet it.
-  for (bool is_first = true; const double pixels : {1.0, 0.5, 0.25}) {
-    const double tolerance = pixels * picture.pixel_height;
-    Matches agreeing = matches;
-    std::erase_if(agreeing, [&](const BlockMatch& match) {
-      return squared_error(match, movement) > tolerance * tolerance;
-    });
-    if (agreeing.size() < std::max(kFewestAgreeing, matches.size() / (is_first ? 5 : 3))) {
-      if (is_first) return {.is_unknown = true};
-      break;
-    }
-    movement = fitted_to(agreeing);
-    is_first = false;
+  for (const double pixels : {0.5, 0.25}) {
+    Matches closer = agreeing_with(fitted_to(agreeing), agreeing, pixels * picture.pixel_height);
+    if (closer.size() < std::max(kFewestAgreeing, agreeing.size() / 2)) break;
+    agreeing = std::move(closer);
   }
-  return movement;
+  return fitted_to(agreeing);
 }
 
 }  // namespace edgepipe
