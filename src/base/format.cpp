@@ -9,15 +9,12 @@
 namespace edgepipe {
 
 Fraction as_frame_rate(double rate) {
-  // A thousandth is too coarse for one frame in some minutes.
-  if (rate < 0.1) {
-    const int period = static_cast<int>(std::lrint(1000 / rate));
-    return {1000 / std::gcd(1000, period), period / std::gcd(1000, period)};
-  }
   const int ntsc = static_cast<int>(std::lrint(rate * 1.001));
-  const bool is_ntsc = ntsc >= 10 && std::abs(ntsc / 1.001 - rate) < 0.005;
-  const Fraction exact = is_ntsc ? Fraction{ntsc * 1000, 1001}
-                                 : Fraction{static_cast<int>(std::lrint(rate * 1000)), 1000};
+  const Fraction by_rate{static_cast<int>(std::lrint(rate * 1000)), 1000};
+  const Fraction by_period{1000, std::max(static_cast<int>(std::lrint(1000 / rate)), 1)};
+  Fraction exact =
+      std::abs(by_period.value() - rate) < std::abs(by_rate.value() - rate) ? by_period : by_rate;
+  if (ntsc >= 10 && std::abs(ntsc / 1.001 - rate) < 0.005) exact = {ntsc * 1000, 1001};
   const int common = std::gcd(exact.numerator, exact.denominator);
   return {exact.numerator / common, exact.denominator / common};
 }

@@ -80,7 +80,7 @@ struct Fraction {
   bool operator==(const Fraction&) const = default;
 };
 
-/// The nearest with a denominator of 1001 or 1000, so that 29.97 is NTSC's rate.
+/// The nearest in thousandths, or with a period of whole milliseconds. 29.97 is NTSC's rate.
 Fraction as_frame_rate(double rate);
 
 /// For where a rate is needed, and the video has none.

@@ -1,6 +1,7 @@
 #include "graph/lanes.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <ranges>
 
@@ -82,6 +83,48 @@ void check_objects_fit(const Graph& graph, const StageSpec& stage, const Takes& 
                                kLongestDelay.count()));
 }
 
+/// A stage that measures moves each frame by what it finds.
+void check_polygons_stay(const Graph& graph, const StageSpec& mask) {
+  for (const std::string& name : graph.upstream_of(mask.name)) {
+    const StageSpec* earlier = find_named(graph.stages, name);
+    if (earlier == nullptr || !earlier->stage.measure) continue;
+    throw UsageError(origin_of(mask.entry, mask_key(graph, mask.name)),
+                     fmt::format("'{0}' would move things out from under the polygons of '{1}'; "
+                                 "put '{0}' after '{1}'",
+                                 name, mask.name));
+  }
+}
+
+/// A file is read once, so its branches cannot get ever further apart.
+void check_speeds_agree(const Graph& graph) {
+  // By timeline: its seconds for each of a source's that it has to keep in step with.
+  std::map<std::string, std::pair<std::string, double>> paces;
+  for (const SourceSpec& source : graph.sources) {
+    if (!source.is_camera()) paces[source.name] = {source.name, 1};
+  }
+  for (const StageSpec& stage : graph.stages) {
+    if (!stage.is_junction()) continue;
+    std::optional<std::pair<std::string, double>> common;
+    bool is_live = false;
+    for (const std::string& input : stage.inputs) {
+      const auto found = paces.find(graph.timeline_of(input));
+      is_live = is_live || found == paces.end();
+      if (found == paces.end()) continue;
+      const auto [source, seconds] = found->second;
+      if (!common) common = found->second;
+      if (source == common->first && std::abs(seconds / common->second - 1) > 1e-9)
+        throw UsageError(origin_of(stage.entry, "input"),
+                         fmt::format("'{}' would read '{}' at two speeds at once; list the file "
+                                     "as two sources",
+                                     stage.name, source));
+      for (auto& [timeline, pace] : paces) {
+        if (pace.first == source) pace = {common->first, pace.second * common->second / seconds};
+      }
+    }
+    if (common && !is_live) paces[stage.name] = {common->first, common->second / stage.speed()};
+  }
+}
+
 void find_early_links(Graph& graph) {
   constexpr Duration kOvershoot = std::chrono::milliseconds(500);  // A few frames past a window.
   std::map<std::string, Duration> lags;  // By lane: how far its frames are behind its source's.
@@ -126,7 +169,9 @@ void cut_into_lanes(Graph& graph) {
 }
 
 void renew_links(Graph& graph) {
+  check_speeds_agree(graph);
   for (StageSpec& stage : graph.stages) {
+    if (stage.stage.mask && !hides_objects(stage)) check_polygons_stay(graph, stage);
     if (stage.lane != stage.name) continue;
     if (const std::optional<Takes>& takes = stage.stage.takes)
       check_objects_fit(graph, stage, *takes);

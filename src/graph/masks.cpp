@@ -18,6 +18,13 @@ std::string keys_in_words(const StageSpec& stage) {
   return words;
 }
 
+bool comes_seldom(const Graph& graph, const std::string& name) {
+  const StageSpec* stage = find_named(graph.stages, name);
+  return stage != nullptr && !stage->is_junction() &&
+         (stage->stage.timing.steady_rate.value_or(1) < 1 ||
+          comes_seldom(graph, stage->inputs.front()));
+}
+
 }  // namespace
 
 std::string mask_key(const Graph& graph, const std::string& name) {
@@ -80,11 +87,13 @@ std::string mask_missing_from(const PipelineSpec& pipeline, const std::string& n
 std::string shown_picture(const PipelineSpec& pipeline, const std::string& timeline) {
   const Graph& graph = *pipeline.graph;
   const std::vector<std::string> names = names_of(graph.sources, graph.stages);
+  std::string seldom;
   for (const std::string& name : std::views::reverse(names)) {
-    if (graph.timeline_of(name) == timeline && mask_missing_from(pipeline, name).empty())
-      return name;
+    if (graph.timeline_of(name) != timeline || !mask_missing_from(pipeline, name).empty()) continue;
+    if (!comes_seldom(graph, name)) return name;
+    if (seldom.empty()) seldom = name;
   }
-  return "";
+  return seldom;
 }
 
 }  // namespace edgepipe

@@ -28,6 +28,7 @@ std::uint64_t masks_over(const Graph& graph, const std::string& name);
 std::string mask_missing_from(const PipelineSpec& pipeline, const std::string& name);
 
 /// The last picture of a source or junction from which no mask is missing; empty if there is none.
+/// One that comes less than once a second is the last choice.
 std::string shown_picture(const PipelineSpec& pipeline, const std::string& timeline);
 
 }  // namespace edgepipe

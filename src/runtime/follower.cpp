@@ -7,9 +7,15 @@
 #include "base/text.hpp"
 
 namespace edgepipe {
+namespace {
 
 /// What repeated rounding to nanoseconds may add up to.
 constexpr std::chrono::microseconds kGridError{200};
+
+/// Even a single picture gives one frame.
+Duration until_end(Duration end) { return std::max<Duration>(end - kTimeRounding, kTimeRounding); }
+
+}  // namespace
 
 template <typename Change>
 void Follower::update(const Change& change) {
@@ -34,8 +40,11 @@ void Follower::change(const Graph& graph, const StageSpec& stage) {
   update([&] {
     taking_ = taking;
     is_early_ = stage.early_links.contains(stage.links.front().name);
-    most_per_second_ = stage.stage.timing.most_per_second;
-    steady_rate_ = stage.stage.timing.steady_rate;
+    const Timing& timing = stage.stage.timing;
+    if (timing.most_per_second != most_per_second_ || timing.steady_rate != steady_rate_)
+      next_due_ = std::min(next_due_, latest_start_ + kTimeRounding);
+    most_per_second_ = timing.most_per_second;
+    steady_rate_ = timing.steady_rate;
     needs_last_frame_ = std::ranges::any_of(graph.stages, [&](const StageSpec& other) {
       return other.stage.timing.window && other.takes_from == stage.name;
     });
@@ -68,10 +77,12 @@ std::optional<Frame> Follower::at_steady_rate(const Frame& frame, double rate) {
   if (live_) {
     const Duration until = frame.time.start + kTimeRounding;
     // No picture is made up for the time that a camera was away.
-    if (until - next_due_ > kLongestRepeated)
+    if (until - next_due_ > kLongestRepeated + frame.time.duration)
       next_due_ = std::max(next_due_, until - from_seconds(1 / rate));
     return repeated_until(frame, until, rate);
   }
+  if (pace_ == Pace::steady)
+    return repeated_until(frame, until_end(frame.time.start + frame.time.duration_if_last()), rate);
   const std::optional shown = std::exchange(passed_by_, frame);
   return shown ? repeated_until(*shown, frame.time.start - kTimeRounding, rate) : std::nullopt;
 }
@@ -93,9 +104,7 @@ std::optional<Frame> Follower::repeated_until(Frame frame, Duration until, doubl
 void Follower::add_last_frames(double rate) {
   if (!passed_by_ || interrupted_) return;
   const Duration end = passed_by_->time.start + passed_by_->time.duration;
-  // Even a single picture gives one.
-  std::optional last =
-      repeated_until(*passed_by_, std::max<Duration>(end - kTimeRounding, kTimeRounding), rate);
+  std::optional last = repeated_until(*passed_by_, until_end(end), rate);
   if (!last) return;
   if (end > last->time.start)
     last->time.duration = std::min(last->time.duration, end - last->time.start);
@@ -148,6 +157,7 @@ std::optional<Frame> Follower::sampled(Frame frame) {
 void Follower::write(Ticket link, const Frame& frame) {
   std::unique_lock lock(mutex_);
   if (link != ticket_) return;
+  latest_start_ = frame.time.start;
   std::optional taken = steady_rate_ ? at_steady_rate(frame, *steady_rate_) : sampled(frame);
   if (!taken) return;
   changed_.wait(lock, [&] {

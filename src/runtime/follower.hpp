@@ -83,6 +83,7 @@ class Follower final : public LinkedInput {
   Pace pace_ = Pace::live;
   Ticket ticket_ = 0;
   std::deque<Frame> frames_;
+  Duration latest_start_{};
   Duration next_due_{};
   bool is_early_ = false;
   bool waits_for_results_ = false;

@@ -29,9 +29,16 @@ bool Junction::Queue::is_settled(Duration time) const {
 }
 
 bool Junction::Queue::has_run_out(Duration time) const {
-  return !showing ||
-         time + kTimeRounding >=
-             showing->time.start + std::max<Duration>(showing->time.duration, 2 * kTimeRounding);
+  if (!showing) return true;
+  const FrameTime& shown = showing->time;
+  const Duration lasts =
+      has_ended && pace == Pace::steady ? shown.duration_if_last() : shown.duration;
+  return time + kTimeRounding >= shown.start + std::max<Duration>(lasts, 2 * kTimeRounding);
+}
+
+bool Junction::Queue::is_dead(Clock::time_point now, Duration timeout) const {
+  return pace == Pace::live && !has_ended && showing &&
+         now - arrived > timeout + showing->time.duration * showing->time.speed;
 }
 
 void Junction::change(const Graph& /*graph*/, const StageSpec& stage) {
@@ -208,18 +215,25 @@ Duration Junction::own_time_of(std::int64_t tick) const {
   return own_since_ + from_seconds(static_cast<double>(tick) / rate_.value());
 }
 
+Duration Junction::video_end() const {
+  Duration end{};
+  for (const auto& [name, queue] : queues_)
+    end = std::max(end, queue.showing ? queue.showing->time.video_end : Duration::max());
+  return end == Duration::max() ? end : from_seconds(to_seconds(end) / speed_);
+}
+
 LaneFrame Junction::gather() {
   FrameTime time{frames_++ + dropped_, own_now_, from_seconds(1 / rate_.value()), Clock::now()};
   time.speed = speed_;
   if (const std::optional<Frame>& first = queues_.at(links_.front().name).showing)
     time.origin = first->time.origin;
+  time.video_end = video_end();
   LaneFrame all{{{.frame_rate = rate_}, {}, time}, {{.frame_rate = rate_}, false, has_camera()}};
   gathered_ = links_;
   for (const auto& [name, masks] : links_) {
     Queue& queue = queues_.at(name);
-    const bool is_dead =
-        queue.pace == Pace::live && !queue.has_ended && time.received - queue.arrived > timeout_;
-    if (is_dead || (queue.showing && queue.showing->masks != masks)) queue.showing.reset();
+    if (queue.is_dead(time.received, timeout_) || (queue.showing && queue.showing->masks != masks))
+      queue.showing.reset();
     if (queue.showing)
       all.frame.planes = joined(std::move(all.frame.planes), queue.showing->planes);
     all.format.parts.push_back(queue.showing ? part_of(name, *queue.showing)

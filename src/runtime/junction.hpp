@@ -47,6 +47,9 @@ class Junction final : public LinkedInput {
 
     /// Whether the picture's own time is over.
     bool has_run_out(Duration time) const;
+
+    /// Whether a camera's next frame is overdue by that much.
+    bool is_dead(Clock::time_point now, Duration timeout) const;
   };
 
   // These need the lock.
@@ -60,6 +63,7 @@ class Junction final : public LinkedInput {
   void wait_for_turn(std::unique_lock<std::mutex>& lock);
   Duration time_of(std::int64_t tick) const;  ///< As its inputs count it.
   Duration own_time_of(std::int64_t tick) const;
+  Duration video_end() const;
   LaneFrame gather();
 
   std::optional<Duration> patience_;

@@ -174,10 +174,12 @@ Canvas LaneOutputs::lend(const PlannedOutput& output, const MediaContext& contex
 void LaneOutputs::write(const ActivePlan& active, const FinishedFrame& frame, bool is_first) const {
   for (std::size_t i = 0; i < frame.outputs.size(); ++i) {
     const Open& open = *find_named(outputs_, active.plan.outputs[i].name);
+    Frame picture = frame.outputs[i];
+    if (pace_ == Pace::steady) picture.time.duration = picture.time.duration_if_last();
     if (open.encoder) {
-      open.encoder->write({frame.outputs[i], active.encoders.at(open.name), open.encoder_links});
+      open.encoder->write({std::move(picture), active.encoders.at(open.name), open.encoder_links});
     } else if (is_first || !open.spec->is_still()) {
-      open.frames->write(frame.outputs[i]);
+      open.frames->write(picture);
     }
   }
 }

@@ -125,7 +125,7 @@ Stage configure_draw(const Arguments& arguments) {
 
 const StageRegistration kDrawStage({
     .name = "draw",
-    .summary = "Draws objects, with the lines and zones of the stages above.",
+    .summary = "Draws objects, with the lines and zones of earlier stages.",
     .details = "A box has its class, and its id or else its score. A line has its counts, and an "
                "arrow that points forward. A zone is red during an event.",
     .example = "",

@@ -91,8 +91,8 @@ const StageRegistration kStabilizeStage({
         "In one pass, it finds how most of the picture has moved and turned, by up to a "
         "twentieth of its longer side from frame to frame. It follows a pan, and starts anew "
         "at a cut. A thing that covers most of the picture pulls it along. It does not "
-        "correct a rolling shutter. Put it after privacy and masks of polygons, which then "
-        "move with the picture, and before detect.",
+        "correct a rolling shutter. It has to come after masks of polygons, which then "
+        "move with the picture. Put it before detect.",
     .example = "zoom: 1.15",
     .parameters =
         {

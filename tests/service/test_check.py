@@ -35,8 +35,6 @@ BAD_SOURCES = {
 }
 BAD_OUTPUTS = {
     ".y4m": "out.y4m",
-    ".png": "out.png",
-    ".jpg": "out.jpg",
     "max_disk": {"uri": "out.mp4", "max_disk": "much"},
     "segment": {"uri": UNUSED, "segment": "1min"},
     "udp://": "udp://127.0.0.1",

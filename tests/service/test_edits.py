@@ -30,7 +30,7 @@ def pixels(path):
 
 @pytest.mark.parametrize(
     ("keys", "fps"),
-    [({"fps": 10}, 10), ({"fps": 12.5}, 12.5), ({"fps": 75}, 75), ({"every": "2s"}, 0.5)],
+    [({"fps": 10}, 10), ({"fps": 12.5}, 12.5), ({"fps": 75}, 75), ({"every": "0.7s"}, 1 / 0.7)],
 )
 def test_a_rate_shows_what_the_file_shows_at_each_time(run, tmp_path, clip, keys, fps):
     assert run(pipeline(clip, {"type": "rate", **keys}, out="out.mkv")).wait() == 0
@@ -54,6 +54,80 @@ def test_a_slow_branch_holds_up_neither_a_mosaic_nor_clips(run, tmp_path):
     clips = {"uri": "clips.mp4", "input": "cam", "when": "motion"}
     assert run(pipeline(pattern(frames=600), *stages, out="out.mkv", clips=clips)).wait() == 0
     assert len(video.frame_times(tmp_path / "out.mkv")) == 600
+
+
+@pytest.mark.parametrize("after", ["nothing", "rate", "blend"])
+@pytest.mark.parametrize(("every", "seconds"), [("20s", 2.2), ("1s", 2.2), ("3s", 4), ("1h", None)])
+def test_a_slow_rate_ends_where_the_video_does(run, tmp_path, every, seconds, after):
+    source = {"uri": str(sound.beeping_clip(tmp_path / "in.mp4", 6))}
+    if seconds:
+        source |= {"start": "1s", "duration": f"{seconds}s"}
+    later = {
+        "nothing": [],
+        "rate": [{"type": "rate", "fps": 30}],
+        "blend": [{"type": "rate", "fps": 30}, {"type": "blend", "input": ["cam", "rate"]}],
+    }
+    stages = [{"name": "slow", "type": "rate", "every": every}, *later[after]]
+    assert run(pipeline(source, *stages, out="out.mp4")).wait() == 0
+    probe = ["ffprobe", "-v", "error", "-show_entries", "stream=duration", "-of", "csv=p=0"]
+    lengths = subprocess.check_output([*probe, tmp_path / "out.mp4"]).split()
+    assert [float(length) for length in lengths] == pytest.approx([seconds or 6] * 2, abs=0.07)
+
+
+def test_a_mosaic_ends_with_its_slowest_input(run, tmp_path, clip):
+    stages = [{"type": "rate", "every": "1h"}, {"type": "mosaic", "input": ["cam", "rate"]}]
+    stages[1]["width"] = 320
+    assert run(pipeline(clip, *stages, out="out.mkv")).wait() == 0
+    assert len(video.frame_times(tmp_path / "out.mkv")) == 90
+
+
+def test_one_file_cannot_be_read_at_two_speeds(run, tmp_path, clip):
+    stages = [{"type": "rate", "speed": 3, "input": "cam"}, {"type": "mosaic", "width": 320}]
+    stages[1]["input"] = ["cam", "rate"]
+    content = pipeline(clip, *stages, out="out.mkv")
+    process = run(content)
+    assert process.wait() == 2
+    assert "list the file as two sources" in process.log()
+    content["sources"]["again"] = {"uri": str(clip)}
+    stages[1]["input"] = ["again", "rate"]
+    assert run(pipeline(clip, *stages, out="out.mkv") | {"sources": content["sources"]}).wait() == 0
+    assert len(video.frame_times(tmp_path / "out.mkv")) == 90
+
+
+def test_polygons_cannot_follow_stabilize(run):
+    mask = {"type": "mask", "polygons": [[[0, 0], [1, 0], [1, 1]]]}
+    process = run(pipeline(pattern(frames=3), {"type": "stabilize"}, mask))
+    assert process.wait() == 2
+    assert "put 'stabilize' after 'mask'" in process.log()
+
+
+def test_a_seldom_picture_is_no_dead_camera_and_takes_a_new_rate_at_once(serve, camera, tmp_path):
+    stages = [
+        {"name": "seldom", "type": "rate", "every": "1h"},
+        {"type": "mosaic", "input": ["seldom"], "width": 320, "timeout": "0.2s", "fps": 10},
+    ]
+    stills = {"uri": "door.jpg", "input": "seldom"}
+    service = serve(pipeline(camera.uri, *stages, stills=stills, out="out.mp4"))
+    service.wait_until(lambda: service.output("out")["frames"] >= 20, "two seconds")
+    service.change({"seldom": {"every": "0.1s"}})
+    service.wait_until(lambda: service.output("stills")["frames"] >= 3, "more pictures")
+    service.stop()
+    (recording,) = segments(tmp_path / "out.mp4")
+    shown = numbers(recording)[5:20]
+    assert shown[0] is not None
+    assert shown == [shown[0]] * 15
+
+
+def test_a_pipeline_of_seldom_pictures_has_snapshots(serve, camera):
+    service = serve(pipeline(camera.uri, {"type": "rate", "every": "1h"}, stills="door.jpg"))
+    service.pass_frames()
+    assert service.picture().number is not None
+
+
+def test_a_slow_camera_is_repeated(run, tmp_path):
+    content = pipeline(pattern(fps=0.5, realtime=True), {"type": "rate", "fps": 10}, out="out.mkv")
+    assert run(content, "--duration", "3").wait() == 0
+    assert video.frame_times(tmp_path / "out.mkv") == pytest.approx(np.arange(21) / 10, abs=0.002)
 
 
 def test_boxes_cannot_cross_a_rate(run):
