@@ -96,4 +96,12 @@ std::string shown_picture(const PipelineSpec& pipeline, const std::string& timel
   return seldom;
 }
 
+std::string usual_picture(const PipelineSpec& pipeline) {
+  const Graph& graph = *pipeline.graph;
+  const std::string& last = graph.last_picture;
+  const std::string sooner =
+      comes_seldom(graph, last) ? shown_picture(pipeline, graph.timeline_of(last)) : "";
+  return sooner.empty() ? last : sooner;
+}
+
 }  // namespace edgepipe

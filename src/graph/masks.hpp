@@ -31,4 +31,7 @@ std::string mask_missing_from(const PipelineSpec& pipeline, const std::string& n
 /// One that comes less than once a second is the last choice.
 std::string shown_picture(const PipelineSpec& pipeline, const std::string& timeline);
 
+/// The pipeline's last, unless one would have to wait for that.
+std::string usual_picture(const PipelineSpec& pipeline);
+
 }  // namespace edgepipe

@@ -135,7 +135,7 @@ Answer Routes::snapshot(const PipelineSpec& pipeline, const Request& request,
                         const HttpSpec& rules) {
   if (!pipeline.blocked.empty()) return Answer::text(503, pipeline.blocked);
   std::string picture = request.parameter("stage");
-  if (picture.empty()) picture = pipeline.graph->last_picture;
+  if (picture.empty()) picture = usual_picture(pipeline);
   if (const std::optional refusal = refusal_to_show(pipeline, picture, rules)) return *refusal;
   const std::string width = request.parameter("width");
   const double pixels = width.empty() ? kMaxPictureSide : to_number(width);

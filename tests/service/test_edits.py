@@ -82,15 +82,18 @@ def test_a_mosaic_ends_with_its_slowest_input(run, tmp_path, clip):
 
 
 def test_one_file_cannot_be_read_at_two_speeds(run, tmp_path, clip):
-    stages = [{"type": "rate", "speed": 3, "input": "cam"}, {"type": "mosaic", "width": 320}]
-    stages[1]["input"] = ["cam", "rate"]
-    content = pipeline(clip, *stages, out="out.mkv")
-    process = run(content)
+    def beside(first):
+        mosaic = {"type": "mosaic", "input": [first, "rate"], "width": 320}
+        content = pipeline(
+            clip, {"type": "rate", "speed": 3, "input": "cam"}, mosaic, out="out.mkv"
+        )
+        content["sources"][first] = {"uri": str(clip)}
+        return run(content)
+
+    process = beside("cam")
     assert process.wait() == 2
     assert "list the file as two sources" in process.log()
-    content["sources"]["again"] = {"uri": str(clip)}
-    stages[1]["input"] = ["again", "rate"]
-    assert run(pipeline(clip, *stages, out="out.mkv") | {"sources": content["sources"]}).wait() == 0
+    assert beside("again").wait() == 0
     assert len(video.frame_times(tmp_path / "out.mkv")) == 90
 
 
@@ -107,9 +110,10 @@ def test_a_seldom_picture_is_no_dead_camera_and_takes_a_new_rate_at_once(serve, 
         {"type": "mosaic", "input": ["seldom"], "width": 320, "timeout": "0.2s", "fps": 10},
     ]
     stills = {"uri": "door.jpg", "input": "seldom"}
-    service = serve(pipeline(camera.uri, *stages, stills=stills, out="out.mp4"))
+    http = {"user": "ann", "password": "made-up", "allow_changes": True}
+    service = serve(pipeline(camera.uri, *stages, stills=stills, out="out.mp4"), http=http)
     service.wait_until(lambda: service.output("out")["frames"] >= 20, "two seconds")
-    service.change({"seldom": {"every": "0.1s"}})
+    assert service.change({"seldom": {"every": "0.1s"}}).code == 200
     service.wait_until(lambda: service.output("stills")["frames"] >= 3, "more pictures")
     service.stop()
     (recording,) = segments(tmp_path / "out.mp4")

@@ -36,8 +36,8 @@ std::vector<std::string> pipelines() {
   std::vector<std::string> texts;
   for (const StageCase& row : cases()) texts.push_back("stages: [" + row.yaml() + "]");
   for (const auto& file : std::filesystem::directory_iterator(source_dir() / "pipelines")) {
-    // Those with a model have tests of their own.
-    if (file.path().extension() != ".yaml" ||
+    // Those with a model, or with frames held back, have tests of their own.
+    if (file.path().extension() != ".yaml" || file.path().stem() == "stabilize" ||
         read_file(file).find("type: detect") != std::string::npos)
       continue;
     std::string& text = texts.emplace_back(read_file(file));
