@@ -48,7 +48,7 @@ bool needs_pixels(const Graph& graph, const std::string& source) {
 void link_copies(Graph& graph) {
   for (OutputSpec& output : graph.outputs) {
     if (output.is_copy()) link_copy(graph, output);
-    const SourceSpec* source = find_named(graph.sources, graph.timeline_of(output.input));
+    const SourceSpec* source = find_named(graph.sources, graph.sound_of(output.input));
     output.has_camera_sound = source != nullptr && source->has_camera_sound() &&
                               output.packets() != nullptr && output.packets()->takes_camera_sound;
   }

@@ -36,6 +36,14 @@ bool Junction::Queue::has_run_out(Duration time) const {
   return time + kTimeRounding >= shown.start + std::max<Duration>(lasts, 2 * kTimeRounding);
 }
 
+/// The least lag is free of the network's jitter. It creeps up, since clocks drift.
+void Junction::Queue::note_arrival(const FrameTime& time) {
+  constexpr std::chrono::seconds kNewClock{1};
+  const Clock::time_point before = std::exchange(arrived, Clock::now());
+  const Duration own = arrived.time_since_epoch() - time.stamp;
+  lag = own - lag > kNewClock ? own : std::min(own, lag + (arrived - before) / 1000);
+}
+
 bool Junction::Queue::is_dead(Clock::time_point now, Duration timeout) const {
   return pace == Pace::live && !has_ended && showing &&
          now - arrived > timeout + showing->time.duration * showing->time.speed;
@@ -95,7 +103,7 @@ void Junction::write(Ticket link, const Frame& frame) {
   });
   if (queue == nullptr) return;
   queue->ahead.push_back(frame);
-  queue->arrived = Clock::now();
+  queue->note_arrival(frame.time);
   queue->advance_to(now_);
   changed_.notify_all();
 }
@@ -225,8 +233,9 @@ Duration Junction::video_end() const {
 LaneFrame Junction::gather() {
   FrameTime time{frames_++ + dropped_, own_now_, from_seconds(1 / rate_.value()), Clock::now()};
   time.speed = speed_;
-  if (const std::optional<Frame>& first = queues_.at(links_.front().name).showing)
-    time.origin = first->time.origin;
+  const Queue& first = queues_.at(links_.front().name);
+  if (first.showing) time.origin = first.showing->time.origin;
+  time.stamp = (began_ + now_).time_since_epoch() - first.lag;
   time.video_end = video_end();
   LaneFrame all{{{.frame_rate = rate_}, {}, time}, {{.frame_rate = rate_}, false, has_camera()}};
   gathered_ = links_;

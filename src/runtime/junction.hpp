@@ -38,6 +38,7 @@ class Junction final : public LinkedInput {
     VideoFormat format = Part{}.format;
     std::optional<Frame> showing = {};
     Clock::time_point arrived = {};
+    Duration lag{};  ///< From a camera's stamps to their frames' arrival.
     std::deque<Frame> ahead = {};
 
     void advance_to(Duration time);
@@ -47,6 +48,8 @@ class Junction final : public LinkedInput {
 
     /// Whether the picture's own time is over.
     bool has_run_out(Duration time) const;
+
+    void note_arrival(const FrameTime& time);
 
     /// Whether a camera's next frame is overdue by that much.
     bool is_dead(Clock::time_point now, Duration timeout) const;

@@ -94,6 +94,7 @@ Pipeline::Member Pipeline::new_member(const Graph& graph, const std::string& lan
     Timeline timeline;
     if (const StageSpec* junction = find_named(graph.stages, lane)) {
       timeline = junction_timeline(graph, *junction, timelines);
+      timeline.packets = std::make_shared<SourcePackets>(options_.context);
     } else if (options_.keeps_running) {
       MediaContext context = options_.context;
       context.log_prefix = fmt::format("{}/{}: ", name_, lane);
@@ -131,6 +132,7 @@ void Pipeline::follow(const PipelineSpec& spec, Prepared prepared, const std::st
     prepared[lane] = member.lane->prepare(spec.graph);
     new_lanes.push_back(member.lane);
   }
+  share_sound(graph, timelines);
   bus_->follow(spec.graph);
   // First, so that no new output or link gets the result of a stage that has gone.
   for (const auto& [first, timeline] : timelines) timeline->host_stages->follow(graph, first);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.hpp"
 #include "media/containers/slice_type.hpp"
 #include "outputs/encoding/broadcast.hpp"
 #include "outputs/sound/camera_sound.hpp"
@@ -37,15 +38,13 @@ SourcePackets::SourcePackets(MediaContext context)
 SourcePackets::~SourcePackets() = default;
 
 void SourcePackets::begin_connection(const SourceSpec& spec) {
+  for (const std::shared_ptr<CameraSound>& track : tracks()) track->restart();
   const std::scoped_lock lock(sending_, mutex_);
   connection_ = std::make_unique<Connection>(Connection{connection_->clock});
   connection_->clock.restart();
   broadcast_->forget();
   label_ = spec.label();
   snapshot_ = {};
-  for (const auto& sound : {sound_of_frames_.lock(), sound_of_packets_.lock()}) {
-    if (sound) sound->restart();
-  }
   if (spec.is_copied && spec.is_file()) connection_->file.emplace(spec);
   if (!spec.is_file() || spec.loops()) connection_->length = spec.duration();
 }
@@ -71,6 +70,20 @@ std::shared_ptr<CameraSound> SourcePackets::sound(bool for_copy) {
   return sound;
 }
 
+void SourcePackets::share_sound_with(std::vector<std::shared_ptr<SourcePackets>> junctions) {
+  const std::scoped_lock lock(mutex_);
+  junctions_ = std::move(junctions);
+}
+
+std::vector<std::shared_ptr<CameraSound>> SourcePackets::tracks() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector all{sound_of_frames_.lock(), sound_of_packets_.lock()};
+  for (const std::shared_ptr<SourcePackets>& junction : junctions_)
+    all = joined(std::move(all), junction->tracks());
+  std::erase(all, nullptr);
+  return all;
+}
+
 void SourcePackets::follow_with(const std::weak_ptr<CameraSound>& sound,
                                 const FrameTime& frame) const {
   std::unique_lock lock(mutex_);
@@ -78,19 +91,15 @@ void SourcePackets::follow_with(const std::weak_ptr<CameraSound>& sound,
   lock.unlock();
   if (!track || !track->follow(frame)) return;
   lock.lock();
+  if (label_.empty()) return;  // A junction goes on while its camera is down.
   context_.warn(label_, "no sound comes, so its outputs are silent; turn that on in its settings");
 }
 
 void SourcePackets::take_sound(const SoundSamples& sound) {
-  std::unique_lock lock(mutex_);
-  const std::array tracks{sound_of_frames_.lock(), sound_of_packets_.lock()};
-  lock.unlock();
   try {
-    for (const std::shared_ptr<CameraSound>& track : tracks) {
-      if (track) track->write(sound);
-    }
+    for (const std::shared_ptr<CameraSound>& track : tracks()) track->write(sound);
   } catch (const Error& error) {
-    lock.lock();
+    const std::scoped_lock lock(mutex_);
     context_.warn(label_, std::string("its sound cannot be converted: ") + error.what());
   }
 }
@@ -113,7 +122,8 @@ void SourcePackets::take_packet(Packet packet) {
     if (packet.is_keyframe && !(connection.keyframe && packet.has_format_of(*connection.keyframe)))
       connection.clock.expect_reordering(av::reordering_of(packet));
     // H.264 need not say that it reorders.
-    if (connection.clock.is_early(packet.start) && slice_type_of(packet.bytes.get(), packet.codec()) == SliceType::bidirectional)
+    if (connection.clock.is_early(packet.start) &&
+        slice_type_of(packet.bytes.get(), packet.codec()) == SliceType::bidirectional)
       connection.clock.expect_reordering(2);
     const FrameTime time = connection.clock.place(packet, received);
     follow_with(sound_of_packets_, time);

@@ -26,6 +26,9 @@ class SourcePackets final : public SourceTap {
   /// Packets have other times than their frames, so each of the two has a track of its own.
   std::shared_ptr<CameraSound> sound(bool for_copy);
 
+  /// Junctions keep a camera's sound on their own timelines. They have no packets.
+  void share_sound_with(std::vector<std::shared_ptr<SourcePackets>> junctions);
+
   // For the thread that feeds the source's lane.
 
   /// For each frame. A file's packets go out now. Throws if an output has failed.
@@ -51,6 +54,7 @@ class SourcePackets final : public SourceTap {
  private:
   struct Connection;
 
+  std::vector<std::shared_ptr<CameraSound>> tracks() const;
   void send(Packet packet, FrameTime time);
   void follow_with(const std::weak_ptr<CameraSound>& sound, const FrameTime& frame) const;
   void guarded(const std::function<void()>& work);
@@ -68,6 +72,7 @@ class SourcePackets final : public SourceTap {
   std::string label_;
   std::weak_ptr<CameraSound> sound_of_frames_;  ///< They are made only while outputs hold them.
   std::weak_ptr<CameraSound> sound_of_packets_;
+  std::vector<std::shared_ptr<SourcePackets>> junctions_;
   std::shared_future<Frame> snapshot_;
   std::optional<VideoCodec> codec_;
   bool lacks_keyframes_ = false;

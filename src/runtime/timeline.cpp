@@ -153,4 +153,14 @@ Timeline junction_timeline(const Graph& graph, const StageSpec& stage, const Tim
   return timeline;
 }
 
+void share_sound(const Graph& graph, const Timelines& timelines) {
+  for (const auto& [name, timeline] : timelines) {
+    std::vector<std::shared_ptr<SourcePackets>> junctions;
+    for (const auto& [other, hearing] : timelines) {
+      if (other != name && graph.sound_of(other) == name) junctions.push_back(hearing->packets);
+    }
+    timeline->packets->share_sound_with(std::move(junctions));
+  }
+}
+
 }  // namespace edgepipe

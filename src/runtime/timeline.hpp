@@ -15,7 +15,7 @@ namespace edgepipe {
 struct Timeline {
   std::shared_ptr<LaneInput> input = {};        ///< Of its first lane.
   std::shared_ptr<LiveSource> camera = {};      ///< If a reload can change it.
-  std::shared_ptr<SourcePackets> packets = {};  ///< Null for a junction.
+  std::shared_ptr<SourcePackets> packets = {};  ///< For a junction, only sound.
   Pace pace = Pace::live;
   bool is_endless = true;
   bool is_irreplaceable = true;  ///< Whether its frames cannot be had again.
@@ -49,5 +49,8 @@ Timeline opened_source(const Graph& graph, const SourceSpec& spec, MediaContext 
 
 /// An input that is not among `earlier` is a camera that is yet to start.
 Timeline junction_timeline(const Graph& graph, const StageSpec& stage, const Timelines& earlier);
+
+/// Has each camera's sound go to the junctions whose first input it is.
+void share_sound(const Graph& graph, const Timelines& timelines);
 
 }  // namespace edgepipe

@@ -9,7 +9,7 @@ import sound
 import video
 from camera import Camera
 from mediamtx import MediaMtx
-from program import pipeline, segments
+from program import pattern, pipeline, segments
 from support import PATIENCE, stream_uri
 
 
@@ -93,6 +93,27 @@ def test_a_camera_without_sound_is_still_recorded(keep, serve, tmp_path):
     (file,) = segments(archive)
     assert video.missing(video.decode(file)) == 0
     assert sound.beep_times(file) == []
+
+
+@pytest.mark.parametrize("first", ["cam", "other"])
+def test_a_blend_has_its_first_cameras_sound_across_a_reconnection(camera, serve, tmp_path, first):
+    inputs = sorted(["cam", "other"], key=lambda name: name != first)
+    content = pipeline(heard(camera), {"type": "blend", "input": inputs, "opacity": 0}, out="a.mkv")
+    content["sources"]["other"] = pattern()
+    service = serve(content)
+    service.pass_frames(120)
+    if first == "cam":
+        camera.hang_up()
+        service.wait_until(lambda: camera.plays == 2, "a new connection")
+        service.pass_frames(120)
+    service.stop()
+    file = segments(tmp_path / "a.mkv")[-1]
+    if first == "other":
+        assert sound.tracks(file) == ["h264"]
+        return
+    found = sound.lags(file)
+    assert len(found) >= 5
+    assert max(abs(found[1]), abs(found[-1])) < 0.1, found
 
 
 def test_a_reload_stops_the_listening(camera, serve, tmp_path):
