@@ -77,7 +77,7 @@ void run_on_10_bits(const Stream& stream, std::span<const ConstPlane> source, Pi
 
 }  // namespace
 
-ToneTables::ToneTables(int transfer) : light{}, gain{}, level{} {
+ToneTables::ToneTables(int transfer) {
   constexpr double kHlgPeakNits = 1000;
   for (int i = 0; i < kSignals; ++i) {
     const double signal = static_cast<double>(i) / (kSignals - 1);

@@ -23,9 +23,9 @@ struct ToneTables {
   /// By the ITU-T H.273 code of PQ or HLG.
   explicit ToneTables(int transfer);
 
-  float light[kSignals];
-  float gain[(kOctaves << kGainBits) + 1];  ///< By the scene's luminance: HLG's display gamma.
-  std::uint8_t level[(kOctaves << kLevelBits) + 1];
+  float light[kSignals]{};
+  float gain[(kOctaves << kGainBits) + 1]{};  ///< By the scene's luminance: HLG's display gamma.
+  std::uint8_t level[(kOctaves << kLevelBits) + 1]{};
 };
 
 /// From those three or nv12, to limited-range BT.709. Light of up to half the reference white stays

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "media/packet.hpp"
 
 namespace edgepipe {

@@ -95,33 +95,46 @@ void check_polygons_stay(const Graph& graph, const StageSpec& mask) {
   }
 }
 
+/// A timeline's seconds for each of a file's, with which it has to keep in step.
+struct Speed {
+  std::string file;
+  double seconds;
+};
+
+using Speeds = std::map<std::string, Speed>;
+
+/// The two go on at one pace from now on, and so do all that keep in step with either.
+void keep_in_step(Speeds& speeds, const Speed& first, const Speed& other,
+                  const StageSpec& junction) {
+  if (other.file == first.file && std::abs(other.seconds / first.seconds - 1) > 1e-9)
+    throw UsageError(origin_of(junction.entry, "input"),
+                     fmt::format("'{}' would read '{}' at two speeds at once; list the file as "
+                                 "two sources",
+                                 junction.name, first.file));
+  const std::string old_file = other.file;  // Both are among those that change.
+  const Speed scale{first.file, first.seconds / other.seconds};
+  for (auto& [timeline, speed] : speeds) {
+    if (speed.file == old_file) speed = {scale.file, speed.seconds * scale.seconds};
+  }
+}
+
 /// A file is read once, so its branches cannot get ever further apart.
 void check_speeds_agree(const Graph& graph) {
-  // By timeline: its seconds for each of a source's that it has to keep in step with.
-  std::map<std::string, std::pair<std::string, double>> paces;
+  Speeds speeds;
   for (const SourceSpec& source : graph.sources) {
-    if (!source.is_camera()) paces[source.name] = {source.name, 1};
+    if (!source.is_camera()) speeds[source.name] = {source.name, 1};
   }
   for (const StageSpec& stage : graph.stages) {
     if (!stage.is_junction()) continue;
-    std::optional<std::pair<std::string, double>> common;
-    bool is_live = false;
+    std::vector<const Speed*> inputs;
     for (const std::string& input : stage.inputs) {
-      const auto found = paces.find(graph.timeline_of(input));
-      is_live = is_live || found == paces.end();
-      if (found == paces.end()) continue;
-      const auto [source, seconds] = found->second;
-      if (!common) common = found->second;
-      if (source == common->first && std::abs(seconds / common->second - 1) > 1e-9)
-        throw UsageError(origin_of(stage.entry, "input"),
-                         fmt::format("'{}' would read '{}' at two speeds at once; list the file "
-                                     "as two sources",
-                                     stage.name, source));
-      for (auto& [timeline, pace] : paces) {
-        if (pace.first == source) pace = {common->first, pace.second * common->second / seconds};
-      }
+      const auto found = speeds.find(graph.timeline_of(input));
+      if (found != speeds.end()) inputs.push_back(&found->second);
     }
-    if (common && !is_live) paces[stage.name] = {common->first, common->second / stage.speed()};
+    for (const Speed* input : inputs) keep_in_step(speeds, *inputs.front(), *input, stage);
+    // With a camera, it drops frames for a reader that is behind.
+    if (inputs.size() == stage.inputs.size())
+      speeds[stage.name] = {inputs.front()->file, inputs.front()->seconds / stage.speed()};
   }
 }
 
