@@ -102,15 +102,13 @@ void Lane::feed() {
     if (change.time.received < due_to_end_.load())
       timeline_.host_stages->report(context_.name, change);
   });
-  const std::optional length = input_->duration();
+  const std::optional length = timeline_.is_live() ? input_->duration() : std::nullopt;
   while (std::optional<LaneFrame> next = input_->read()) {
-    if (length) next->frame.time.video_end = *length;
     const FrameTime time = next->frame.time;
     const bool is_past = timeline_.is_past(time);
     if (is_past && !timeline_.goes_on) break;
     if (packets_ != nullptr) packets_->follow(time);
-    if (length && timeline_.is_live() && !is_past)
-      due_to_end_ = time.received + *length - time.start;
+    if (length && !is_past) due_to_end_ = time.received + *length - time.start;
     if (!next->format.is_decoded) {
       if (count_undecoded(*next)) continue;
       break;

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <fstream>
 #include <ranges>
+#include <utility>
 
 #include "base/dates.hpp"
 #include "base/log.hpp"
@@ -100,7 +101,7 @@ void EventLog::write(const Result& result) {
   std::error_code ignored;
   create_directories(path.parent_path(), ignored);
   std::fstream file(path, std::ios::in | std::ios::out | std::ios::app | std::ios::ate);
-  const bool is_full = file && file.tellg() > static_cast<std::streamoff>(kMostBytesAnHour);
+  const bool is_full = file && std::cmp_greater(std::streamoff{file.tellg()}, kMostBytesAnHour);
   if (file && !is_full) {
     // A power cut may have left half a line.
     const bool is_torn = file.tellg() > 0 && file.seekg(-1, std::ios::end).get() != '\n';

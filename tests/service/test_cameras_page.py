@@ -122,7 +122,7 @@ def test_a_click_on_an_event_plays_it_and_a_marked_stretch_downloads(
     page.press("Live")
 
     page.press("5 min")
-    page.drag(page.find("#timeline .track"), (0.1, 0.5), (0.4, 0.5))
+    page.drag(page.find("#timeline"), (0.1, 0.25), (0.4, 0.25))
     page.wait_for_text("#stretch-note", "there is no footage")
     start = int(began) + 3
     for field, moment in ("from", start), ("to", start + 4):

@@ -63,11 +63,12 @@ std::shared_ptr<NameLock> Archive::survey() {
   if (!name_lock || !name_lock->is_on(folder))
     lock_ = name_lock = std::make_shared<NameLock>(names_);
   std::set<std::string> unknown;
-  names_.list_folder([&](std::string_view name) {
+  error = names_.list_folder([&](std::string_view name) {
     if (names_.is_own(name)) unknown.emplace(name);
     if (const std::uint64_t traded = trade_note_.take_over(name); traded != 0)
       traded_until_ = recorded_bytes_ + traded;
   });
+  if (error) fail(write_failure(error.value()));
   std::erase_if(files_, [&](const File& file) { return unknown.erase(file.name) == 0; });
   if (std::ranges::none_of(files_, &File::cannot_be_deleted)) undeletable_.clear();
   for (File& file : files_) file.cannot_be_deleted = false;

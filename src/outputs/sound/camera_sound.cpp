@@ -1,6 +1,7 @@
 #include "outputs/sound/camera_sound.hpp"
 
 #include <algorithm>
+#include <utility>
 
 extern "C" {
 #include <libavutil/opt.h>
