@@ -20,7 +20,7 @@ Stage configure_rate(const Arguments& arguments) {
     if (fps) picture.format.frame_rate = as_frame_rate(*fps);
     return picture;
   };
-  if (speed == 1) {
+  if (fps && speed == 1) {
     stage.timing.steady_rate = as_frame_rate(*fps).value();
   } else {
     stage.timing.own_clock = {fps, /*timeout=*/std::chrono::seconds(5), speed};

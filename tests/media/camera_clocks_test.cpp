@@ -51,7 +51,7 @@ class DriftingCamera {
   double video_speed_;
   double sound_speed_;
   LiveClock clock_;
-  std::mt19937 chance_{24};
+  std::mt19937 chance_{24};  // NOLINT(bugprone-random-generator-seed): the same run each time.
   std::exponential_distribution<double> jitter_{1 / 0.02};
 };
 

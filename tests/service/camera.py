@@ -33,6 +33,7 @@ class Camera:
     has_audio: bool = False  # It beeps during the first three of every 30 frames.
     sends_audio: bool = True
     sound_speed: float = 1  # Of the clock that takes and stamps its samples.
+    backlog: float = 0  # The seconds of its stream that it sends at once, at the start.
     repeats_headers: bool = True  # If not, SPS and PPS are only in the SDP.
     credentials: tuple | None = None
     scheme: str = "Digest"
@@ -224,7 +225,7 @@ class _Session:
 
     def _stream(self):
         camera, clip = self._camera, self._camera.clip
-        start, seconds = time.monotonic(), 0
+        start, seconds = time.monotonic() - camera.backlog, 0
         with contextlib.suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as self._udp:
             for index in itertools.count():
                 if self._over.wait(start + seconds - time.monotonic()):

@@ -85,6 +85,15 @@ def test_silence_fills_in_for_sound_that_stops(camera, run, tmp_path):
     sound.assert_in_step(result, least_beeps=4)
 
 
+@pytest.mark.parametrize("backlog", [0.09, 0.5])
+def test_it_is_in_step_from_the_start_after_a_burst(camera, run, tmp_path, backlog):
+    camera.backlog = backlog
+    outputs = {codec: {"uri": f"{codec}.mkv", "codec": codec} for codec in ("copy", "h264")}
+    assert run(pipeline(heard(camera), **outputs), "--duration", "4").wait() == 0
+    for codec in outputs:
+        sound.assert_in_step(tmp_path / f"{codec}.mkv")
+
+
 def test_a_camera_without_sound_is_still_recorded(keep, serve, tmp_path):
     archive = tmp_path / "all.mp4"
     service = serve(pipeline(heard(keep(Camera())), all={"uri": archive, "codec": "copy"}))

@@ -18,6 +18,12 @@ constexpr std::size_t kKeptPackets = 2048;
 
 constexpr std::chrono::milliseconds kLatestSound{1500};  // Behind its video.
 constexpr std::chrono::seconds kMissedAfter{10};
+
+/// If a connection's first frames came late, the video's clock is set right faster than the sound
+/// can be stretched. So the sound is cut.
+constexpr std::chrono::seconds kSettling{10};
+constexpr std::chrono::milliseconds kLargestEarlyError{15};
+
 constexpr int kLongestFilledGap = 5 * kAacRate;
 constexpr int kLargestStretchedError = kAacRate / 10;
 constexpr double kLargestStretch = 0.01;
@@ -39,7 +45,13 @@ bool CameraSound::follow(const FrameTime& frame) {
   video_time_ = frame.start;
   if (!heard_at_) {
     heard_at_ = frame.start;
+    settled_at_ = frame.start + kSettling;
     keep_silent_until(sample_at(frame.start));
+  }
+  const Duration offset = frame.start - frame.stamp;
+  if (frame.start < settled_at_ && abs(offset - followed_offset_) > kLargestEarlyError) {
+    followed_offset_ = offset;
+    resampler_.reset();
   }
   const Duration silence = frame.start - *heard_at_;
   if (silence > kLatestSound) {
@@ -58,9 +70,13 @@ void CameraSound::write(const SoundSamples& sound) {
   const bool goes_on = resampler_ && sound.rate == rate_;
   const std::int64_t error = sample_at(*time) - first_waiting_ - std::ssize(waiting_) -
                              (goes_on ? swr_get_delay(resampler_.get(), kAacRate) : 0);
+  std::span<const float> samples = sound.samples;
   if (!goes_on || std::abs(error) > kLargestStretchedError) {
     resampler_.reset();
-    if (error < -kAacFrame) return;  // The track has been there already.
+    // The track has been there already.
+    const std::int64_t past = std::max<std::int64_t>(-error, 0) * sound.rate / kAacRate;
+    if (past >= std::ssize(samples)) return;
+    samples = samples.subspan(past);
     keep_silent_until(sample_at(*time));
     open_resampler(sound.rate);
   } else {
@@ -71,12 +87,12 @@ void CameraSound::write(const SoundSamples& sound) {
         std::clamp(mean_error_ / 2 / kAacRate, -kLargestStretch, kLargestStretch);
     swr_set_compensation(resampler_.get(), static_cast<int>(stretch * kAacRate), kAacRate);
   }
-  const int count = static_cast<int>(sound.samples.size());
+  const int count = static_cast<int>(samples.size());
   const int room = av::check(swr_get_out_samples(resampler_.get(), count));
   const std::size_t before = waiting_.size();
   waiting_.resize(before + room);
   auto* target = reinterpret_cast<std::uint8_t*>(waiting_.data() + before);
-  const auto* source = reinterpret_cast<const std::uint8_t*>(sound.samples.data());
+  const auto* source = reinterpret_cast<const std::uint8_t*>(samples.data());
   waiting_.resize(before + av::check(swr_convert(resampler_.get(), &target, room, &source, count)));
   encode_whole_frames();
 }

@@ -33,6 +33,8 @@ class CameraSound {
   SoundClock clock_;
   std::optional<Duration> heard_at_;  ///< The video's time when sound last came.
   Duration video_time_{};
+  Duration settled_at_{};
+  Duration followed_offset_{};  ///< From the video's stamps to its times, at the latest cut.
   bool is_missed_ = false;
 
   av::Ptr<SwrContext> resampler_;  ///< Null during silence.

@@ -1,5 +1,7 @@
 #include "sources/files/file_packets.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "base/error.hpp"
