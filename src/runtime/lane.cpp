@@ -109,20 +109,22 @@ void Lane::feed() {
     if (is_past && !timeline_.goes_on) break;
     if (packets_ != nullptr) packets_->follow(time);
     if (length && !is_past) due_to_end_ = time.received + *length - time.start;
-    if (!next->format.is_decoded) {
-      if (count_undecoded(*next)) continue;
-      break;
-    }
-    const std::optional<Setup> setup = setup_for(next->format);
-    if (!setup || !is_ready_for_frame(setup->active->plan)) continue;
-    if (!switch_to(*setup) || !submit(*setup, std::move(*next), is_past)) break;
-    if (!is_past) meter_.count_fed();
-    if (setup->outputs->has_enough(is_past)) break;
+    if (!feed_frame(std::move(*next), is_past)) break;
   }
   cut_short_ = stopping_.load();
   if (packets_ != nullptr) packets_->finish(!cut_short_ && !aborted_ && !timeline_.is_endless);
   end_feeding();
   input_->close();
+}
+
+/// Returns whether more are wanted.
+bool Lane::feed_frame(LaneFrame next, bool is_past) {
+  if (!next.format.is_decoded) return count_undecoded(next);
+  const std::optional<Setup> setup = setup_for(next.format);
+  if (!setup || !is_ready_for_frame(setup->active->plan)) return true;
+  if (!switch_to(*setup) || !submit(*setup, std::move(next), is_past)) return false;
+  if (!is_past) meter_.count_fed();
+  return !setup->outputs->has_enough(is_past);
 }
 
 /// Returns false once the lane is aborted.

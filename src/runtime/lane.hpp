@@ -76,6 +76,7 @@ class Lane {
 
   std::shared_future<void> spawn(void (Lane::*work)());
   void feed();
+  bool feed_frame(LaneFrame next, bool is_past);
   bool count_undecoded(const LaneFrame& next);
   bool submit(const Setup& setup, LaneFrame next, bool is_past);
   bool is_ready_for_frame(const Plan& plan) const;

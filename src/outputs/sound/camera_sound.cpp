@@ -48,15 +48,15 @@ bool CameraSound::follow(const FrameTime& frame) {
     settled_at_ = frame.start + kSettling;
     keep_silent_until(sample_at(frame.start));
   }
-  const Duration offset = frame.start - frame.stamp;
-  if (frame.start < settled_at_ && abs(offset - followed_offset_) > kLargestEarlyError) {
-    followed_offset_ = offset;
-    resampler_.reset();
-  }
   const Duration silence = frame.start - *heard_at_;
   if (silence > kLatestSound) {
     resampler_.reset();
     keep_silent_until(sample_at(frame.start));
+  }
+  const Duration offset = frame.start - frame.stamp;
+  if (frame.start < settled_at_ && abs(offset - followed_offset_) > kLargestEarlyError) {
+    followed_offset_ = offset;
+    resampler_.reset();
   }
   const bool was_missed = std::exchange(is_missed_, silence > kMissedAfter);
   return is_missed_ && !was_missed;
