@@ -48,7 +48,7 @@ bool CameraSound::follow(const FrameTime& frame) {
     settled_at_ = frame.start + kSettling;
     keep_silent_until(sample_at(frame.start));
   }
-  const Duration silence = frame.start - *heard_at_;
+  const Duration silence = frame.start - heard_at_.value_or(frame.start);
   if (silence > kLatestSound) {
     resampler_.reset();
     keep_silent_until(sample_at(frame.start));
