@@ -148,6 +148,7 @@ def test_other_streams_bring_it_too(keep, run, tmp_path, beeping, scheme):
     assert run(pipeline(source | {"audio": True}, **outputs), "--duration", "6").wait() == 0
     for codec in outputs:
         found = sound.lags(tmp_path / f"{codec}.mkv")
+        assert len(found) >= 3
         assert abs(found[-1]) < 0.05, found
 
 

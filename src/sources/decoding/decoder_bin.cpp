@@ -1,5 +1,7 @@
 #include "sources/decoding/decoder_bin.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 #include <gst/pbutils/pbutils.h>
 
@@ -171,13 +173,14 @@ bool DecoderBin::goes_on_from(const GstCaps* caps) {
 
 bool DecoderBin::take_sound(GstPad* pad) {
   const std::scoped_lock lock(mutex_);
-  if (sound_ || !spec().has_camera_sound() || !context().media.tap) return false;
+  if (is_sound_taken_ || !spec().has_camera_sound() || !context().media.tap) return false;
   try {
-    sound_ = std::make_unique<SoundDecoder>(context(), pad);
+    earlier_sound_ = std::exchange(sound_, std::make_unique<SoundDecoder>(context(), pad));
+    is_sound_taken_ = true;
   } catch (const Error& error) {
     context().media.warn(spec().label(), error.what());
   }
-  return sound_ != nullptr;
+  return is_sound_taken_;
 }
 
 void DecoderBin::on_parser(GstElement* parser, VideoCodec codec) {
@@ -246,6 +249,8 @@ void DecoderBin::on_stream(GstPad* pad) {
 
 void DecoderBin::on_all_streams() {
   std::unique_lock lock(mutex_);
+  // Any that come later replace these, as when the programme of an MPEG-TS changes.
+  is_tapped_ = is_sound_taken_ = false;
   if (has_video_) return;
   const std::string cause =
       missing_plugin_.empty() ? "it has no video stream that can be decoded" : missing_plugin_;

@@ -54,7 +54,9 @@ class DecoderBin : public SourceBin {
   std::string decoder_ = "raw video";
   std::string missing_plugin_;
   bool has_video_ = false;
+  bool is_sound_taken_ = false;
   std::unique_ptr<SoundDecoder> sound_;
+  std::unique_ptr<SoundDecoder> earlier_sound_;  ///< Its stream may not have ended yet.
 };
 
 }  // namespace edgepipe
