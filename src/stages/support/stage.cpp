@@ -13,7 +13,10 @@ std::vector<StageType>& registry() {
 }  // namespace
 
 Parameter objects_parameter() {
-  return {"objects", Text{256}, {}, "The stage that gives them; the nearest above if left out."};
+  return {"objects",
+          Text{256},
+          {},
+          "The stage that gives them; the nearest on the way here if left out."};
 }
 
 Takes takes_from_key(const Arguments& arguments, Gives kind) {

@@ -63,7 +63,7 @@ struct Timing {
 /// The objects or tracks that a stage takes.
 struct Takes {
   Gives kind;
-  std::string stage = {};  ///< If empty, the nearest above that gives them.
+  std::string stage = {};  ///< If empty, the nearest upstream that gives them.
   std::string key = {};    ///< The one that names it.
 
   bool as_detected = false;   ///< Whether it takes what that stage's objects were made of.
