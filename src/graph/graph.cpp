@@ -43,10 +43,13 @@ const std::string& Graph::timeline_of(const std::string& name) const {
   return stage != nullptr ? stage->timeline : find_named(sources, name)->name;
 }
 
-bool Graph::is_steady(const std::string& name) const {
+std::optional<double> Graph::steady_rate_of(const std::string& name) const {
   const StageSpec* stage = find_named(stages, name);
-  return stage != nullptr && !stage->is_junction() &&
-         (stage->stage.timing.steady_rate || is_steady(stage->inputs.front()));
+  if (stage == nullptr || stage->is_junction()) return std::nullopt;
+  const std::optional own = stage->stage.timing.steady_rate;
+  const std::optional earlier = steady_rate_of(stage->inputs.front());
+  if (own && earlier) return std::min(*own, *earlier);
+  return own ? own : earlier;
 }
 
 const std::string& Graph::sound_of(const std::string& name) const {

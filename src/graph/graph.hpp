@@ -72,8 +72,8 @@ struct Graph {
   const std::string& picture_of(const std::string& name) const;
   const std::string& timeline_of(const std::string& name) const;
 
-  /// Whether its frames have come through a stage with a steady rate, on their own timeline.
-  bool is_steady(const std::string& name) const;
+  /// The lowest of the steady rates that its frames have come through, on their own timeline.
+  std::optional<double> steady_rate_of(const std::string& name) const;
 
   /// The timeline whose sound goes with its frames. A junction has its first input's.
   const std::string& sound_of(const std::string& name) const;

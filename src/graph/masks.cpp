@@ -18,13 +18,6 @@ std::string keys_in_words(const StageSpec& stage) {
   return words;
 }
 
-bool comes_seldom(const Graph& graph, const std::string& name) {
-  const StageSpec* stage = find_named(graph.stages, name);
-  return stage != nullptr && !stage->is_junction() &&
-         (stage->stage.timing.steady_rate.value_or(1) < 1 ||
-          comes_seldom(graph, stage->inputs.front()));
-}
-
 }  // namespace
 
 std::string mask_key(const Graph& graph, const std::string& name) {
@@ -82,26 +75,6 @@ std::string mask_missing_from(const PipelineSpec& pipeline, const std::string& n
     if (std::ranges::any_of(graph.sources_of(mask.name), is_seen)) return mask.name;
   }
   return "";
-}
-
-std::string shown_picture(const PipelineSpec& pipeline, const std::string& timeline) {
-  const Graph& graph = *pipeline.graph;
-  const std::vector<std::string> names = names_of(graph.sources, graph.stages);
-  std::string seldom;
-  for (const std::string& name : std::views::reverse(names)) {
-    if (graph.timeline_of(name) != timeline || !mask_missing_from(pipeline, name).empty()) continue;
-    if (!comes_seldom(graph, name)) return name;
-    if (seldom.empty()) seldom = name;
-  }
-  return seldom;
-}
-
-std::string usual_picture(const PipelineSpec& pipeline) {
-  const Graph& graph = *pipeline.graph;
-  const std::string& last = graph.last_picture;
-  const std::string sooner =
-      comes_seldom(graph, last) ? shown_picture(pipeline, graph.timeline_of(last)) : "";
-  return sooner.empty() ? last : sooner;
 }
 
 }  // namespace edgepipe

@@ -27,11 +27,4 @@ std::uint64_t masks_over(const Graph& graph, const std::string& name);
 /// mask.
 std::string mask_missing_from(const PipelineSpec& pipeline, const std::string& name);
 
-/// The last picture of a source or junction from which no mask is missing; empty if there is none.
-/// One that comes less than once a second is the last choice.
-std::string shown_picture(const PipelineSpec& pipeline, const std::string& timeline);
-
-/// The pipeline's last, unless one would have to wait for that.
-std::string usual_picture(const PipelineSpec& pipeline);
-
 }  // namespace edgepipe

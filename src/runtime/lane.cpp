@@ -107,6 +107,7 @@ void Lane::feed() {
     const FrameTime time = next->frame.time;
     const bool is_past = timeline_.is_past(time);
     if (is_past && !timeline_.goes_on) break;
+    if (is_first_) timeline_.camera_sound->follow(SoundTracks::Beside::frames, time);
     if (packets_ != nullptr) packets_->follow(time);
     if (length && !is_past) due_to_end_ = time.received + *length - time.start;
     if (!feed_frame(std::move(*next), is_past)) break;
@@ -248,7 +249,7 @@ void Lane::deliver_frame(const Setup& setup, FinishedFrame& frame) {
   context_.bus->note_complete_until(context_.name, frame.time.start + std::max(known, Duration(1)));
   if (!is_past) {
     context_.bus->check(this);
-    setup.outputs->write(*setup.active, frame, !has_delivered_.exchange(true));
+    setup.outputs->write(*setup.active, std::move(frame.outputs), !has_delivered_.exchange(true));
   }
   setup.outputs->hand_on(plan, frame);
   if (is_past) return;

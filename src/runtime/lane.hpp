@@ -97,7 +97,8 @@ class Lane {
   const LaneContext context_;
   const Timeline& timeline_ = *context_.timeline;
   std::shared_ptr<LaneInput> input_;
-  SourcePackets* packets_ = input_ == timeline_.input ? timeline_.packets.get() : nullptr;
+  const bool is_first_ = input_ == timeline_.input;  ///< Of its timeline's lanes.
+  SourcePackets* packets_ = is_first_ ? timeline_.packets.get() : nullptr;
   int trace_source_ = 0;
   Meter meter_;
   SnapshotRequests snapshots_;

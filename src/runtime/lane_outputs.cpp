@@ -15,6 +15,7 @@ constexpr std::size_t kQueuedResults = 64;  ///< They are small, and events come
 
 OutputContext context_for(const OutputSpec& spec, const LaneContext& lane) {
   const Timeline& timeline = *lane.timeline;
+  const auto video = spec.is_copy() ? SoundTracks::Beside::packets : SoundTracks::Beside::frames;
   return {.label = spec.label,
           .live = timeline.is_live(),
           .file = spec.is_whole_file() ? lane.options.files->find(spec.path) : nullptr,
@@ -33,7 +34,7 @@ OutputContext context_for(const OutputSpec& spec, const LaneContext& lane) {
                                     .deletion = deletion}});
               },
           .pipeline = lane.pipeline,
-          .camera_sound = spec.has_camera_sound ? timeline.packets->sound(spec.is_copy()) : nullptr,
+          .camera_sound = spec.has_camera_sound ? timeline.camera_sound->track(video) : nullptr,
           .is_copy = spec.is_copy(),
           .take_picture = lane.take_picture};
 }
@@ -53,8 +54,8 @@ LaneOutputs::LaneOutputs(std::shared_ptr<const Graph> graph, const LaneContext& 
                          const LinkedInputs& readers, const LaneOutputs* before)
     : graph_(std::move(graph)),
       timeline_(lane.timeline),
-      pace_(!timeline_->is_live() && graph_->is_steady(lane.name) ? Pace::steady
-                                                                  : timeline_->pace) {
+      pace_(!timeline_->is_live() && graph_->steady_rate_of(lane.name) ? Pace::steady
+                                                                       : timeline_->pace) {
   const std::vector<const OutputSpec*> specs = graph_->outputs_of(lane.name);
   const auto takers = graph_->links_from(lane.name);
   const bool has_company = lane.options.keeps_running || specs.size() + takers.size() > 1;
@@ -171,10 +172,11 @@ Canvas LaneOutputs::lend(const PlannedOutput& output, const MediaContext& contex
   return find_named(outputs_, output.name)->frames->lend(output.picture.format, context);
 }
 
-void LaneOutputs::write(const ActivePlan& active, const FinishedFrame& frame, bool is_first) const {
-  for (std::size_t i = 0; i < frame.outputs.size(); ++i) {
+void LaneOutputs::write(const ActivePlan& active, std::vector<Frame> pictures,
+                        bool is_first) const {
+  for (std::size_t i = 0; i < pictures.size(); ++i) {
     const Open& open = *find_named(outputs_, active.plan.outputs[i].name);
-    Frame picture = frame.outputs[i];
+    Frame& picture = pictures[i];
     if (pace_ == Pace::steady) picture.time.duration = picture.time.duration_if_last();
     if (open.encoder) {
       open.encoder->write({std::move(picture), active.encoders.at(open.name), open.encoder_links});

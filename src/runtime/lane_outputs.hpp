@@ -32,7 +32,9 @@ class LaneOutputs {
   std::shared_ptr<Broadcast> broadcast_of(const std::string& output) const;
 
   Canvas lend(const PlannedOutput& output, const MediaContext& context) const;
-  void write(const ActivePlan& active, const FinishedFrame& frame, bool is_first) const;
+
+  /// The pictures are in the order of the plan's outputs.
+  void write(const ActivePlan& active, std::vector<Frame> pictures, bool is_first) const;
   void hand_on(const Plan& plan, const FinishedFrame& frame) const;
 
   /// Whether more frames would be of no use, once there has been one. `is_past` if the time for

@@ -8,7 +8,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "graph/dry_plan.hpp"
-#include "graph/masks.hpp"
+#include "graph/shown_picture.hpp"
 #include "runtime/follower.hpp"
 
 namespace edgepipe {
@@ -94,7 +94,6 @@ Pipeline::Member Pipeline::new_member(const Graph& graph, const std::string& lan
     Timeline timeline;
     if (const StageSpec* junction = find_named(graph.stages, lane)) {
       timeline = junction_timeline(graph, *junction, timelines);
-      timeline.packets = std::make_shared<SourcePackets>(options_.context);
     } else if (options_.keeps_running) {
       MediaContext context = options_.context;
       context.log_prefix = fmt::format("{}/{}: ", name_, lane);

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::chrono::seconds kFirstKeyframePatience{10};
 constexpr std::chrono::seconds kKeyframePatience{90};
+constexpr std::chrono::seconds kSoundPatience{10};
 constexpr const char* kNoKeyframes =
     "the camera sends no keyframes, at which a copy could begin; set a keyframe interval in its "
     "settings, or remove 'codec: copy'";
@@ -38,12 +39,13 @@ SourcePackets::SourcePackets(MediaContext context)
 SourcePackets::~SourcePackets() = default;
 
 void SourcePackets::begin_connection(const SourceSpec& spec) {
-  for (const std::shared_ptr<CameraSound>& track : tracks()) track->restart();
+  for (const std::shared_ptr<CameraSound>& track : sound_->held()) track->restart();
   const std::scoped_lock lock(sending_, mutex_);
   connection_ = std::make_unique<Connection>(Connection{connection_->clock});
   connection_->clock.restart();
   broadcast_->forget();
   label_ = spec.label();
+  sound_due_.reset();
   snapshot_ = {};
   if (spec.is_copied && spec.is_file()) connection_->file.emplace(spec);
   if (!spec.is_file() || spec.loops()) connection_->length = spec.duration();
@@ -62,42 +64,21 @@ void SourcePackets::set_outputs(std::vector<std::shared_ptr<PacketLink>> links) 
   links_ = std::move(links);
 }
 
-std::shared_ptr<CameraSound> SourcePackets::sound(bool for_copy) {
+void SourcePackets::warn_of_silence(Clock::time_point now) {
+  const bool is_wanted = !sound_->held().empty();
   const std::scoped_lock lock(mutex_);
-  std::weak_ptr<CameraSound>& known = for_copy ? sound_of_packets_ : sound_of_frames_;
-  std::shared_ptr<CameraSound> sound = known.lock();
-  if (!sound) known = sound = std::make_shared<CameraSound>();
-  return sound;
-}
-
-void SourcePackets::share_sound_with(std::vector<std::shared_ptr<SourcePackets>> junctions) {
-  const std::scoped_lock lock(mutex_);
-  junctions_ = std::move(junctions);
-}
-
-std::vector<std::shared_ptr<CameraSound>> SourcePackets::tracks() const {
-  const std::scoped_lock lock(mutex_);
-  std::vector all{sound_of_frames_.lock(), sound_of_packets_.lock()};
-  for (const std::shared_ptr<SourcePackets>& junction : junctions_)
-    all = joined(std::move(all), junction->tracks());
-  std::erase(all, nullptr);
-  return all;
-}
-
-void SourcePackets::follow_with(const std::weak_ptr<CameraSound>& sound,
-                                const FrameTime& frame) const {
-  std::unique_lock lock(mutex_);
-  const std::shared_ptr<CameraSound> track = sound.lock();
-  lock.unlock();
-  if (!track || !track->follow(frame)) return;
-  lock.lock();
-  if (label_.empty()) return;  // A junction goes on while its camera is down.
+  if (!is_wanted) return sound_due_.reset();
+  if (!sound_due_) sound_due_ = now + kSoundPatience;
+  if (now < *sound_due_) return;
+  sound_due_ = Clock::time_point::max();
   context_.warn(label_, "no sound comes, so its outputs are silent; turn that on in its settings");
 }
 
 void SourcePackets::take_sound(const SoundSamples& sound) {
   try {
-    for (const std::shared_ptr<CameraSound>& track : tracks()) track->write(sound);
+    for (const std::shared_ptr<CameraSound>& track : sound_->held()) track->write(sound);
+    const std::scoped_lock lock(mutex_);
+    sound_due_ = sound.received + kSoundPatience;
   } catch (const Error& error) {
     const std::scoped_lock lock(mutex_);
     context_.warn(label_, std::string("its sound cannot be converted: ") + error.what());
@@ -126,13 +107,13 @@ void SourcePackets::take_packet(Packet packet) {
         slice_type_of(packet.bytes.get(), packet.codec()) == SliceType::bidirectional)
       connection.clock.expect_reordering(2);
     const FrameTime time = connection.clock.place(packet, received);
-    follow_with(sound_of_packets_, time);
+    sound_->follow(SoundTracks::Beside::packets, time);
     send(std::move(packet), time);
   });
 }
 
 void SourcePackets::follow(const FrameTime& frame) {
-  follow_with(sound_of_frames_, frame);
+  warn_of_silence(frame.received);
   const std::scoped_lock lock(sending_);
   if (failure_) std::rethrow_exception(failure_);
   std::optional<FilePackets>& file = connection_->file;

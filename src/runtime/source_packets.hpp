@@ -5,14 +5,15 @@
 
 #include "media/codec.hpp"
 #include "outputs/encoding/packet_link.hpp"
+#include "outputs/sound/sound_tracks.hpp"
 #include "sources/source_tap.hpp"
 
 namespace edgepipe {
 
 class Broadcast;
 
-/// Takes one source's own packets to the outputs that copy them, and keeps its sound for all
-/// outputs. It outlasts the source's connections. Safe to use from several threads.
+/// Takes one source's own packets to the outputs that copy them, and its sound to the tracks.
+/// It outlasts the source's connections. Safe to use from several threads.
 class SourcePackets final : public SourceTap {
  public:
   explicit SourcePackets(MediaContext context);
@@ -22,12 +23,6 @@ class SourcePackets final : public SourceTap {
 
   /// New ones begin at the latest keyframe.
   void set_outputs(std::vector<std::shared_ptr<PacketLink>> links);
-
-  /// Packets have other times than their frames, so each of the two has a track of its own.
-  std::shared_ptr<CameraSound> sound(bool for_copy);
-
-  /// Junctions keep a camera's sound on their own timelines. They have no packets.
-  void share_sound_with(std::vector<std::shared_ptr<SourcePackets>> junctions);
 
   // For the thread that feeds the source's lane.
 
@@ -40,6 +35,7 @@ class SourcePackets final : public SourceTap {
   // For any thread.
 
   const std::shared_ptr<Broadcast>& broadcast() const { return broadcast_; }
+  const std::shared_ptr<SoundTracks>& sound() const { return sound_; }
 
   /// The latest keyframe, decoded by whoever first waits for it. Invalid if there is none.
   std::shared_future<Frame> snapshot() const;
@@ -54,13 +50,13 @@ class SourcePackets final : public SourceTap {
  private:
   struct Connection;
 
-  std::vector<std::shared_ptr<CameraSound>> tracks() const;
   void send(Packet packet, FrameTime time);
-  void follow_with(const std::weak_ptr<CameraSound>& sound, const FrameTime& frame) const;
+  void warn_of_silence(Clock::time_point now);
   void guarded(const std::function<void()>& work);
 
   const MediaContext context_;
   const std::shared_ptr<Broadcast> broadcast_;
+  const std::shared_ptr<SoundTracks> sound_ = std::make_shared<SoundTracks>();
 
   std::mutex sending_;  ///< Held while a file's packet waits for its outputs.
   std::unique_ptr<Connection> connection_;
@@ -70,9 +66,7 @@ class SourcePackets final : public SourceTap {
 
   mutable std::mutex mutex_;
   std::string label_;
-  std::weak_ptr<CameraSound> sound_of_frames_;  ///< They are made only while outputs hold them.
-  std::weak_ptr<CameraSound> sound_of_packets_;
-  std::vector<std::shared_ptr<SourcePackets>> junctions_;
+  std::optional<Clock::time_point> sound_due_;  ///< Set by the first frame whose sound is wanted.
   std::shared_future<Frame> snapshot_;
   std::optional<VideoCodec> codec_;
   bool lacks_keyframes_ = false;

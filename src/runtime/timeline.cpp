@@ -155,11 +155,12 @@ Timeline junction_timeline(const Graph& graph, const StageSpec& stage, const Tim
 
 void share_sound(const Graph& graph, const Timelines& timelines) {
   for (const auto& [name, timeline] : timelines) {
-    std::vector<std::shared_ptr<SourcePackets>> junctions;
+    std::vector<std::shared_ptr<const SoundTracks>> junctions;
     for (const auto& [other, hearing] : timelines) {
-      if (other != name && graph.sound_of(other) == name) junctions.push_back(hearing->packets);
+      if (other != name && graph.sound_of(other) == name)
+        junctions.push_back(hearing->camera_sound);
     }
-    timeline->packets->share_sound_with(std::move(junctions));
+    timeline->camera_sound->share_with(std::move(junctions));
   }
 }
 

@@ -15,7 +15,9 @@ namespace edgepipe {
 struct Timeline {
   std::shared_ptr<LaneInput> input = {};        ///< Of its first lane.
   std::shared_ptr<LiveSource> camera = {};      ///< If a reload can change it.
-  std::shared_ptr<SourcePackets> packets = {};  ///< For a junction, only sound.
+  std::shared_ptr<SourcePackets> packets = {};  ///< Null for a junction.
+  std::shared_ptr<SoundTracks> camera_sound =
+      packets ? packets->sound() : std::make_shared<SoundTracks>();
   Pace pace = Pace::live;
   bool is_endless = true;
   bool is_irreplaceable = true;  ///< Whether its frames cannot be had again.

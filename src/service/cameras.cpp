@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "footage/footage.hpp"
 #include "graph/masks.hpp"
+#include "graph/shown_picture.hpp"
 #include "outputs/recording/disk.hpp"
 #include "outputs/result_json.hpp"
 

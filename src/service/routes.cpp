@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "graph/masks.hpp"
 #include "graph/pipeline_text.hpp"
+#include "graph/shown_picture.hpp"
 #include "graph/tuning.hpp"
 #include "outputs/result_json.hpp"
 #include "runtime/snapshot.hpp"

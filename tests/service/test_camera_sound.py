@@ -94,6 +94,16 @@ def test_it_is_in_step_from_the_start_after_a_burst(camera, run, tmp_path, backl
         sound.assert_in_step(tmp_path / f"{codec}.mkv")
 
 
+def test_a_mosaic_warns_of_its_silent_camera(keep, serve, tmp_path):
+    sources = {"cam": heard(keep(Camera())), "other": pattern()}
+    stages = [{"type": "mosaic", "input": ["cam", "other"]}]
+    outputs = {"all": {"uri": tmp_path / "all.mp4"}}
+    service = serve({"sources": sources, "stages": stages, "outputs": outputs})
+    service.wait_until(lambda: "no sound comes" in service.log(), "a warning")
+    service.stop()
+    assert service.log().count("no sound comes") == 1
+
+
 def test_a_camera_without_sound_is_still_recorded(keep, serve, tmp_path):
     archive = tmp_path / "all.mp4"
     service = serve(pipeline(heard(keep(Camera())), all={"uri": archive, "codec": "copy"}))

@@ -17,7 +17,6 @@ using av::kAacRate;
 constexpr std::size_t kKeptPackets = 2048;
 
 constexpr std::chrono::milliseconds kLatestSound{1500};  // Behind its video.
-constexpr std::chrono::seconds kMissedAfter{10};
 
 /// If a connection's first frames came late, the video's clock is set right faster than the sound
 /// can be stretched. So the sound is cut.
@@ -39,7 +38,7 @@ void CameraSound::restart() {
   resampler_.reset();
 }
 
-bool CameraSound::follow(const FrameTime& frame) {
+void CameraSound::follow(const FrameTime& frame) {
   const std::scoped_lock lock(mutex_);
   clock_.follow(frame);
   video_time_ = frame.start;
@@ -58,8 +57,6 @@ bool CameraSound::follow(const FrameTime& frame) {
     followed_offset_ = offset;
     resampler_.reset();
   }
-  const bool was_missed = std::exchange(is_missed_, silence > kMissedAfter);
-  return is_missed_ && !was_missed;
 }
 
 void CameraSound::write(const SoundSamples& sound) {

@@ -16,8 +16,8 @@ class CameraSound {
   /// The next frame and sound are a connection's first.
   void restart();
 
-  /// For each frame. Returns true when it finds that no sound is coming.
-  bool follow(const FrameTime& frame);
+  /// For each frame.
+  void follow(const FrameTime& frame);
 
   void write(const SoundSamples& sound);
 
@@ -35,7 +35,6 @@ class CameraSound {
   Duration video_time_{};
   Duration settled_at_{};
   Duration followed_offset_{};  ///< From the video's stamps to its times, at the latest cut.
-  bool is_missed_ = false;
 
   av::Ptr<SwrContext> resampler_;  ///< Null during silence.
   int rate_ = 0;
