@@ -133,10 +133,11 @@ def count_with_gstreamer(path):
     """Counts the frames that GStreamer decodes before the file ends, or fails."""
     size = _WIDTH * _HEIGHT * 4
     caps = f"video/x-raw,format=RGBA,width={_WIDTH},height={_HEIGHT}"
-    chain = f"decodebin ! videoconvert ! videoscale ! {caps}"
+    # Nothing prerolls: if decodebin's thread for sound finishes that late, GstBin swallows the end.
+    chain = f"decodebin async-handling=true ! videoconvert ! videoscale ! {caps}"
     with tempfile.NamedTemporaryFile() as pixels:
         source = ["filesrc", f"location={path}"]
-        sink = ["filesink", f"location={pixels.name}", "buffer-mode=unbuffered"]
+        sink = ["filesink", f"location={pixels.name}", "buffer-mode=unbuffered", "async=false"]
         command = ["gst-launch-1.0", "-q", *source, "!", *chain.split(), "!", *sink]
         subprocess.run(command, timeout=PATIENCE, check=False)
         return Path(pixels.name).stat().st_size // size
