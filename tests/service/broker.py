@@ -48,10 +48,13 @@ class Broker:
     def uri(self, topic="door", scheme="mqtt"):
         return f"{scheme}://{LOOPBACK}:{self.port}/{topic}"
 
+    def lines(self):
+        """Returns all that was heard so far, as topic, space and message."""
+        return self._heard.read_text(errors="replace").split("\n")[:-1]
+
     def messages(self, topic):
         """Returns those heard so far. At least once means that one may come twice in a row."""
-        lines = self._heard.read_text(errors="replace").split("\n")[:-1]
-        heard = [line[len(topic) + 1 :] for line in lines if line.startswith(f"{topic} ")]
+        heard = [line[len(topic) + 1 :] for line in self.lines() if line.startswith(f"{topic} ")]
         return [message for message, _ in itertools.groupby(heard)]
 
     def events(self, topic="door"):

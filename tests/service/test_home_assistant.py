@@ -1,7 +1,9 @@
 """What Home Assistant is told, and the events of outputs."""
 
+import itertools
 import json
 import re
+import signal
 import subprocess
 
 import pytest
@@ -96,6 +98,31 @@ def test_entities_that_are_gone_are_removed(keep, serve, camera, broker):
     service.files.write({"main": pipeline(camera.uri, home=home)})
     service = keep(Service(service.files))
     service.wait_until(lambda: list(entities(broker)) == ["Connection"], "more removals")
+
+
+def test_a_killed_services_states_are_never_shown(keep, serve, camera, broker, tmp_path):
+    home = {"uri": broker.uri(), "home_assistant": True}
+    car = {"class": "car", "score": 1, "box": {"x": 0.4, "y": 0.4, "width": 0.2, "height": 0.2}}
+    lines = [json.dumps({"frame": n, "objects": [car] * (n >= 60)}) for n in range(6000)]
+    (tmp_path / "car.jsonl").write_text("\n".join(lines) + "\n")
+    stages = [{"type": "objects", "file": tmp_path / "car.jsonl"}, {"type": "zone"}]
+    service = serve(pipeline(camera.uri, *stages, home=home))
+    zone = service.wait_until(lambda: entities(broker).get("zone"), "the entities")
+    topics = [zone["state_topic"], *(entry["topic"] for entry in zone["availability"])]
+
+    def shown():
+        latest, states = {}, []
+        for line in broker.lines():
+            topic, _, latest[topic] = line.rpartition(" ")
+            state, *availability = map(latest.get, topics)
+            states.append(state if availability == ["online"] * 2 else "unavailable")
+        return [state for state, _ in itertools.groupby(states)]
+
+    service.wait_until(lambda: shown()[-1] == "ON", "the car")
+    service.stop(signal.SIGKILL)
+    service = keep(Service(service.files))
+    service.wait_until(lambda: len(shown()) >= 5, "its return")
+    assert shown()[:5] == ["unavailable", "OFF", "ON", "unavailable", "OFF"]
 
 
 def test_a_picture_goes_with_its_masks_and_the_entities_with_the_key(serve, camera, broker):

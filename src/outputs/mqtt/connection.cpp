@@ -121,6 +121,9 @@ Connection::Connection(const Settings& settings, std::stop_token stop)
   knock(settings.address, stop_);
   check(open_socket(client_.get(), settings));
   wait_until([this] { return is_accepted_; });
+}
+
+void Connection::say_hello() {
   send(status_topic_, "online", /*retained=*/true);
   // An earlier connection's goodbye or last will may come after that, and must be set right.
   check(mosquitto_subscribe(client_.get(), nullptr, status_topic_.c_str(), 0));

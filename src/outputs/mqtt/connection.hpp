@@ -28,7 +28,7 @@ struct Settings {
 /// Throws unless its files can be read, and its topic is one.
 void check(const Settings& settings);
 
-/// One connection to a broker, for one thread. While it lasts, the retained TOPIC/status is
+/// One connection to a broker, for one thread. From its hello on, the retained TOPIC/status is
 /// "online"; its last will makes that "offline". Once it has thrown, it is of no more use.
 class Connection {
  public:
@@ -38,6 +38,8 @@ class Connection {
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() = default;
+
+  void say_hello();
 
   /// Waits until the broker has taken the message over.
   void publish(const std::string& message);

@@ -132,6 +132,9 @@ class MqttOutput final : public ResultSink {
 
   void send_over_one_connection() {
     mqtt::Connection connection(settings_, stop_.get_token());
+    // The states that a killed process has left would set off automations.
+    if (for_home_assistant_) connection.retain(topics_.presence_topic(), "offline");
+    connection.say_hello();
     std::unique_lock lock(mutex_);
     if (!std::exchange(status_.error, {}).empty()) log::note("'" + label_ + "' works again");
     lock.unlock();
@@ -182,11 +185,13 @@ class MqttOutput final : public ResultSink {
     if (retained_.empty()) return;
     // An entity that an earlier process has left, and that this one lacks, is removed.
     for (const std::string& topic : connection.take_retained()) retained_.try_emplace(topic);
-    for (const auto& [topic, message] : retained_) {
-      if (published.contains(topic) && published[topic] == message) continue;
+    const auto update = [&](const std::string& topic, const std::string& message) {
+      if (published.contains(topic) && published[topic] == message) return;
       connection.retain(topic, message);
       published[topic] = message;
-    }
+    };
+    for (const auto& [topic, message] : retained_) update(topic, message);
+    if (for_home_assistant_) update(topics_.presence_topic(), "online");
   }
 
   /// A picture must not outlast the masks under which it was taken.

@@ -76,7 +76,7 @@ std::vector<RetainedTopics::Entity> RetainedTopics::entities_of(const EventSourc
 Retained RetainedTopics::for_home_assistant(const std::vector<EventSource>& sources) const {
   std::set<std::string> cameras;
   for (const EventSource& source : sources) cameras.insert(source.device);
-  Retained messages{{presence_topic(), "online"}};
+  Retained messages;
   const auto describe_entity = [&](const std::string& camera, const std::string& place,
                                    Entity entity) {
     const auto id_of = [](const std::string& text) {
