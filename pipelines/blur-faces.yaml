@@ -3,6 +3,7 @@
 #   edgepipe run blur-faces -i video.mp4 --set detect.model=yunet.onnx -o hidden.mp4
 #
 # A face that the model never finds stays visible, so watch the result before you pass it on.
+# docs/detection.md tells how to get a model, and ONNX Runtime.
 stages:
   - type: detect
     # model: yunet.onnx

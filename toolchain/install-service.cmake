@@ -36,3 +36,10 @@ foreach(name service.yaml camera.yaml)
     install_with_paths(config/${name} ${config_folder})
   endif()
 endforeach()
+
+# For passwords. In a package, postinst makes it, or dpkg would ask about one that the user has made.
+set(secrets $ENV{DESTDIR}${config_folder}/environment)
+if(NOT DEFINED ENV{DESTDIR} AND NOT EXISTS ${secrets})
+  file(TOUCH ${secrets})
+  file(CHMOD ${secrets} PERMISSIONS OWNER_READ OWNER_WRITE)
+endif()

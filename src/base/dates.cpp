@@ -40,8 +40,11 @@ Date parse_date(const std::string& text, const Origin& origin) {
   const auto refuse = [&](const std::string& cause) {
     throw UsageError(origin, fmt::format("'{}' {}", printable(text), cause));
   };
+  static const std::regex kInFileName(R"(_(\d\d)-(\d\d)-(\d\d)Z)");
+  const std::string iso =
+      text.size() > 64 ? "" : std::regex_replace(text, kInFileName, "T$1:$2:$3Z");
   std::smatch found;
-  if (text.size() > 64 || !std::regex_match(text, found, kDate))
+  if (!std::regex_match(iso, found, kDate))
     refuse(
         "is no date and time; write it as 2026-12-25T14:05, with seconds and a zone if you like");
   const auto number = [&](int part) { return found[part].matched ? std::stoi(found[part]) : 0; };

@@ -98,7 +98,9 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error) {
     return fmt::format("unknown option '{}'; {}", word, suggest(word, valid));
   }
   // It is not quoted: it may be a URI with a password.
-  if (has_command) return "too many arguments; put -i before each input and -o before each output";
+  if (parser.get_option_no_throw("-i") != nullptr)
+    return "too many arguments; put -i before each input and -o before each output";
+  if (has_command) return "too many arguments; put quotes around one that has spaces, or " + help;
   if (contains(shipped_pipeline_names(), word)) return "put 'run' before a pipeline's name";
   for (const CLI::App* command : app.get_subcommands({})) valid.push_back(command->get_name());
   return "unknown command; " + suggest(word, valid);

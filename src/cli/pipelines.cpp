@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "graph/service_file.hpp"
+#include "keys/arguments.hpp"
 
 namespace edgepipe::cli {
 namespace fs = std::filesystem;
@@ -30,6 +31,15 @@ std::vector<std::string> pipeline_names_in(const fs::path& folder) {
   }
   std::ranges::sort(names);
   return names;
+}
+
+Graph build_or_name_option(const Draft& draft, const fs::path& file) {
+  try {
+    return build_graph(draft, file.parent_path());
+  } catch (const MissingKey& error) {
+    throw UsageError(
+        fmt::format("{}; add it there, or give --set {}=...", error.what(), error.key()));
+  }
 }
 
 }  // namespace
@@ -79,7 +89,7 @@ LoadedPipeline load_pipeline(const PipelineArguments& arguments, const fs::path&
     throw UsageError("--start", "there is no file to start in; give one with -i");
   if (!is_fed) overrides.inputs = {"test://"};
   apply_overrides(overrides, draft);
-  Graph graph = build_graph(draft, file.parent_path());
+  Graph graph = build_or_name_option(draft, file);
   if (!is_fed) {
     graph.sources.front().width = graph.sources.front().height = std::nullopt;
   }

@@ -72,6 +72,13 @@ void print_summary(const Report& report, const Graph& graph) {
              report.frames_dropped > 0 ? fmt::format(", {} dropped", report.frames_dropped) : "");
   line("device", describe_device(report.device_name, report.memory));
   for (const EndpointReport& source : report.sources) line("input", summary_of(source));
+  for (const ObjectTotals& totals : report.objects) {
+    const bool is_narrowed = find_named(graph.stages, totals.name)->stage.gives_some_classes;
+    line("found",
+         totals.name + ": " + describe(totals) + (is_narrowed ? "; only its 'classes' count" : ""));
+  }
+  for (const EventTotals& totals : report.events)
+    line("events", totals.name + ": " + describe(totals));
   for (const EndpointReport& output : report.outputs) {
     const OutputSpec& spec = *find_named(graph.outputs, output.name);
     line("output", summary_of(output, spec.results() == nullptr));

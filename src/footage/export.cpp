@@ -1,5 +1,7 @@
 #include "footage/export.hpp"
 
+#include <set>
+
 #include <fmt/core.h>
 
 #include "base/dates.hpp"
@@ -21,15 +23,29 @@ VideoTarget target_for(const std::filesystem::path& output) {
   throw UsageError("-o", "the result must be a .mp4, .mkv or .ts file");
 }
 
+/// Users also name a recording's folder, or one of its files.
+[[noreturn]] void refuse_recording(const std::filesystem::path& asked) {
+  std::error_code ignored;
+  const FileNames beside(is_directory(asked, ignored) ? asked / "" : asked);
+  std::set<std::string> known;
+  beside.list_folder([&](std::string_view file) { known.insert(recording_of(file)); });
+  known.erase("");
+  if (const std::string own = recording_of(asked.filename().native()); known.contains(own))
+    known = {own};
+  std::vector<std::string> paths;
+  paths.reserve(known.size());
+  for (const std::string& name : known)
+    paths.push_back(std::filesystem::path(beside.path()).replace_filename(name));
+  throw UsageError(fmt::format("'{}' names no recording; {}", asked.string(),
+                               paths.empty()
+                                   ? "give an output's uri, such as /var/lib/edgepipe/front.mp4"
+                                   : (paths.size() > 1 ? "give one of " : "give ") + join(paths)));
+}
+
 std::vector<DatedFile> files_for(const ExportRequest& request) {
   std::vector<DatedFile> files = dated_files(request.recording);
   check_stretch(request.from, request.to, "--from", "--to");
-  if (files.empty()) {
-    throw UsageError(
-        fmt::format("'{}' names no recording; for files such as front_2026-12-25_17-43-00Z.mp4, "
-                    "give their folder and front.mp4",
-                    request.recording.string()));
-  }
+  if (files.empty()) refuse_recording(request.recording);
   const FileNames names(request.recording);
   const std::filesystem::path name = request.output.filename();
   if (names.is_own(name.native()) && same_file(request.output, names.folder() / name))

@@ -157,7 +157,13 @@ void Graph::warn_of_likely_slips() const {
     }
   }
   if (outputs.empty()) return;
+  // Who asks for a stage's results alone, as in -o count=a.jsonl, wants no picture.
+  const bool wants_last = !std::ranges::all_of(outputs, [](const OutputSpec& output) {
+    const Node* input = find_named(output.entry.items, "input");
+    return output.results() != nullptr && input != nullptr && input->from_command_line;
+  });
   for (const std::string& name : unread()) {
+    if (name == last_picture && !wants_last) continue;
     const StageSpec* stage = find_named(stages, name);
     const Origin& origin =
         stage != nullptr ? stage->entry.origin : find_named(sources, name)->origin;

@@ -22,6 +22,21 @@
 namespace edgepipe {
 namespace {
 
+[[noreturn]] void refuse_without_results(const Graph& graph, const OutputSpec& output) {
+  std::vector<std::string> givers;
+  for (const StageSpec& stage : graph.stages) {
+    if (stage.type->gives != Gives::nothing && stage.name != output.input)
+      givers.push_back(stage.name);
+  }
+  throw UsageError(
+      origin_of(output.entry, "input"),
+      fmt::format("'{}' gives no results to write to '{}'; make that output's input "
+                  "{}, as -o STAGE=FILE does",
+                  output.input, output.label,
+                  givers.empty() ? "an analysis stage, such as detect, histogram or motion"
+                                 : (givers.size() > 1 ? "one of " : "") + join(givers)));
+}
+
 PlannedOutput plan_encoder(Recipe& recipe, Picture picture, const Graph& graph,
                            const OutputSpec& first, const CodecNeeds& codecs,
                            std::vector<std::string>& caveats) {
@@ -232,12 +247,7 @@ class Planner {
           !taken.insert(output.input).second)
         continue;
       if (find_named(recipe_.results(), output.input) != nullptr) continue;
-      throw UsageError(
-          origin_of(output.entry, "input"),
-          fmt::format(
-              "'{}' gives no results to write to '{}'; make that output's input "
-              "an analysis stage, such as detect, histogram or motion, as -o STAGE=FILE does",
-              output.input, output.label));
+      refuse_without_results(graph_, output);
     }
     for (const ResultReader& reader : recipe_.results()) {
       if (taken.contains(reader.name)) plan_.results.push_back(reader);

@@ -50,7 +50,10 @@ double read(const Node& node, const Quantity& type) {
     std::erase_if(useful, [&](const Quantity::Unit& known) {
       return known.size > type.range.max || known.size * 1000 <= type.range.min;
     });
-    node.refuse(describe(type), "end it with its unit, one of " + join(names_of(useful)));
+    const bool has_several = text.find_first_of("0123456789", letters) != std::string::npos;
+    node.refuse(describe(type), (has_several ? "write one number and one unit, of "
+                                             : "end it with its unit, one of ") +
+                                    join(names_of(useful)));
   }
   const double number = to_number(text.substr(0, digits)) * unit->size;
   if (number >= type.range.min && number <= type.range.max) return number;
@@ -248,6 +251,11 @@ void refuse_unknown_keys(const Node& mapping, const std::vector<std::string>& va
   }
 }
 
+MissingKey::MissingKey(const Node& mapping, const Parameter& parameter, const std::string& owner)
+    : UsageError(mapping.origin,
+                 fmt::format("{} needs '{}': {}", owner, parameter.name, describe(parameter.type))),
+      key_(mapping.name + "." + parameter.name) {}
+
 Arguments read_arguments(const Node& mapping, const std::vector<Parameter>& parameters,
                          std::vector<std::string> other_keys, const std::string& owner) {
   std::vector<std::string> valid = names_of(parameters);
@@ -262,8 +270,7 @@ Arguments read_arguments(const Node& mapping, const std::vector<Parameter>& para
     } else if (parameter.fallback) {
       arguments.set(parameter.name, *parameter.fallback);
     } else if (parameter.required) {
-      throw UsageError(mapping.origin, fmt::format("{} needs '{}': {}", owner, parameter.name,
-                                                   describe(parameter.type)));
+      throw MissingKey(mapping, parameter, owner);
     }
   }
   return arguments;

@@ -14,6 +14,17 @@ namespace edgepipe {
 void refuse_unknown_keys(const Node& mapping, const std::vector<std::string>& valid,
                          const std::string& owner);
 
+class MissingKey : public UsageError {
+ public:
+  MissingKey(const Node& mapping, const Parameter& parameter, const std::string& owner);
+
+  /// NAME.KEY, as `--set` takes it.
+  const std::string& key() const { return key_; }
+
+ private:
+  std::string key_;
+};
+
 /// Checks a mapping against declarations. `other_keys` are allowed, and left to the caller.
 Arguments read_arguments(const Node& mapping, const std::vector<Parameter>& parameters,
                          std::vector<std::string> other_keys, const std::string& owner);

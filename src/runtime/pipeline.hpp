@@ -82,6 +82,7 @@ class Pipeline {
   PipelineSpec spec() const;
   std::vector<Result> recent_events() const { return bus_->recent_events(); }
   Objects latest_objects(const std::string& stage) const { return bus_->latest_objects(stage); }
+  ObjectTotals object_totals(const std::string& stage) const { return bus_->object_totals(stage); }
 
   /// The next picture of a stage or source. Returns an invalid future while its source is not up,
   /// and nothing if there is no such name.

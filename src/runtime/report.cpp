@@ -32,6 +32,19 @@ Json entry(const TimeReport& time) {
 
 Json entry(const Result& result) { return fields_of(result.value); }
 
+Json entry(const ObjectTotals& totals) {
+  return {{"frames", totals.frames},
+          {"frames_with_objects", totals.frames_with_objects},
+          {"classes", totals.by_class}};
+}
+
+Json entry(const EventTotals& totals) {
+  Json json{{"total", totals.total}};
+  if (totals.forward)
+    json.update({{"forward", *totals.forward}, {"back", totals.total - *totals.forward}});
+  return json;
+}
+
 template <typename Item>
 Json by_name(const std::vector<Item>& items) {
   Json object = Json::object();
@@ -65,6 +78,8 @@ std::string to_json(const Report& report) {
                   {"stages", by_name(report.stages)},
                   {"other_steps", by_name(report.other_steps)},
                   {"geometry", by_name(report.geometry)},
+                  {"objects", by_name(report.objects)},
+                  {"events", by_name(report.events)},
                   {"providers", report.providers},
                   {"sources", by_name(report.sources)},
                   {"outputs", by_name(report.outputs)},

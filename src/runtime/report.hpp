@@ -10,6 +10,7 @@
 #include "base/format.hpp"
 #include "device/device.hpp"
 #include "outputs/output.hpp"
+#include "runtime/findings.hpp"
 
 namespace edgepipe {
 
@@ -58,6 +59,8 @@ struct Report {
   std::vector<std::string> losses;      ///< Of outputs that lack frames. These end `damage` too.
   std::vector<std::string> shortfalls;  ///< Of those that end before their `duration`.
   std::vector<Result> geometry;
+  std::vector<ObjectTotals> objects;
+  std::vector<EventTotals> events;
   std::map<std::string, std::string> providers;  ///< By stage: what has run its model.
   std::vector<TimeReport> stages;
   std::vector<TimeReport> other_steps;  ///< Transfers, and conversions for outputs.

@@ -78,7 +78,10 @@ void ResultBus::check(const void* owner) {
 void ResultBus::publish(const Result& result) {
   std::unique_lock lock(mutex_);
   if (result.event() != nullptr) return publish_event(result);
-  if (std::holds_alternative<Objects>(result.value)) objects_[result.name] = result;
+  if (const auto* objects = std::get_if<Objects>(&result.value)) {
+    objects_[result.name] = result;
+    totals_.try_emplace(result.name, ObjectTotals{result.name}).first->second.add(*objects);
+  }
   if (const auto* failure = std::get_if<Failure>(&result.value))
     note_failure(result.name, *failure);
   std::vector<std::shared_ptr<ResultSink>> sinks;
@@ -100,6 +103,11 @@ void ResultBus::note_failure(const std::string& stage, const Failure& failure) {
 std::string ResultBus::alarm_of(const std::string& stage) {
   const std::scoped_lock lock(mutex_);
   return alarms_[stage].cause();
+}
+
+ObjectTotals ResultBus::object_totals(const std::string& stage) {
+  const std::scoped_lock lock(mutex_);
+  return totals_.contains(stage) ? totals_.at(stage) : ObjectTotals{stage};
 }
 
 Objects ResultBus::latest_objects(const std::string& stage) {

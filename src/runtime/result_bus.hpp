@@ -12,6 +12,7 @@
 
 #include "base/alarm.hpp"
 #include "graph/graph.hpp"
+#include "runtime/findings.hpp"
 
 namespace edgepipe {
 
@@ -65,6 +66,8 @@ class ResultBus {
   /// What the stage last found, unless that is stale.
   Objects latest_objects(const std::string& stage);
 
+  ObjectTotals object_totals(const std::string& stage);
+
   /// Why the stage has lately failed to look at a frame; empty if it has not.
   std::string alarm_of(const std::string& stage);
 
@@ -87,7 +90,8 @@ class ResultBus {
   std::map<std::pair<bool, std::string>, Event> latest_;  ///< By whether of an output, and name.
   std::deque<Result> recent_;
   EventCounts counts_;
-  std::map<std::string, Result> objects_;  ///< By stage, as are the alarms.
+  std::map<std::string, Result> objects_;  ///< By stage, as are the next two.
+  std::map<std::string, ObjectTotals> totals_;
   std::map<std::string, Alarm> alarms_;
 };
 

@@ -56,6 +56,22 @@ void add_to(Report& report, const LaneStatus& lane) {
   }
 }
 
+void add_findings_to(Report& report, const Graph& graph, const Pipeline& pipeline,
+                     EventCounts counts) {
+  for (const StageSpec& stage : graph.stages) {
+    if (stage.type->gives == Gives::objects)
+      report.objects.push_back(pipeline.object_totals(stage.name));
+    if (stage.type->gives != Gives::events) continue;
+    const auto crossings = [&](bool is_forward) {
+      return counts[{stage.name, Event::Kind::cross, Crossing{is_forward, 0, 0}.direction()}];
+    };
+    const bool is_line = stage.stage.figure && !stage.stage.figure->line.empty();
+    report.events.push_back(
+        is_line ? EventTotals{stage.name, crossings(true) + crossings(false), crossings(true)}
+                : EventTotals{stage.name, counts[{stage.name, Event::Kind::start, ""}]});
+  }
+}
+
 }  // namespace
 
 Run::Run(Graph graph, RunOptions options)
@@ -112,6 +128,7 @@ Report Run::finish(const BeforePublishing& before_publishing) {
   for (const auto& [name, provider, alarm] : status.stages) {
     if (provider) report_.providers[name] = *provider;
   }
+  add_findings_to(report_, *graph_, *pipeline_, status.events);
   for (const LaneStatus& lane : status.lanes) {
     if (lane.is_source) add_source_to(report_, lane);
     add_to(report_, lane);

@@ -51,7 +51,6 @@ void EventLog::save_limit(const std::string& pipeline) const {
   if (longest < Duration::max()) limit["max_age"] = to_seconds(longest);
   if (kept_age(pipeline).value_or(Duration::max()) == longest) return;
   try {
-    create_directories(folder_ / pipeline);
     write_state(folder_ / pipeline / kLimitFile, kLimitFormat, limit);
   } catch (const std::exception& error) {
     log::warning(error.what());

@@ -167,6 +167,7 @@ Stage configure_detect(const Arguments& arguments) {
              {static_cast<float>(arguments.get<double>("confidence")), static_cast<float>(overlap),
               static_cast<float>(std::max(overlap, kSameObjectOverlap))}};
   stage.timing.most_per_second = arguments.find<double>("fps").value_or(Timing::kEveryFrame);
+  stage.gives_some_classes = !arguments.find<Names>("classes").value_or(Names{}).empty();
   stage.provider = [model] {
     const std::optional provider = model->provider();
     return provider ? name_of(*provider) : "";

@@ -119,6 +119,7 @@ TEST(Endpoints, BadSourcesAreRefusedWithoutShowingThePassword) {
            {"uri: 'rtsp://cam/', flip: both", "unknown key 'flip'"},
            {"uri: 'csi://front'", "as in csi://0"},
            {"uri: 'csi://0', exposure: 10", "end it with its unit"},
+           {"uri: a.mp4, start: 1m30s", "write one number and one unit"},
            {"uri: 'gst:// '", "elements must follow"},
            {"uri: 'ftp://me:hunter2@cam/'", "ftp:// is not supported as a source"},
            {"uri: 'https:/me:hunter2@cam/'", "begin it with https://"},

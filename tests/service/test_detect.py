@@ -1,6 +1,7 @@
 """The `detect` stage on made-up models: layouts, classes and bad input."""
 
 import json
+import os
 import random
 import signal
 import time
@@ -203,6 +204,18 @@ def test_without_the_library_it_says_how_to_get_it(detect, model, edgepipe):
     for text in (refusal(detect(model(), environment=without)), doctor.log()):
         assert "pip install" in text
         assert "JetPack 6 or 7.2" in text
+
+
+def test_the_library_is_found_in_the_folder_that_pip_has_filled(found, model, tmp_path):
+    library = tmp_path / "wheel/onnxruntime/capi/libonnxruntime.so.1.99"
+    library.parent.mkdir(parents=True)
+    library.symlink_to(os.environ["EDGEPIPE_ONNXRUNTIME"])
+    assert found(model(), environment={"EDGEPIPE_ONNXRUNTIME": str(tmp_path / "wheel")})
+
+
+def test_a_missing_model_names_the_option_that_gives_one(edgepipe):
+    line = refusal(edgepipe("run", "count", "-i", "test://", "-o", "null://"))
+    assert line.endswith("give --set detect.model=...")
 
 
 def test_a_file_gives_the_same_lines_however_slow_the_model_is(detect, model, tmp_path):

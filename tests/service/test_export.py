@@ -70,6 +70,12 @@ def test_the_frames_are_the_recordings_own(record, export, tmp_path, ending, res
     )
 
 
+def test_a_time_may_be_copied_from_a_files_name(record, export, tmp_path):
+    recorded = video.checksums(record(0))
+    assert export("2026-07-01_12-00-01Z", 3)[0] == 0
+    assert video.checksums(tmp_path / "out.mp4") == recorded[FPS : 3 * FPS]
+
+
 def test_a_long_file_is_entered_at_the_right_keyframe(record, export, tmp_path):
     recorded = video.checksums(record(0, seconds=50))
     assert export(47, 49)[0] == 0
@@ -173,7 +179,10 @@ def test_a_time_is_local_unless_it_has_a_zone(record, export, tmp_path, begin):
         ((0, 25 * 3600 + 1), "at most 25 hours"),
         ((0, 3, "out.avi"), "must be a .mp4, .mkv or .ts"),
         ((0, 3, "door_2026-07-01_12-00-00Z.mp4", "door.mp4", "--overwrite"), "recording's own"),
-        ((0, 3, "out.mp4", "yard.mp4"), "'yard.mp4' names no recording"),
+        ((0, 3, "out.mp4", "yard.mp4"), "'yard.mp4' names no recording; give door.mp4\n"),
+        ((0, 3, "out.mp4", "."), "names no recording; give ./door.mp4\n"),
+        ((0, 3, "out.mp4", "door_2026-07-01_12-00-00Z.mp4"), "no recording; give door.mp4\n"),
+        ((0, 3, "out.mp4", "door.mp4", "14:05"), "put quotes around one that has spaces"),
         ((0, 3, "out.mp4", "none/door.mp4"), "No such file"),
     ],
 )

@@ -58,6 +58,7 @@ field() { "$toolchain/deb-field" "$1" root program "${2:-ON}"; }
   prefix=$PWD/prefix
   grep -x "ExecStart=$prefix/bin/edgepipe serve $prefix/etc/edgepipe/service.yaml" \
     prefix/lib/systemd/system/edgepipe.service
+  [[ $(stat --format %a prefix/etc/edgepipe/environment) == 600 ]]
   DESTDIR=$PWD/staged cmake --install "$CROSS_BUILD" --prefix /usr
   echo edited | tee {prefix,staged}/etc/edgepipe/camera.yaml
   cmake --install "$CROSS_BUILD" --prefix prefix

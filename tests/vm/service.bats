@@ -185,9 +185,11 @@ teardown() {
 }
 
 @test "a password comes from a file that only root can read" {
-  vm 'umask 077 && echo PASSWORD=sesame >/etc/edgepipe/environment'
+  prints '600 root' vm 'stat --format "%a %U" /etc/edgepipe/environment'
+  vm 'echo PASSWORD=sesame >/etc/edgepipe/environment'
   put /etc/edgepipe/service.yaml <<<'{pipelines: {camera: camera.yaml}, http: {user: me, password: "${PASSWORD}"}}'
   configure
+  vm 'systemd-run --pipe -p EnvironmentFile=/etc/edgepipe/environment edgepipe check /etc/edgepipe/service.yaml'
   vm 'systemctl start edgepipe && systemctl reload edgepipe'
   get /api/status me:sesame
   run -1 get /api/status

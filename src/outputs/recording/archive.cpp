@@ -270,7 +270,7 @@ Archive::Usage Archive::usage() const {
 }
 
 void Archive::fail(const std::string& cause) const {
-  throw Error(fmt::format("cannot record to '{}': {}", names_.folder().string(), cause));
+  throw Error(fmt::format("cannot record to '{}': {}", names_.path().string(), cause));
 }
 
 }  // namespace edgepipe

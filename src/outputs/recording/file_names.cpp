@@ -13,6 +13,10 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr const char* kDateFormat = "%Y-%m-%d_%H-%M-%SZ";
+const std::string kDatePattern = R"(\d{4}-\d\d-\d\d_\d\d-\d\d-\d\dZ)";
+
+/// Not _1 or _2026, which somebody has added to keep the file.
+const std::string kNumberPattern = R"((?:_[2-9]|_[1-9]\d\d?)?)";
 
 }  // namespace
 
@@ -44,9 +48,8 @@ fs::path FileNames::name_with(const std::string& time, int number) const {
 }
 
 bool FileNames::is_own(std::string_view name) const {
-  // Not _1 or _2026, which somebody has added to keep the file.
-  static const std::regex kTime(
-      R"(_(\d{4}-\d\d-\d\d_\d\d-\d\d-\d\dZ|\d+h\d\dm\d\d\.\d{3}s)(_[2-9]|_[1-9]\d\d?)?)");
+  static const std::regex kTime("_(" + kDatePattern + R"(|\d+h\d\dm\d\d\.\d{3}s))" +
+                                kNumberPattern);
   return name.size() > stem_.size() + extension_.size() && name.starts_with(stem_) &&
          name[stem_.size()] == '_' && name.ends_with(extension_) &&
          std::regex_match(name.begin() + stem_.size(), name.end() - extension_.size(), kTime);
@@ -72,6 +75,13 @@ Date FileNames::date_in(const std::string& name) const {
   std::tm utc{};
   strptime(&name[stem_.size() + 1], kDateFormat, &utc);
   return std::chrono::system_clock::from_time_t(timegm(&utc));
+}
+
+std::string recording_of(std::string_view file) {
+  static const std::regex kName("(.+)_" + kDatePattern + kNumberPattern + R"((\.\w+))");
+  std::match_results<std::string_view::const_iterator> found;
+  return std::regex_match(file.begin(), file.end(), found, kName) ? found.str(1) + found.str(2)
+                                                                  : "";
 }
 
 }  // namespace edgepipe

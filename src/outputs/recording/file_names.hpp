@@ -44,4 +44,7 @@ class FileNames {
   std::string extension_ = path_.extension();
 };
 
+/// front.mp4 for front_2026-12-25_17-43-00Z.mp4. Empty for a file that is not named by a date.
+std::string recording_of(std::string_view file);
+
 }  // namespace edgepipe

@@ -31,7 +31,7 @@ constexpr const char* kHowToGetIt =
     "install it with 'sudo pip install --no-deps --target /opt/onnxruntime WHEEL', where WHEEL is "
     "onnxruntime-gpu on a PC with an NVIDIA GPU, onnxruntime on one without, and on JetPack 6 or "
     "7.2 a wheel that was built for that JetPack (see docs/detection.md); or set "
-    "EDGEPIPE_ONNXRUNTIME to the library's path";
+    "EDGEPIPE_ONNXRUNTIME to the library, or to another such folder";
 
 /// Its makers' builds report home without this. It is set before `main` starts any thread.
 [[maybe_unused]] const int kWithoutTelemetry = setenv("ORT_DISABLE_TELEMETRY", "1", 1);
@@ -41,28 +41,31 @@ std::string environment_variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+/// Those of the wheels in the folders that match this pattern.
+std::vector<std::string> libraries_in(const std::string& folders) {
+  glob_t found{};
+  glob((folders + "/onnxruntime/capi/libonnxruntime.so.*").c_str(), 0, nullptr, &found);
+  std::vector<std::string> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  std::ranges::reverse(files);  // Pip leaves an older version's file beside the new one.
+  return files;
+}
+
 std::vector<std::string> likely_libraries() {
-  std::vector<std::string> folders{"/opt/onnxruntime"};
+  if (const std::string chosen = environment_variable("EDGEPIPE_ONNXRUNTIME"); !chosen.empty())
+    return joined(libraries_in(chosen), {chosen});
+  std::vector<std::string> files = libraries_in("/opt/onnxruntime");
   for (const auto& [variable, below] : {std::pair{"VIRTUAL_ENV", ""}, {"HOME", "/.local"}}) {
     if (const std::string prefix = environment_variable(variable); prefix.starts_with('/'))
-      folders.push_back(prefix + below + "/lib/python3*/site-packages");
+      files = joined(files, libraries_in(prefix + below + "/lib/python3*/site-packages"));
   }
-  folders.emplace_back("/usr/local/lib/python3*/*-packages");
-  std::vector<std::string> files;
-  for (const std::string& folder : folders) {
-    glob_t found{};
-    glob((folder + "/onnxruntime/capi/libonnxruntime.so.*").c_str(), 0, nullptr, &found);
-    // Pip leaves an older version's file beside the new one.
-    for (std::size_t i = found.gl_pathc; i > 0; --i) files.emplace_back(found.gl_pathv[i - 1]);
-    globfree(&found);
-  }
+  files = joined(files, libraries_in("/usr/local/lib/python3*/*-packages"));
   return joined(files, {"libonnxruntime.so.1", "libonnxruntime.so"});
 }
 
 const ort::ApiBase& open_onnx_runtime() {
-  const std::string chosen = environment_variable("EDGEPIPE_ONNXRUNTIME");
   std::string cause;
-  for (const std::string& file : chosen.empty() ? likely_libraries() : std::vector{chosen}) {
+  for (const std::string& file : likely_libraries()) {
     void* library = dlopen(file.c_str(), RTLD_NOW);
     if (void* entry = library != nullptr ? dlsym(library, "OrtGetApiBase") : nullptr)
       return *reinterpret_cast<const ort::ApiBase* (*)()>(entry)();

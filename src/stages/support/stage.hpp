@@ -132,6 +132,7 @@ class Stage {
   std::optional<Figure> figure;
   std::shared_ptr<const Alarm> alarm;
   std::function<std::string()> provider;  ///< What runs its model; empty until something does.
+  bool gives_some_classes = false;        ///< Whether it leaves out objects that it finds.
   bool needs_first_frame = false;  ///< Whether it goes by the numbers of a whole file's frames.
   std::vector<std::filesystem::path> included_files;  ///< Read besides those that its keys name.
   std::vector<std::string> warnings;                  ///< About those files, or the ones named.
