@@ -42,13 +42,7 @@ def directions(lines):
     return [line["direction"] for line in lines]
 
 
-BEHIND = pytest.mark.xfail(reason="it is 71.7", strict=True)
-
-
-@pytest.mark.parametrize(
-    ("score", "goal"), [("MOTA", 67.6), pytest.param("IDF1", 72.3, marks=BEHIND)]
-)
-def test_it_beats_bytetrack_on_two_sequences_of_mot15(results, score, goal):
+def test_it_beats_bytetrack_on_two_sequences_of_mot15(results):
     counts = Counter()
     for name in ("TUD-Campus", "TUD-Stadtmitte"):
         found = mot.read(scenes.media(f"tracks/{name}.det.txt"))
@@ -64,8 +58,10 @@ def test_it_beats_bytetrack_on_two_sequences_of_mot15(results, score, goal):
             )
             for line in results(frames, TRACK)
         )
-    print(mot.scores(counts))
-    assert mot.scores(counts)[score] > goal
+    scores = mot.scores(counts)
+    print(scores, counts["switches"], "changes of id")
+    assert scores["MOTA"] > 67.6
+    assert scores["IDF1"] > 72.3
 
 
 def test_a_blip_and_an_unsure_object_get_no_id(results):
@@ -94,6 +90,16 @@ def test_objects_that_pass_each_other_keep_their_ids(results):
     before, after = ({o["id"]: o["box"]["x"] > 0.5 for o in lines[n]["objects"]} for n in (5, -1))
     assert after == {number: not is_right for number, is_right in before.items()}
     assert len(ids(lines)) == 2
+
+
+def test_a_taller_one_who_steps_in_front_does_not_get_the_id(results):
+    def walker(frame, top, height):
+        place = {"x": 0.1 + 0.005 * frame, "y": top, "width": 0.1, "height": height}
+        return [box(0, 0) | {"box": place}]
+
+    far, near = (0.3, 0.2), (0.25, 0.45)
+    lines = results([walker(n, *(near if 30 <= n < 60 else far)) for n in range(90)], TRACK)
+    assert [ids([lines[n]]) for n in (29, 59, 89)] == [{1}, {2}, {1}]
 
 
 def test_one_object_of_two_classes_is_one_track(results):

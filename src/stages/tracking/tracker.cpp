@@ -6,7 +6,7 @@
 namespace edgepipe {
 namespace {
 
-constexpr double kLooseOverlap = 0.3;
+constexpr double kLeastFit = 0.3;
 constexpr double kCloseOverlap = 0.5;
 
 /// Detectors suppress each class by itself, so a van may come as a car and as a truck.
@@ -34,8 +34,7 @@ Bounds kept_near(const Bounds& box, const Bounds& seen) {
 /// An object's height changes less than its width.
 double likeness(const Bounds& expected, const Bounds& found) {
   const double height = expected.clipped().height();
-  const double ratio = std::min(height, found.height()) / std::max({height, found.height(), 1e-9});
-  return ratio * ratio;
+  return std::min(height, found.height()) / std::max({height, found.height(), 1e-9});
 }
 
 bool is_inside(const Bounds& box) {
@@ -52,6 +51,7 @@ void Tracker::Track::see(const Object& detection, Duration time) {
   seen_at = time;
   sightings += id == 0 ? 1 : 0;
   misses = 0;
+  has_rested = has_rested || is_at_rest();
 }
 
 bool Tracker::Track::is_at_rest() const {
@@ -76,11 +76,13 @@ double Tracker::doubt_of(const Bounds& box, const Track& taker) const {
 void Tracker::match(Objects& detections, Objects& taken, Duration time, const Fit& fit) {
   std::vector<std::tuple<double, std::size_t, std::size_t>> pairs;
   for (std::size_t track = 0; track < tracks_.size(); ++track) {
-    for (std::size_t found = 0; found < detections.size() && tracks_[track].misses > 0; ++found) {
-      const double value = fit(tracks_[track], detections[found]);
-      if (value == 0) continue;
-      pairs.emplace_back(-value * likeness(tracks_[track].expected, detections[found].bounds),
-                         track, found);
+    const Track& candidate = tracks_[track];
+    for (std::size_t found = 0; found < detections.size() && candidate.misses > 0; ++found) {
+      const double value = fit(candidate, detections[found]);
+      const double alike = likeness(candidate.expected, detections[found].bounds);
+      // A walker's track must not go to one who passes in front. What is parked may be half hidden.
+      if (value * (candidate.has_rested ? 1 : alike) >= kLeastFit)
+        pairs.emplace_back(-value * alike * alike, track, found);
     }
   }
   std::ranges::sort(pairs);
@@ -130,14 +132,13 @@ Objects Tracker::update(Objects detections, Duration time, const Settings& setti
   // Confirmed tracks choose first, among the sure detections that lie where they are expected.
   match(detections, taken, time, [&](const Track& track, const Object& found) {
     if (track.id == 0 || is_dormant(track) || !is_sure(found)) return 0.0;
-    return at_least(kLooseOverlap, overlap(track.expected, found.bounds));
+    return overlap(track.expected, found.bounds);
   });
   // What is fast, or has been hidden, may be further off.
   match(detections, taken, time, [&](const Track& track, const Object& found) {
     if (is_dormant(track) || !is_sure(found)) return 0.0;
     const BoxFilter& filter = track.filter;
-    return at_least(kLooseOverlap,
-                    overlap(filter.widened(track.expected), filter.widened(found.bounds)));
+    return overlap(filter.widened(track.expected), filter.widened(found.bounds));
   });
   // What is partly hidden has a low score.
   match(detections, taken, time, [&](const Track& track, const Object& found) {
