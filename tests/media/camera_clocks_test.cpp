@@ -106,6 +106,14 @@ std::vector<double> beeps_in(const std::vector<SoundPacket>& track) {
   return beeps;
 }
 
+/// As much as `DriftingCamera` takes at a time.
+std::vector<float> beep_samples() {
+  std::vector<float> beep(DriftingCamera::kSamples);
+  for (std::size_t i = 0; i < beep.size(); ++i)
+    beep[i] = 0.5F * std::sin(static_cast<float>(i) * std::numbers::pi_v<float> / 4);
+  return beep;
+}
+
 // A day would take too long to encode, so the drift is that of a very poor clock: 160 ms in all.
 TEST(CameraClocks, TheTrackIsStretchedToStayInStep) {
   gst::start();
@@ -113,10 +121,8 @@ TEST(CameraClocks, TheTrackIsStretchedToStayInStep) {
   std::optional<Duration> latest;
   std::vector<SoundPacket> track;
   std::vector<double> expected;
-  std::vector<float> beep(DriftingCamera::kSamples);
+  const std::vector<float> beep = beep_samples();
   const std::vector<float> quiet(DriftingCamera::kSamples);
-  for (std::size_t i = 0; i < beep.size(); ++i)
-    beep[i] = 0.5F * std::sin(static_cast<float>(i) * std::numbers::pi_v<float> / 4);
   double lead = 0;
   DriftingCamera(-200, 600).run(
       200s,
@@ -133,6 +139,38 @@ TEST(CameraClocks, TheTrackIsStretchedToStayInStep) {
       });
   ASSERT_EQ(expected.size(), 20U);
   EXPECT_THAT(beeps_in(track), testing::Pointwise(testing::DoubleNear(0.05), expected));
+}
+
+// The camera sends half a second at once, and the lane is busy for a while after the first frame.
+TEST(CameraClocks, EarlySoundIsInStepWithFramesThatAreFollowedLate) {
+  gst::start();
+  const auto arrival = [](Duration stamp) {
+    return Clock::time_point(1h + std::max<Duration>(stamp - 500ms, 0s));
+  };
+  const std::vector<float> beep = beep_samples();
+  const std::vector<float> quiet(DriftingCamera::kSamples);
+  for (const Duration delay : {0ms, 300ms, 800ms}) {
+    CameraSound camera_sound;
+    LiveClock clock;
+    std::optional<Duration> latest;
+    std::vector<SoundPacket> track;
+    std::vector<double> expected;
+    Duration next_frame{};
+    for (Duration stamp{}; stamp < 5s; stamp += 100ms) {
+      for (; next_frame <= std::max(stamp - delay, Duration{}); next_frame += 100ms) {
+        const FrameTime frame =
+            clock.next({.start = next_frame, .received = arrival(next_frame), .stamp = next_frame});
+        camera_sound.follow(frame);
+        if (frame.stamp % 2s == 1s) expected.push_back(to_seconds(frame.start));
+        std::ranges::move(camera_sound.read(latest, frame.start), std::back_inserter(track));
+      }
+      camera_sound.write({stamp % 2s == 1s ? beep : quiet, DriftingCamera::kRate, stamp,
+                          arrival(stamp), /*may_drift=*/true});
+    }
+    ASSERT_EQ(expected.size(), 2U);
+    EXPECT_THAT(beeps_in(track), testing::Pointwise(testing::DoubleNear(0.05), expected))
+        << to_seconds(delay);
+  }
 }
 
 TEST(CameraClocks, ReorderedPacketsAreDecodedInOrderAndBeforeTheyAreShown) {

@@ -228,9 +228,14 @@ def test_events_outlive_a_restart_name_their_clip_and_expire(keep, serve, camera
         clips = {"uri": "clips.mp4", "when": "motion", "max_age": max_age}
         return pipeline(camera.uri, {"type": "motion", "min_duration": "0.1s"}, clips=clips)
 
+    def events(service):
+        return timeline(service, time.time() - HOUR, time.time() + HOUR)["events"]
+
     def starts(service):
-        events = timeline(service, time.time() - HOUR, time.time() + HOUR)["events"]
-        return [event for event in events if event["event"] == "start" and "clip" in event]
+        return [event for event in events(service) if event["event"] == "start" and "clip" in event]
+
+    def dates(service):
+        return [event["date"] for event in events(service)]
 
     service = serve(main("1d"))
     (before,) = service.wait_until(lambda: starts(service), "an event with its clip")
@@ -261,5 +266,4 @@ def test_events_outlive_a_restart_name_their_clip_and_expire(keep, serve, camera
     service.wait_until(lambda: not older.exists(), "the expiry")
     assert expired.exists()
     service.reload(main=main("1s"))
-    events = timeline(service, time.time() - HOUR, time.time() + HOUR)["events"]
-    assert before["date"] not in [event["date"] for event in events]
+    service.wait_until(lambda: before["date"] not in dates(service), "the event's expiry")

@@ -7,6 +7,8 @@ extern "C" {
 #include <libavutil/opt.h>
 }
 
+#include "base/error.hpp"
+
 namespace edgepipe {
 namespace {
 
@@ -19,8 +21,9 @@ constexpr std::size_t kKeptPackets = 2048;
 constexpr std::chrono::milliseconds kLatestSound{1500};  // Behind its video.
 
 /// If a connection's first frames came late, the video's clock is set right faster than the sound
-/// can be stretched. So the sound is cut.
+/// can be stretched. So the sound waits for its frame, which says where it belongs, and is cut.
 constexpr std::chrono::seconds kSettling{10};
+constexpr std::chrono::seconds kLongestWait{1};
 constexpr std::chrono::milliseconds kLargestEarlyError{15};
 
 constexpr int kLongestFilledGap = 5 * kAacRate;
@@ -35,6 +38,7 @@ void CameraSound::restart() {
   const std::scoped_lock lock(mutex_);
   clock_ = {};
   heard_at_.reset();
+  early_.clear();
   resampler_.reset();
 }
 
@@ -42,6 +46,7 @@ void CameraSound::follow(const FrameTime& frame) {
   const std::scoped_lock lock(mutex_);
   clock_.follow(frame);
   video_time_ = frame.start;
+  video_stamp_ = frame.stamp;
   if (!heard_at_) {
     heard_at_ = frame.start;
     settled_at_ = frame.start + kSettling;
@@ -57,13 +62,37 @@ void CameraSound::follow(const FrameTime& frame) {
     followed_offset_ = offset;
     resampler_.reset();
   }
+  try {
+    append_what_is_due(frame.received);
+  } catch (const Error&) {
+    early_.clear();  // The video goes on. Later sound fails in `write`, whose caller reports it.
+  }
 }
 
 void CameraSound::write(const SoundSamples& sound) {
   const std::scoped_lock lock(mutex_);
+  if (!heard_at_) return;
+  heard_at_ = video_time_;
+  early_.push_back({sound, {sound.samples.begin(), sound.samples.end()}});
+  early_.back().sound.samples = early_.back().samples;
+  append_what_is_due(sound.received);
+}
+
+void CameraSound::append_what_is_due(Clock::time_point now) {
+  const auto is_due = [&](const SoundSamples& sound) {
+    return video_time_ >= settled_at_ || sound.stamp <= video_stamp_ ||
+           now - sound.received > kLongestWait;
+  };
+  while (!early_.empty() && is_due(early_.front().sound)) {
+    const OwnedSound first = std::move(early_.front());
+    early_.pop_front();
+    append(first.sound);
+  }
+}
+
+void CameraSound::append(const SoundSamples& sound) {
   const std::optional time = clock_.place(sound);
   if (!time) return;
-  heard_at_ = video_time_;
   const bool goes_on = resampler_ && sound.rate == rate_;
   const std::int64_t error = sample_at(*time) - first_waiting_ - std::ssize(waiting_) -
                              (goes_on ? swr_get_delay(resampler_.get(), kAacRate) : 0);

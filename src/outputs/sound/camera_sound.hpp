@@ -25,6 +25,13 @@ class CameraSound {
   std::vector<SoundPacket> read(std::optional<Duration>& latest, Duration until) const;
 
  private:
+  struct OwnedSound {
+    SoundSamples sound;
+    std::vector<float> samples;  ///< Which `sound` refers to.
+  };
+
+  void append_what_is_due(Clock::time_point now);
+  void append(const SoundSamples& sound);
   void open_resampler(int rate);
   void keep_silent_until(std::int64_t sample);
   void encode_whole_frames();
@@ -33,8 +40,10 @@ class CameraSound {
   SoundClock clock_;
   std::optional<Duration> heard_at_;  ///< The video's time when sound last came.
   Duration video_time_{};
+  Duration video_stamp_{};
   Duration settled_at_{};
-  Duration followed_offset_{};  ///< From the video's stamps to its times, at the latest cut.
+  Duration followed_offset_{};    ///< From the video's stamps to its times, at the latest cut.
+  std::deque<OwnedSound> early_;  ///< What waits for its frame.
 
   av::Ptr<SwrContext> resampler_;  ///< Null during silence.
   int rate_ = 0;
