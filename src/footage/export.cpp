@@ -28,7 +28,7 @@ VideoTarget target_for(const std::filesystem::path& output) {
   std::error_code ignored;
   const FileNames beside(is_directory(asked, ignored) ? asked / "" : asked);
   std::set<std::string> known;
-  beside.list_folder([&](std::string_view file) { known.insert(recording_of(file)); });
+  ignored = beside.list_folder([&](std::string_view file) { known.insert(recording_of(file)); });
   known.erase("");
   if (const std::string own = recording_of(asked.filename().native()); known.contains(own))
     known = {own};

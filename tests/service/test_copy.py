@@ -91,10 +91,8 @@ def test_reordered_frames_keep_their_order(keep, run, tmp_path, reordered, schem
     times = [float(packet["pts_time"]) for packet in packets]
     assert times != sorted(times)
     steps = [later - time for time, later in itertools.pairwise(sorted(times)[:-3])]
-    # A busy machine has the clock corrected a few times. So do a stream's first seconds, where it
-    # comes in bursts.
-    leeway = 0.03 if scheme in ("http", "udp") else 0.003
-    assert sum(abs(step - 1 / video.FPS) > leeway for step in steps) <= len(steps) // 5
+    # A busy machine has the clock corrected a few times.
+    assert sum(abs(step - 1 / video.FPS) > 0.003 for step in steps) <= len(steps) // 5
     assert set(video.slices_of(result)) <= set(video.slices_of(reordered))
 
 

@@ -134,8 +134,9 @@ class HlsBin final : public HttpBin {
     guint waiting = 0;
     g_object_get(queue(), "current-level-buffers", &waiting, nullptr);
     if (reader_.is_live() && waiting >= kQueuedSegments) metronome_ = {};
-    if (GST_BUFFER_PTS_IS_VALID(frame))
-      metronome_.wait_for(Duration(frame->pts), context().closing);
+    // Packets that are not decoded come in the order of decoding.
+    if (const GstClockTime time = GST_BUFFER_DTS_OR_PTS(frame); time != GST_CLOCK_TIME_NONE)
+      metronome_.wait_for(Duration(time), context().closing);
   }
 
   HlsReader reader_;

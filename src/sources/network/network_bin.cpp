@@ -10,6 +10,24 @@ namespace {
 /// Several seconds of most streams. Only a decoder that cannot keep up ever fills it.
 constexpr int kDecoderBacklog = 4096;
 
+/// tsdemux bends the stamps towards the times of arrival, which scrambles reordered frames. It
+/// leaves them alone while everything arrives at one time.
+void keep_senders_stamps(GstElement* added) {
+  GstElementFactory* factory = gst_element_get_factory(added);
+  if (factory == nullptr || std::string_view(GST_OBJECT_NAME(factory)) != "tsdemux") return;
+  gst::add_probe(added, "sink", GST_PAD_PROBE_TYPE_BUFFER,
+                 [time = GST_CLOCK_TIME_NONE](GstPadProbeInfo* info) mutable {
+                   GstBuffer* buffer =
+                       gst_buffer_make_writable(gst_pad_probe_info_get_buffer(info));
+                   info->data = buffer;
+                   // After a loss it counts anew from the time that it is given.
+                   if (time == GST_CLOCK_TIME_NONE || GST_BUFFER_IS_DISCONT(buffer))
+                     time = GST_BUFFER_DTS_OR_PTS(buffer);
+                   buffer->pts = buffer->dts = time;
+                   return GST_PAD_PROBE_OK;
+                 });
+}
+
 }  // namespace
 
 NetworkBin::NetworkBin(const BinContext& context, const gst::Factory& receiver, bool needs_thread)
@@ -17,6 +35,7 @@ NetworkBin::NetworkBin(const BinContext& context, const gst::Factory& receiver, 
       receiver_(context.pipeline.add(receiver)),
       queue_(context.pipeline.add({needs_thread ? "queue" : "identity", gst::kCore})) {
   gst::Pipeline::link({queue_, decodebin()});
+  gst::connect<void, GstElement*>(decodebin(), "element-added", keep_senders_stamps);
   if (!needs_thread) return;
   gst::set(queue_, "leaky", "downstream");
   gst::set(queue_, "max-size-buffers", kDecoderBacklog);

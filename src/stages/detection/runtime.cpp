@@ -1,5 +1,6 @@
 #include "stages/detection/runtime.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <regex>
 #include <utility>
