@@ -10,7 +10,7 @@ import video
 from camera import Camera
 from mediamtx import MediaMtx
 from program import pattern, pipeline, segments
-from support import PATIENCE, stream_uri
+from support import LOOPBACK, PATIENCE, free_port, stream_uri
 
 
 def heard(camera):
@@ -160,6 +160,18 @@ def test_other_streams_bring_it_too(keep, run, tmp_path, beeping, scheme):
         found = sound.lags(tmp_path / f"{codec}.mkv")
         assert len(found) >= 3
         assert abs(found[-1]) < 0.05, found
+
+
+def test_it_stays_in_step_when_a_sender_of_mpeg_ts_starts_anew(serve, tmp_path, beeping):
+    uri = f"udp://{LOOPBACK}:{free_port()}"
+    service = serve(pipeline({"uri": uri, "audio": True}, all={"uri": "all.mkv", "codec": "copy"}))
+    for seconds in ("2", "7"):
+        sent = ["-re", "-i", beeping, "-t", seconds, "-c", "copy", "-f", "mpegts", uri]
+        subprocess.run([*video.FFMPEG, *sent], check=True, timeout=PATIENCE)
+    service.stop()
+    found = sound.lags(segments(tmp_path / "all.mkv")[-1])
+    assert len(found) >= 5
+    assert abs(found[-1]) < 0.05, found
 
 
 @pytest.mark.parametrize("extension", ["mp4", "mkv", "ts"])

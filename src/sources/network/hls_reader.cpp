@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "sources/network/network_bin.hpp"
+#include "sources/network/transport_stream.hpp"
 
 namespace edgepipe {
 namespace {

@@ -11,6 +11,7 @@
 #include "sources/network/http_client.hpp"
 #include "sources/network/jpeg_splitter.hpp"
 #include "sources/network/network_bin.hpp"
+#include "sources/network/transport_stream.hpp"
 
 namespace edgepipe {
 namespace {

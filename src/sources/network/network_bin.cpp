@@ -3,30 +3,13 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "sources/network/transport_stream.hpp"
 
 namespace edgepipe {
 namespace {
 
 /// Several seconds of most streams. Only a decoder that cannot keep up ever fills it.
 constexpr int kDecoderBacklog = 4096;
-
-/// tsdemux bends the stamps towards the times of arrival, which scrambles reordered frames. It
-/// leaves them alone while everything arrives at one time.
-void keep_senders_stamps(GstElement* added) {
-  GstElementFactory* factory = gst_element_get_factory(added);
-  if (factory == nullptr || std::string_view(GST_OBJECT_NAME(factory)) != "tsdemux") return;
-  gst::add_probe(added, "sink", GST_PAD_PROBE_TYPE_BUFFER,
-                 [time = GST_CLOCK_TIME_NONE](GstPadProbeInfo* info) mutable {
-                   GstBuffer* buffer =
-                       gst_buffer_make_writable(gst_pad_probe_info_get_buffer(info));
-                   info->data = buffer;
-                   // After a loss it counts anew from the time that it is given.
-                   if (time == GST_CLOCK_TIME_NONE || GST_BUFFER_IS_DISCONT(buffer))
-                     time = GST_BUFFER_DTS_OR_PTS(buffer);
-                   buffer->pts = buffer->dts = time;
-                   return GST_PAD_PROBE_OK;
-                 });
-}
 
 }  // namespace
 
@@ -87,10 +70,6 @@ std::string NetworkBin::explain(const gst::ErrorReport& report) const {
   if (const std::scoped_lock lock(cause_mutex_); !cause_.empty()) return cause_;
   return report.error->domain == GST_RESOURCE_ERROR ? explain_connection(report)
                                                     : DecoderBin::explain(report);
-}
-
-gst::Ptr<GstCaps> transport_stream_caps() {
-  return gst::Ptr<GstCaps>(gst_caps_from_string("video/mpegts, systemstream=true"));
 }
 
 std::string last_detail(const gst::ErrorReport& report) {

@@ -53,11 +53,6 @@ class NetworkBin : public DecoderBin {
   std::string cause_;
 };
 
-inline constexpr char kTransportStreamSync = 0x47;  ///< The first byte of MPEG-TS.
-
-/// A stream's type is always given, and never guessed: GStreamer would follow a playlist anywhere.
-gst::Ptr<GstCaps> transport_stream_caps();
-
 /// In whole milliseconds, as the value of a property.
 inline int in_milliseconds(Duration time) {
   return static_cast<int>(time / std::chrono::milliseconds(1));

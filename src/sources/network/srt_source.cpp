@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "keys/arguments.hpp"
 #include "sources/network/network_bin.hpp"
+#include "sources/network/transport_stream.hpp"
 
 namespace edgepipe {
 namespace {

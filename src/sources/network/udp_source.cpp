@@ -7,6 +7,7 @@
 #include "sources/network/network_bin.hpp"
 #include "sources/network/rtp_markers.hpp"
 #include "sources/network/rtp_packet.hpp"
+#include "sources/network/transport_stream.hpp"
 
 namespace edgepipe {
 namespace {
@@ -14,7 +15,6 @@ namespace {
 constexpr int kSocketBufferBytes = 8 << 20;  // A keyframe comes at once. The kernel may allow less.
 constexpr int kRtpTransportStream = 33;
 constexpr int kFirstDynamicRtpType = 96;
-constexpr std::size_t kTransportPacketBytes = 188;
 constexpr gint64 kWaitMicroseconds = 50'000;
 
 struct UdpSettings : NetworkSettings {
