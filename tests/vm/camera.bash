@@ -47,14 +47,19 @@ shows_reference() {
   [[ $decibels == inf ]] || ((decibels >= 35))
 }
 
-# has_bars VIDEO FORMAT: vivid's eight bars get darker from left to right, and have their colours
-# unless the format is gray16.
+# has_bars VIDEO FORMAT: vivid's eight bars get darker from left to right, and have their colours.
+# In gray16 they have BT.709's lumas, in a window that begins at blue's, since zeros do not count.
 has_bars() {
   local options=(-v error -i "$1" -frames:v 1 -f rawvideo -vf 'scale=24:1:flags=area') levels colors
   levels=$(ffmpeg "${options[@]}" -pix_fmt gray - | od -An -v -tu1 -w3 | awk '{ print $2 }')
   colors=$(ffmpeg "${options[@]}" -pix_fmt rgb24 - | od -An -v -tu1 -w9 |
     awk '{ printf "%d%d%d ", ($4 > 100), ($5 > 100), ($6 > 100) }')
   echo "Levels: ${levels//$'\n'/ }; colours: $colors"
-  sort --check --numeric-sort --reverse --unique <<<"$levels" &&
-    [[ $2 == gray16 || $colors == '111 110 011 010 101 100 001 000 ' ]]
+  if [[ $2 == gray16 ]]; then
+    awk 'BEGIN { split("255 235 197 177 58 39 0 0", expected) }
+         ($1 - expected[NR]) ^ 2 <= 9 { right++ } END { exit right != 8 }' <<<"$levels"
+  else
+    sort --check --numeric-sort --reverse --unique <<<"$levels" &&
+      [[ $colors == '111 110 011 010 101 100 001 000 ' ]]
+  fi
 }
