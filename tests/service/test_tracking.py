@@ -92,14 +92,19 @@ def test_objects_that_pass_each_other_keep_their_ids(results):
     assert len(ids(lines)) == 2
 
 
-def test_a_taller_one_who_steps_in_front_does_not_get_the_id(results):
-    def walker(frame, top, height):
-        place = {"x": 0.1 + 0.005 * frame, "y": top, "width": 0.1, "height": height}
+@pytest.mark.parametrize(
+    ("width", "height", "expected"),
+    [(0.16, 0.48, [{1}, {2}, {1}]), (0.1, 0.13, [{1}] * 3)],
+    ids=["a nearer one steps in front", "its legs are hidden"],
+)
+def test_a_walkers_id_goes_only_to_a_box_that_may_be_its_own(results, width, height, expected):
+    def walker(frame, width=0.1, height=0.3):
+        place = {"x": 0.2 + 0.005 * frame - width / 2, "y": 0.3, "width": width, "height": height}
         return [box(0, 0) | {"box": place}]
 
-    far, near = (0.3, 0.2), (0.25, 0.45)
-    lines = results([walker(n, *(near if 30 <= n < 60 else far)) for n in range(90)], TRACK)
-    assert [ids([lines[n]]) for n in (29, 59, 89)] == [{1}, {2}, {1}]
+    frames = [walker(n, width, height) if 30 <= n < 60 else walker(n) for n in range(90)]
+    lines = results(frames, TRACK)
+    assert [ids([lines[n]]) for n in (29, 59, 89)] == expected
 
 
 def test_one_object_of_two_classes_is_one_track(results):

@@ -31,10 +31,8 @@ Bounds kept_near(const Bounds& box, const Bounds& seen) {
           near(box.right, seen.right, seen.width()), near(box.bottom, seen.bottom, seen.height())};
 }
 
-/// An object's height changes less than its width.
-double likeness(const Bounds& expected, const Bounds& found) {
-  const double height = expected.clipped().height();
-  return std::min(height, found.height()) / std::max({height, found.height(), 1e-9});
+double likeness(double first, double second) {
+  return std::min(first, second) / std::max({first, second, 1e-9});
 }
 
 bool is_inside(const Bounds& box) {
@@ -51,7 +49,6 @@ void Tracker::Track::see(const Object& detection, Duration time) {
   seen_at = time;
   sightings += id == 0 ? 1 : 0;
   misses = 0;
-  has_rested = has_rested || is_at_rest();
 }
 
 bool Tracker::Track::is_at_rest() const {
@@ -76,13 +73,15 @@ double Tracker::doubt_of(const Bounds& box, const Track& taker) const {
 void Tracker::match(Objects& detections, Objects& taken, Duration time, const Fit& fit) {
   std::vector<std::tuple<double, std::size_t, std::size_t>> pairs;
   for (std::size_t track = 0; track < tracks_.size(); ++track) {
-    const Track& candidate = tracks_[track];
-    for (std::size_t found = 0; found < detections.size() && candidate.misses > 0; ++found) {
-      const double value = fit(candidate, detections[found]);
-      const double alike = likeness(candidate.expected, detections[found].bounds);
-      // A walker's track must not go to one who passes in front. What is parked may be half hidden.
-      if (value * (candidate.has_rested ? 1 : alike) >= kLeastFit)
-        pairs.emplace_back(-value * alike * alike, track, found);
+    const Bounds expected = tracks_[track].expected.clipped();
+    for (std::size_t found = 0; found < detections.size() && tracks_[track].misses > 0; ++found) {
+      const double value = fit(tracks_[track], detections[found]);
+      const double widths = likeness(expected.width(), detections[found].bounds.width());
+      const double heights = likeness(expected.height(), detections[found].bounds.height());
+      // What is partly hidden keeps its width or its height; one who passes in front has neither.
+      if (value * std::max(widths, heights) < kLeastFit) continue;
+      // An object's height changes less than its width.
+      pairs.emplace_back(-value * heights * heights, track, found);
     }
   }
   std::ranges::sort(pairs);

@@ -37,7 +37,6 @@ class Tracker {
     Duration seen_at{};
     int sightings = 0;
     int misses = 0;  ///< Since the latest sighting.
-    bool has_rested = false;
 
     void see(const Object& detection, Duration time);
     bool is_at_rest() const;
