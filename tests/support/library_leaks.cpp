@@ -18,9 +18,11 @@ extern "C" void __sanitizer_malloc_hook(const volatile void* block, size_t bytes
 }
 
 // x265 3.5 loses a copy of its parameters with each encoder, and souphttpsrc a few bytes of each
-// session.
+// session. ONNX Runtime loses 32 bytes once. Fontconfig loses nothing, but keeps its pointers as
+// offsets, which the sanitizer cannot follow.
 const char* __lsan_default_suppressions() {
-  return "leak:x265::x265_malloc\nleak:libgstsoup\nleak:g_cancellable_source_new";
+  return "leak:x265::x265_malloc\nleak:libgstsoup\nleak:g_cancellable_source_new\n"
+         "leak:libonnxruntime\nleak:libfontconfig";
 }
 const char* __lsan_default_options() { return "print_suppressions=0"; }
 #endif
