@@ -4,6 +4,10 @@
 #include <string>
 #include <utility>
 
+extern "C" {
+#include <libavutil/intreadwrite.h>
+}
+
 namespace edgepipe {
 namespace {
 
@@ -28,8 +32,8 @@ class SenderClock {
     constexpr std::uint32_t kTicksASecond = 45'000;  // Of its upper 32 bits, which wrap as it does.
     const bool has_clock = (packet[3] & 0x20) != 0 && packet[4] >= 7 && (packet[5] & 0x10) != 0;
     if (!has_clock) return false;
-    const std::uint32_t now = GST_READ_UINT32_BE(packet + 6);
-    const auto [known, is_new] = latest_.try_emplace(GST_READ_UINT16_BE(packet + 1) & 0x1fff, now);
+    const std::uint32_t now = AV_RB32(packet + 6);
+    const auto [known, is_new] = latest_.try_emplace(AV_RB16(packet + 1) & 0x1fff, now);
     return is_new || now - std::exchange(known->second, now) > kTicksASecond;
   }
 
