@@ -20,7 +20,9 @@ class LiveClock {
     if (!origin_) origin_ = time.received;
     const Duration arrival = time.received - *origin_;
     if (!offset_) first_index_ = last_.index + 1;
-    Duration offset = offset_.value_or(arrival - time.start);
+    // Times may have run ahead of arrivals, and the first frames must not be squeezed for that.
+    Duration offset =
+        offset_.value_or(std::max(arrival, last_.start + last_.duration) - time.start);
 
     const Duration error = arrival - (time.start + offset);
     const bool jumped = std::chrono::abs(error) > kJump;

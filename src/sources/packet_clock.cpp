@@ -25,11 +25,18 @@ FrameTime PacketClock::place(Packet& packet, Clock::time_point received) {
   const Duration stamp = packet.start;
   const Duration usual =
       packet.duration > Duration{} ? packet.duration : from_seconds(1 / kAssumedFrameRate.value());
-  const bool starts_anew = count_ == 0 || stamp < decoded_.first - kMostReordered;
-  if (starts_anew) waiting_.clear();
+  // No frame that is sent before a keyframe is shown after it, unless the sender has restarted.
+  const Duration latest = waiting_.empty() ? decoded_.first : waiting_.rbegin()->first;
+  const bool starts_anew = count_ == 0 || stamp < decoded_.first - kMostReordered ||
+                           (packet.is_keyframe && stamp < latest);
+  if (starts_anew) {
+    waiting_.clear();
+    clock_.restart();
+  }
   const bool is_reordered = !waiting_.empty() && stamp < waiting_.rbegin()->first;
-  packet.start = is_reordered ? time_between_known(stamp)
-                              : clock_.next({.start = stamp, .received = received}).start;
+  packet.start = is_reordered
+                     ? time_between_known(stamp)
+                     : clock_.next({.start = stamp, .duration = usual, .received = received}).start;
   for (int missing = reordering_ - static_cast<int>(waiting_.size()); missing > 0; --missing) {
     waiting_.insert(starts_anew ? std::pair(stamp - missing * usual, packet.start - missing * usual)
                                 : decoded_);

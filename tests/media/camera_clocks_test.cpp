@@ -194,5 +194,26 @@ TEST(CameraClocks, ReorderedPacketsAreDecodedInOrderAndBeforeTheyAreShown) {
   }
 }
 
+TEST(CameraClocks, ARestartedSendersPacketsFollowThoseBeforeAtTheirOwnSpacing) {
+  for (const Duration overlap : {10ms, 50ms, 130ms, 700ms, 5000ms}) {
+    PacketClock clock;
+    clock.expect_reordering(2);
+    std::map<int, Duration> shown;
+    Duration decoded = Duration::min();
+    for (int sent = 0; sent < 82; ++sent) {
+      const int own = sent % 41;
+      const int frame = sent + (own == 0 ? 0 : std::array{-1, 3, 0, -2}[own % 4]);
+      const Duration stamp = 7h + frame * 40ms - (sent < 41 ? 0ms : 40ms + overlap);
+      Packet packet{{}, {}, stamp, {}, /*duration=*/40ms, own == 0};
+      clock.place(packet, Clock::time_point(sent * 40ms - (sent < 41 ? 0ms : 39ms)));
+      ASSERT_GT(packet.decoded, decoded) << sent;
+      decoded = packet.decoded;
+      shown[frame] = packet.start;
+    }
+    for (const auto& [frame, time] : shown)
+      ASSERT_NEAR(to_seconds(time), frame * 0.04, 1e-6) << to_seconds(overlap);
+  }
+}
+
 }  // namespace
 }  // namespace edgepipe::test
