@@ -26,7 +26,14 @@ def lags(path):
     frames = video.probe(path, "frame=media_type,best_effort_timestamp_time")["frames"]
     times = [float(f["best_effort_timestamp_time"]) for f in frames if f["media_type"] == "video"]
     pictures = zip(times, video.decode(path), strict=True)
-    marked = [time for time, picture in pictures if picture.number % video.FPS == 0]
+    shown = [(time, picture.number) for time, picture in pictures]
+    # A busy machine may drop the very frame that has the beep.
+    dropped = [
+        (time + (number - before) / video.FPS, number)
+        for (time, before), (_, after) in itertools.pairwise(shown)
+        for number in range(before + 1, min(after, before + video.FPS))
+    ]
+    marked = sorted(time for time, number in shown + dropped if number % video.FPS == 0)
     beeps = [beep for beep in beep_times(path) if marked[0] - 0.5 < beep < marked[-1] + 0.5]
     return [min((beep - time for time in marked), key=abs) for beep in beeps]
 
