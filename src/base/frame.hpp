@@ -39,14 +39,6 @@ struct FrameTime {
   FieldOrder fields = FieldOrder::progressive;
   std::chrono::nanoseconds stamp{};  ///< By the camera's own clock, which its sound has too.
   double speed = 1;                  ///< Of a time-lapse: how many seconds go into one of `start`.
-
-  /// As its file says, which may be wrong.
-  std::chrono::nanoseconds video_end = std::chrono::nanoseconds::max();
-
-  /// A frame of a slow rate is handed on before it is known whether it is the last.
-  std::chrono::nanoseconds duration_if_last() const {
-    return video_end > start && video_end - start < duration ? video_end - start : duration;
-  }
 };
 
 /// A picture on its way from a source or to an output. Copies share the pixels.

@@ -83,7 +83,7 @@ std::optional<Frame> Follower::at_steady_rate(const Frame& frame, double rate) {
     return repeated_until(frame, until, rate);
   }
   if (pace_ == Pace::steady)
-    return repeated_until(frame, until_end(frame.time.start + frame.time.duration_if_last()), rate);
+    return repeated_until(frame, until_end(frame.time.start + frame.time.duration), rate);
   const std::optional shown = std::exchange(passed_by_, frame);
   return shown ? repeated_until(*shown, frame.time.start - kTimeRounding, rate) : std::nullopt;
 }
@@ -105,11 +105,8 @@ std::optional<Frame> Follower::repeated_until(Frame frame, Duration until, doubl
 void Follower::add_last_frames(double rate) {
   if (!passed_by_ || interrupted_) return;
   const Duration end = passed_by_->time.start + passed_by_->time.duration;
-  std::optional last = repeated_until(*passed_by_, until_end(end), rate);
-  if (!last) return;
-  if (end > last->time.start)
-    last->time.duration = std::min(last->time.duration, end - last->time.start);
-  frames_.push_back(std::move(*last));
+  if (std::optional last = repeated_until(*passed_by_, until_end(end), rate))
+    frames_.push_back(std::move(*last));
 }
 
 /// Takes the first of the frames that the oldest stands for.
@@ -213,14 +210,31 @@ void Follower::note_done() {
   update([this] { is_done_ = true; });
 }
 
+/// Whether the oldest frame would repeat a slower rate's last for longer than the video goes on.
+bool Follower::is_past_end(std::unique_lock<std::mutex>& lock) const {
+  const FrameTime oldest = frames_.front().time;
+  if (pace_ != Pace::steady || !steady_rate_ || oldest.index == 0) return false;
+  lock.unlock();
+  const bool goes_on = length_->goes_past(oldest.start);
+  lock.lock();
+  return !goes_on;
+}
+
 /// A live frame waits for its window's results by the clock, and then goes on with what has come.
 bool Follower::wait_for_frame(std::unique_lock<std::mutex>& lock) {
   while (true) {
     changed_.wait(lock, [this] { return interrupted_ || has_ended_ || !frames_.empty(); });
     if (frames_.empty()) return false;
-    const Clock::time_point due = frames_.front().time.received + taking_.after;
-    if (!live_ || Clock::now() >= due) return true;
-    changed_.wait_until(lock, due);
+    if (live_) {
+      const Clock::time_point due = frames_.front().time.received + taking_.after;
+      if (Clock::now() >= due) return true;
+      changed_.wait_until(lock, due);
+    } else if (is_past_end(lock)) {
+      frames_.clear();
+      changed_.notify_all();
+    } else {
+      return !frames_.empty();  // It may have been interrupted meanwhile.
+    }
   }
 }
 

@@ -7,6 +7,7 @@
 #include "outputs/result_link.hpp"
 #include "runtime/lane_input.hpp"
 #include "runtime/result_bus.hpp"
+#include "runtime/timeline.hpp"
 
 namespace edgepipe {
 
@@ -16,8 +17,11 @@ namespace edgepipe {
 /// other.
 class Follower final : public LinkedInput {
  public:
-  Follower(bool live, std::shared_ptr<ResultBus> bus)
-      : live_(live), bus_(std::move(bus)), results_(std::make_shared<ResultLink>(live)) {}
+  Follower(const Timeline& timeline, std::shared_ptr<ResultBus> bus)
+      : live_(timeline.is_live()),
+        length_(timeline.video_length),
+        bus_(std::move(bus)),
+        results_(std::make_shared<ResultLink>(live_)) {}
   Follower(const Follower&) = delete;
   Follower& operator=(const Follower&) = delete;
   ~Follower() override { bus_->subscribe(this, {}); }
@@ -59,6 +63,7 @@ class Follower final : public LinkedInput {
   bool is_full() const;
   void add_extra_look();
   bool wait_for_frame(std::unique_lock<std::mutex>& lock);
+  bool is_past_end(std::unique_lock<std::mutex>& lock) const;
 
   /// Brings `known_` up to this frame.
   void take_results(const FrameTime& time, const Taking& taking);
@@ -67,6 +72,7 @@ class Follower final : public LinkedInput {
   void update(const Change& change);
 
   bool live_;
+  std::shared_ptr<const VideoLength> length_;
   std::shared_ptr<ResultBus> bus_;
   std::shared_ptr<ResultLink> results_;
 

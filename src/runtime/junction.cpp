@@ -31,9 +31,8 @@ bool Junction::Queue::is_settled(Duration time) const {
 bool Junction::Queue::has_run_out(Duration time) const {
   if (!showing) return true;
   const FrameTime& shown = showing->time;
-  const Duration lasts =
-      has_ended && pace == Pace::steady ? shown.duration_if_last() : shown.duration;
-  return time + kTimeRounding >= shown.start + std::max<Duration>(lasts, 2 * kTimeRounding);
+  return time + kTimeRounding >=
+         shown.start + std::max<Duration>(shown.duration, 2 * kTimeRounding);
 }
 
 /// The least lag is free of the network's jitter. It creeps up, since clocks drift.
@@ -156,12 +155,20 @@ std::optional<LaneFrame> Junction::read() {
   std::unique_lock lock(mutex_);
   if (!has_begun_) wait_for_first_pictures(lock);
   wait_for_turn(lock);
-  const auto is_over = [this](const Queue& queue) {
-    return queue.has_ended && queue.ahead.empty() &&
-           (queue.pace == Pace::live || queue.has_run_out(now_));
-  };
-  if (interrupted_ || (frames_ > 0 && every_queue(is_over))) return std::nullopt;
+  if (is_over(lock) || interrupted_) return std::nullopt;
   return gather();
+}
+
+bool Junction::is_over(std::unique_lock<std::mutex>& lock) const {
+  const auto is_no_running_camera = [](const Queue& queue) {
+    return queue.pace != Pace::live || queue.has_ended;
+  };
+  if (frames_ == 0 || !every_queue(is_no_running_camera)) return false;
+  const Duration now = now_;
+  lock.unlock();  // The files may have to be read on.
+  const bool goes_on = files_.goes_past(now);
+  lock.lock();
+  return !goes_on;
 }
 
 bool Junction::suits(const Graph& graph, const std::string& lane) const {
@@ -223,20 +230,12 @@ Duration Junction::own_time_of(std::int64_t tick) const {
   return own_since_ + from_seconds(static_cast<double>(tick) / rate_.value());
 }
 
-Duration Junction::video_end() const {
-  Duration end{};
-  for (const auto& [name, queue] : queues_)
-    end = std::max(end, queue.showing ? queue.showing->time.video_end : Duration::max());
-  return end == Duration::max() ? end : from_seconds(to_seconds(end) / speed_);
-}
-
 LaneFrame Junction::gather() {
   FrameTime time{frames_++ + dropped_, own_now_, from_seconds(1 / rate_.value()), Clock::now()};
   time.speed = speed_;
   const Queue& first = queues_.at(links_.front().name);
   if (first.showing) time.origin = first.showing->time.origin;
   time.stamp = (began_ + now_).time_since_epoch() - first.lag;
-  time.video_end = video_end();
   LaneFrame all{{{.frame_rate = rate_}, {}, time}, {{.frame_rate = rate_}, false, has_camera()}};
   gathered_ = links_;
   for (const auto& [name, masks] : links_) {

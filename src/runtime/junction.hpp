@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "runtime/lane_input.hpp"
+#include "runtime/video_length.hpp"
 
 namespace edgepipe {
 
@@ -16,7 +17,8 @@ namespace edgepipe {
 class Junction final : public LinkedInput {
  public:
   /// With `patience`, `read` throws if the input that sets the size gives nothing for that long.
-  explicit Junction(std::optional<Duration> patience = {}) : patience_(patience) {}
+  Junction(VideoLength::Inputs files, std::optional<Duration> patience)
+      : files_(std::move(files), /*speed=*/1), patience_(patience) {}
 
   void change(const Graph& graph, const StageSpec& stage) override;
   Ticket connect(const std::string& picture, Pace pace) override;
@@ -64,11 +66,12 @@ class Junction final : public LinkedInput {
   void wait_for_first_pictures(std::unique_lock<std::mutex>& lock);
   Fraction wanted_rate() const;
   void wait_for_turn(std::unique_lock<std::mutex>& lock);
+  bool is_over(std::unique_lock<std::mutex>& lock) const;
   Duration time_of(std::int64_t tick) const;  ///< As its inputs count it.
   Duration own_time_of(std::int64_t tick) const;
-  Duration video_end() const;
   LaneFrame gather();
 
+  VideoLength files_;
   std::optional<Duration> patience_;
   std::vector<LinkSpec> gathered_;  ///< The links as they were for the latest frame; the reader's.
 

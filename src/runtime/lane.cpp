@@ -107,7 +107,11 @@ void Lane::feed() {
     const FrameTime time = next->frame.time;
     const bool is_past = timeline_.is_past(time);
     if (is_past && !timeline_.goes_on) break;
-    if (is_first_) timeline_.camera_sound->follow(SoundTracks::Beside::frames, time);
+    if (is_first_) {
+      timeline_.video_length->note(time);
+      timeline_.camera_sound->follow(SoundTracks::Beside::frames, time);
+    }
+    if (is_past) note_past_length(time);
     if (packets_ != nullptr) packets_->follow(time);
     if (length && !is_past) due_to_end_ = time.received + *length - time.start;
     if (!feed_frame(std::move(*next), is_past)) break;
@@ -116,6 +120,14 @@ void Lane::feed() {
   if (packets_ != nullptr) packets_->finish(!cut_short_ && !aborted_ && !timeline_.is_endless);
   end_feeding();
   input_->close();
+}
+
+/// Those that were dropped just before this frame may have been past the length too.
+void Lane::note_past_length(const FrameTime& time) {
+  if (dropped_within_length_ != kAllDropped) return;
+  const Duration beyond = time.start + kTimeRounding - timeline_.length.value_or(time.start);
+  const std::int64_t skipped = time.duration > Duration{} ? beyond / time.duration : 0;
+  dropped_within_length_ = std::max<std::int64_t>(input_->status().counts.dropped - skipped, 0);
 }
 
 /// Returns whether more are wanted.
@@ -168,16 +180,15 @@ std::optional<Lane::Setup> Lane::setup_for(const InputFormat& format) {
   Setup setup = next_;
   const std::shared_ptr<const Graph> graph = setup.outputs->graph();
   if (!input_->suits(*graph, context_.name)) return std::nullopt;
-  format_ = format;
   // The delivering thread learns of other outputs only with another plan.
   const bool is_spent = setup.active == being_fed_.active && setup != being_fed_;
-  lock.unlock();
-  if (setup.active && setup.active->graph == graph && setup.active->input == format && !is_spent)
-    return setup;
-
-  setup.active = plan(graph, format, setup.active.get());
-  lock.lock();
-  if (next_.outputs == setup.outputs) next_.active = setup.active;
+  if (!setup.active || setup.active->graph != graph || setup.active->input != format || is_spent) {
+    lock.unlock();
+    setup.active = plan(graph, format, setup.active.get());
+    lock.lock();
+    if (next_.outputs == setup.outputs) next_.active = setup.active;
+  }
+  format_ = format;  // Only now, or one that the stages refuse would have a reload refused too.
   return setup;
 }
 
@@ -194,6 +205,7 @@ bool Lane::switch_to(const Setup& setup) {
 
 void Lane::end_feeding() {
   input_->interrupt();
+  if (is_first_) timeline_.video_length->note_end();
   setups_.close();
   const std::scoped_lock lock(mutex_);
   if (being_fed_.active) being_fed_.active->executor->close();
@@ -247,12 +259,11 @@ void Lane::deliver_frame(const Setup& setup, FinishedFrame& frame) {
   const Duration known =
       is_steady ? frame.time.duration - std::chrono::microseconds(1) : Duration{};
   context_.bus->note_complete_until(context_.name, frame.time.start + std::max(known, Duration(1)));
-  if (!is_past) {
-    context_.bus->check(this);
-    setup.outputs->write(*setup.active, std::move(frame.outputs), !has_delivered_.exchange(true));
-  }
+  // Links come before outputs, which may wait for the source, as that may for a link's reader.
   setup.outputs->hand_on(plan, frame);
   if (is_past) return;
+  context_.bus->check(this);
+  setup.outputs->write(*setup.active, std::move(frame.outputs), !has_delivered_.exchange(true));
   meter_.count_delivered(frame);
   if (Trace* trace = context_.options.trace) trace->add_frame(trace_source_, plan, frame);
 }
@@ -323,6 +334,7 @@ LaneStatus Lane::status() const {
           .is_source = source != nullptr,
           .is_endless = timeline_.is_endless,
           .was_cut_short = cut_short_,
+          .dropped_within_length = dropped_within_length_,
           .passes = plan != nullptr ? costs_of(*plan).passes : 0,
           .fixed_results = plan != nullptr ? plan->fixed_results : std::vector<Result>{}};
 }

@@ -76,6 +76,7 @@ class Lane {
 
   std::shared_future<void> spawn(void (Lane::*work)());
   void feed();
+  void note_past_length(const FrameTime& time);
   bool feed_frame(LaneFrame next, bool is_past);
   bool count_undecoded(const LaneFrame& next);
   bool submit(const Setup& setup, LaneFrame next, bool is_past);
@@ -106,6 +107,7 @@ class Lane {
   std::atomic<bool> stopping_ = false;
   std::atomic<Clock::time_point> due_to_end_ = Clock::time_point::max();
   std::atomic<bool> cut_short_ = false;
+  std::atomic<std::int64_t> dropped_within_length_ = kAllDropped;
   std::atomic<bool> aborted_ = false;
   std::atomic<bool> has_delivered_ = false;
   bool is_past_length_ = false;  ///< The delivering thread's.

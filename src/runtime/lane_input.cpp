@@ -26,7 +26,6 @@ class SourceInput final : public LaneInput {
   std::optional<LaneFrame> read() override {
     std::optional<Frame> frame = source_->read();
     if (!frame) return std::nullopt;
-    if (length_) frame->time.video_end = *length_;
     InputFormat format = InputFormat::of(*source_, frame->format);
     format.is_decoded = !frame->planes.empty();
     return LaneFrame{std::move(*frame), format};
@@ -38,7 +37,6 @@ class SourceInput final : public LaneInput {
 
  private:
   std::shared_ptr<Source> source_;
-  std::optional<Duration> length_ = source_->is_live() ? std::nullopt : source_->duration();
 };
 
 }  // namespace

@@ -52,11 +52,8 @@ class LaneInput {
 
 std::shared_ptr<LaneInput> input_from(std::shared_ptr<Source> source);
 
-/// How a lane's frames come. `steady` ones each say truly how long they last.
+/// How a lane's frames come. `steady` ones each last until the next, or until the video ends.
 enum class Pace { live, timed, steady };
-
-/// Containers round their times to a millisecond.
-inline constexpr std::chrono::microseconds kTimeRounding{1100};
 
 /// The input of a lane that a stage begins. Safe to use from several threads.
 class LinkedInput : public LaneInput {

@@ -177,7 +177,10 @@ void LaneOutputs::write(const ActivePlan& active, std::vector<Frame> pictures,
   for (std::size_t i = 0; i < pictures.size(); ++i) {
     const Open& open = *find_named(outputs_, active.plan.outputs[i].name);
     Frame& picture = pictures[i];
-    if (pace_ == Pace::steady) picture.time.duration = picture.time.duration_if_last();
+    if (FrameTime& time = picture.time; pace_ == Pace::steady) {
+      const Duration end = timeline_->video_length->up_to(time.start + time.duration);
+      if (end > time.start) time.duration = end - time.start;
+    }
     if (open.encoder) {
       open.encoder->write({std::move(picture), active.encoders.at(open.name), open.encoder_links});
     } else if (is_first || !open.spec->is_still()) {

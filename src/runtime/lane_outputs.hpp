@@ -33,7 +33,8 @@ class LaneOutputs {
 
   Canvas lend(const PlannedOutput& output, const MediaContext& context) const;
 
-  /// The pictures are in the order of the plan's outputs.
+  /// The pictures are in the order of the plan's outputs. At a steady pace, it waits until it is
+  /// known how long they last.
   void write(const ActivePlan& active, std::vector<Frame> pictures, bool is_first) const;
   void hand_on(const Plan& plan, const FinishedFrame& frame) const;
 

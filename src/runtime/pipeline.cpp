@@ -89,7 +89,7 @@ Pipeline::Member Pipeline::new_member(const Graph& graph, const std::string& lan
   Member member{lane, graph.timeline_of(lane), {}, {}, {}};
   if (member.first != lane) {
     member.timeline = timelines.at(member.first);
-    member.linked = std::make_shared<Follower>(member.timeline->is_live(), bus_);
+    member.linked = std::make_shared<Follower>(*member.timeline, bus_);
   } else {
     Timeline timeline;
     if (const StageSpec* junction = find_named(graph.stages, lane)) {

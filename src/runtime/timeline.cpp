@@ -135,20 +135,26 @@ Timeline opened_source(const Graph& graph, const SourceSpec& spec, MediaContext 
 
 Timeline junction_timeline(const Graph& graph, const StageSpec& stage, const Timelines& earlier) {
   Timeline timeline{.pace = Pace::steady, .is_endless = false, .is_irreplaceable = false};
+  VideoLength::Inputs files;
   for (const LinkSpec& link : stage.links) {
     const auto found = earlier.find(graph.timeline_of(link.name));
     const Timeline input = found != earlier.end() ? *found->second : Timeline{};
     if (&link == &stage.links.front() && stage.speed() == 1) timeline.sound = input.sound;
-    if (input.is_live()) timeline.pace = Pace::live;
+    if (input.is_live()) {
+      timeline.pace = Pace::live;
+    } else {
+      files.push_back(input.video_length);
+    }
     timeline.is_endless = timeline.is_endless || input.is_endless;
     timeline.is_irreplaceable = timeline.is_irreplaceable || input.is_irreplaceable;
   }
   if (timeline.is_live()) timeline.length = longest_duration(graph, stage.name);
   timeline.goes_on = goes_on_for_junctions(graph, stage.name);
+  timeline.video_length = std::make_shared<VideoLength>(files, stage.speed());
   // A camera that never comes up never ends either.
   timeline.input = std::make_shared<Junction>(
-      timeline.length ? std::optional(*timeline.length + longest_start(graph, stage.name))
-                      : std::nullopt);
+      files, timeline.length ? std::optional(*timeline.length + longest_start(graph, stage.name))
+                             : std::nullopt);
   if (timeline.length) timeline.length = from_seconds(to_seconds(*timeline.length) / stage.speed());
   return timeline;
 }

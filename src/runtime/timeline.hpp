@@ -7,6 +7,7 @@
 #include "runtime/host_stages.hpp"
 #include "runtime/lane_input.hpp"
 #include "runtime/source_packets.hpp"
+#include "runtime/video_length.hpp"
 #include "sources/live_source.hpp"
 
 namespace edgepipe {
@@ -29,6 +30,7 @@ struct Timeline {
   /// frames go on to it past `length`, or their tiles would freeze.
   bool goes_on = false;
 
+  std::shared_ptr<VideoLength> video_length = std::make_shared<VideoLength>();  ///< Unless live.
   std::optional<SoundSource> sound = {};
   FileTags tags = {};
   std::shared_ptr<HostStages> host_stages = {};

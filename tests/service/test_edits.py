@@ -1,6 +1,7 @@
 """rate, overlay, text in any script, blobs, and the sound that goes with them."""
 
 import json
+import struct
 import subprocess
 
 import numpy as np
@@ -79,6 +80,26 @@ def test_a_mosaic_ends_with_its_slowest_input(run, tmp_path, clip):
     stages[1]["width"] = 320
     assert run(pipeline(clip, *stages, out="out.mkv")).wait() == 0
     assert len(video.frame_times(tmp_path / "out.mkv")) == 90
+
+
+@pytest.mark.parametrize("last", ["slow", "rate", "blend"])
+@pytest.mark.parametrize("stated", [1.0, 3.0, 60.0])
+def test_a_slow_rate_goes_by_the_frames_and_not_the_stated_length(
+    run, tmp_path, clip, stated, last
+):
+    content = clip.read_bytes()
+    at = content.index(b"\x44\x89\x88") + 3  # Matroska's duration, in milliseconds.
+    clip.write_bytes(content[:at] + struct.pack(">d", 1000 * stated) + content[at + 8 :])
+    stages = [
+        {"name": "slow", "type": "rate", "every": "1h"},
+        {"type": "rate", "fps": 30},
+        {"type": "blend", "input": ["cam", "rate"]},
+    ]
+    outputs = {name: {"uri": f"{name}.mp4", "input": name} for name in (last, "blend")}
+    assert run(pipeline(clip, *stages, **outputs)).wait() == 0
+    (stream,) = video.probe(tmp_path / f"{last}.mp4", "stream=duration,nb_frames")["streams"]
+    assert float(stream["duration"]) == pytest.approx(3, abs=0.002)
+    assert int(stream["nb_frames"]) == (1 if last == "slow" else 90)
 
 
 def test_one_file_cannot_be_read_at_two_speeds(run, tmp_path, clip):
