@@ -33,6 +33,9 @@ struct Packet {
   /// What has come since the packet before, up to this one's time of decoding.
   std::vector<SoundPacket> sound = {};
 
+  /// By how much the earliest sound that it or a later packet brings is before that time.
+  Duration sound_lead = {};
+
   VideoCodec codec() const {
     return gst::media_type(caps.get()) == "video/x-h264" ? VideoCodec::h264 : VideoCodec::h265;
   }

@@ -30,8 +30,10 @@ class Camera:
     answers: bool = True  # If not, it accepts connections and says nothing.
     busy: bool = False  # Answers every request with 503.
     sends_video: bool = True
-    has_audio: bool = False  # It beeps during the first three of every 30 frames.
+    has_audio: bool = False
+    beep_frames: int = 3  # It beeps during the first so many of every 30 frames.
     sends_audio: bool = True
+    sound_frames: int = 1  # It gathers the sound of so many frames for one packet.
     sound_speed: float = 1  # Of the clock that takes and stamps its samples.
     backlog: float = 0  # The seconds of its stream that it sends at once, at the start.
     repeats_headers: bool = True  # If not, SPS and PPS are only in the SDP.
@@ -219,13 +221,15 @@ class _Session:
     def _send_sound(self, index, seconds):
         rate = 8000 * self._camera.sound_speed
         first, end = (round(time * rate) for time in (seconds, seconds + 1 / self._camera.fps))
-        wave = _BEEP if index % video.FPS < 3 else _SILENCE
-        samples = bytes(wave[sample % len(wave)] for sample in range(first, end))
-        self._send(self._packet(_AUDIO, first, samples))
+        wave = _BEEP if index % video.FPS < self._camera.beep_frames else _SILENCE
+        self._samples += bytes(wave[sample % len(wave)] for sample in range(first, end))
+        if (index + 1) % self._camera.sound_frames == 0:
+            self._send(self._packet(_AUDIO, end - len(self._samples), self._samples))
+            self._samples = b""
 
     def _stream(self):
         camera, clip = self._camera, self._camera.clip
-        start, seconds = time.monotonic() - camera.backlog, 0
+        start, seconds, self._samples = time.monotonic() - camera.backlog, 0, b""
         with contextlib.suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as self._udp:
             for index in itertools.count():
                 if self._over.wait(start + seconds - time.monotonic()):

@@ -11,13 +11,23 @@ _RATE = 8000
 BEEPS = "aevalsrc='0.5*sin(2*PI*1000*t)*lt(mod(t,1),0.1)':s=44100"
 
 
-def beep_times(path):
-    """Counts the samples from the track's start, as a player does that passes over holes."""
+def _loud_samples(path):
+    """Counts from the track's start, as a player does that passes over holes."""
     command = [*video.FFMPEG, "-i", path, "-vn", "-ac", "1", "-ar", str(_RATE), "-f", "f32le", "-"]
     samples = np.frombuffer(subprocess.run(command, capture_output=True, check=True).stdout, "f4")
+    return np.flatnonzero(abs(samples) > 0.1)
+
+
+def breaks(path):
+    """Returns when a steady tone pauses, and for how many seconds."""
+    pairs = itertools.pairwise(_loud_samples(path))
+    return [(a / _RATE, (b - a) / _RATE) for a, b in pairs if b - a > _RATE / 200]
+
+
+def beep_times(path):
     frames = video.probe(path, "frame=media_type,best_effort_timestamp_time")["frames"]
     first = next(f for f in frames if f["media_type"] == "audio")["best_effort_timestamp_time"]
-    loud = [0, *np.flatnonzero(abs(samples) > 0.1)]
+    loud = [0, *_loud_samples(path)]
     return [float(first) + b / _RATE for a, b in itertools.pairwise(loud) if b - a > _RATE / 5]
 
 

@@ -37,29 +37,41 @@ def test_nobody_is_listened_to_unasked(camera, serve, tmp_path):
     assert "'audio: true' records it" in service.log()
 
 
-def test_every_recording_has_it_in_step_and_exports_without_a_break(
-    camera, serve, edgepipe, tmp_path
-):
+def record_in_every_form(camera, serve, tmp_path, segment):
     outputs = {
-        f"{codec}{extension}": {"uri": f"{codec}.{extension}", "codec": codec, "segment": "3s"}
+        f"{codec}{extension}": {"uri": f"{codec}.{extension}", "codec": codec, "segment": segment}
         for codec in ("copy", "h264")
         for extension in ("mp4", "mkv", "ts")
     }
     service = serve(pipeline(heard(camera), **outputs))
     service.pass_frames(260)
     service.stop()
-    for output in outputs.values():
-        archive = tmp_path / output["uri"]
-        files = segments(archive)
-        for file in files[:2]:
+    return [tmp_path / output["uri"] for output in outputs.values()]
+
+
+def export_all(edgepipe, archive):
+    files = segments(archive)
+    start = files[0].stem[-20:-1].replace("_", "T")
+    start = start[:11] + start[11:].replace("-", ":") + "Z"
+    whole = archive.with_name(f"whole-{archive.name}.mp4")
+    stretch = ["--from", start, "--to", files[-1].stem[-20:-10] + "T24:00Z"]
+    assert edgepipe("export", archive, *stretch, "-o", whole).wait() == 1  # It ends early.
+    return whole
+
+
+def test_every_recording_has_it_in_step_and_so_has_its_export(camera, serve, edgepipe, tmp_path):
+    for archive in record_in_every_form(camera, serve, tmp_path, "3s"):
+        for file in segments(archive)[:2]:
             assert sound.tracks(file) == ["h264", "aac"]
             sound.assert_in_step(file)
-        start = files[0].stem[-20:-1].replace("_", "T")
-        start = start[:11] + start[11:].replace("-", ":") + "Z"
-        whole = tmp_path / f"whole-{archive.name}.mp4"
-        stretch = ["--from", start, "--to", files[-1].stem[-20:-10] + "T24:00Z"]
-        assert edgepipe("export", archive, *stretch, "-o", whole).wait() == 1  # It ends early.
-        sound.assert_in_step(whole, least_beeps=7)
+        sound.assert_in_step(export_all(edgepipe, archive), least_beeps=7)
+
+
+def test_none_is_lost_between_two_files(camera, serve, edgepipe, tmp_path):
+    camera.beep_frames = video.FPS
+    camera.sound_frames = 4  # As long as a frame of AAC at 8 kHz.
+    for archive in record_in_every_form(camera, serve, tmp_path, "1s"):
+        assert sound.breaks(export_all(edgepipe, archive)) == [], archive.name
 
 
 @pytest.mark.parametrize("codec", ["copy", "h264"])

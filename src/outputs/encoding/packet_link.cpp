@@ -57,7 +57,7 @@ class QueuedPackets final : public PacketLink, private OutputLink<PacketSink> {
     stream_ = stream;
     newest_ = std::max(newest_, packet.start);
     Packet heard = packet;
-    if (sound_) heard.sound = sound_->read(latest_sound_, packet.decoded);
+    if (sound_) add_sound(heard);
     if (live_) {
       const bool is_decodable = packet.is_keyframe || !has_dropped_;
       has_dropped_ = !is_decodable || !(is_unhurried_ ? queue().try_push_quietly(std::move(heard))
@@ -90,6 +90,15 @@ class QueuedPackets final : public PacketLink, private OutputLink<PacketSink> {
  private:
   using OutputLink::demand;
   using OutputLink::write;
+
+  void add_sound(Packet& packet) {
+    packet.sound = sound_->read(latest_sound_, packet.decoded);
+    // A camera may send its sound less often than its frames, and then the next is still to come.
+    const Duration first = packet.sound.empty()
+                               ? latest_sound_.value_or(packet.decoded) + av::kAacFrameTime
+                               : packet.sound.front().start;
+    packet.sound_lead = std::max(packet.decoded - first, Duration{});
+  }
 
   OutputStatus status() const override {
     OutputStatus status = OutputLink::status();

@@ -13,9 +13,8 @@ VideoWriter::VideoWriter(PendingFile& file, const VideoTarget& target, const Pac
   // Fragments that are written at once can have no time below zero. A camera's sound that has come
   // too late for the file before leads this one.
   if (setting.muxing.survives_kill && setting.muxing.sound.empty()) {
-    const Duration earliest = first.sound.empty() ? first.decoded : first.sound.front().start;
-    setting.muxing.shift =
-        std::max(zero_ - (setting.starts_anew ? earliest : first.decoded), Duration{});
+    const Duration lead = setting.starts_anew ? first.sound_lead : Duration{};
+    setting.muxing.shift = std::max(zero_ - first.decoded + lead, Duration{});
   }
   muxer_ = std::make_unique<Muxer>(file, target, &first, std::move(setting.muxing));
 }
