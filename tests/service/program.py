@@ -159,6 +159,7 @@ class Service(Process):
     def __init__(self, files, **options):
         super().__init__(files.path.parent, "serve", files.path, **options)
         self.files = files
+        self._http = dict(files.http or {})
 
     def wait_until_ready(self):
         self.wait_until(lambda: is_listening(self.files.port), "the HTTP port")
@@ -261,9 +262,19 @@ class Service(Process):
         def attempts(reloads):
             return reloads["applied"] + reloads["refused"]
 
+        def is_over():
+            try:
+                return attempts(self.status()["reloads"]) > attempts(before)
+            except (ConnectionError, http.client.IncompleteRead):
+                # New HTTP settings end the requests that the old ones let in.
+                if self.files.http == self._http:
+                    raise
+                return False
+
         before = self.status()["reloads"]
         self.send(signal.SIGHUP)
-        self.wait_until(lambda: attempts(self.status()["reloads"]) > attempts(before), "a reload")
+        self.wait_until(is_over, "a reload")
+        self._http = dict(self.files.http)
         after = self.status()["reloads"]
         assert attempts(after) == attempts(before) + 1
         assert (after["refused"] > before["refused"]) == bool(after["error"])
