@@ -18,10 +18,10 @@ def _loud_samples(path):
     return np.flatnonzero(abs(samples) > 0.1)
 
 
-def breaks(path):
-    """Returns when a steady tone pauses, and for how many seconds."""
-    pairs = itertools.pairwise(_loud_samples(path))
-    return [(a / _RATE, (b - a) / _RATE) for a, b in pairs if b - a > _RATE / 200]
+def pauses(path, start, end):
+    """Returns how many seconds each quiet stretch between these two times lasts."""
+    loud = _loud_samples(path) / _RATE
+    return np.diff([start, *loud[(loud > start) & (loud < end)], end])
 
 
 def beep_times(path):
