@@ -24,7 +24,7 @@ foreach(file IN LISTS files)
            COMMAND ${EDGEPIPE_PYTHON} -B -m pytest -p no:cacheprovider -ra --tb=short ${file})
   set_tests_properties(service.${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77
                                                   ENVIRONMENT "${environment}")
-  if(name MATCHES "^test_(certificates|http_sources|streams)$")
+  if(name MATCHES "^test_(camera_sound|certificates|copy|http_sources|streams)$")
     # Only slow unwinding gets through GLib, to the plugin whose leak is suppressed.
     set_property(TEST service.${name} APPEND PROPERTY ENVIRONMENT
                  ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=8)
